@@ -1,0 +1,122 @@
+/** A card as plain data. Every string in it is untrusted: a channel shows it as written, never as its own markup. */
+export interface Card<B = Button> {
+  title: { text: string; tone: Tone };
+  content: Block<B>[];
+  actions: B[];
+}
+
+/** Blue, orange, green, red and grey. */
+export type Tone = 'working' | 'waiting' | 'done' | 'failed' | 'neutral';
+
+export interface Person {
+  id: string;
+  name?: string;
+}
+
+export type Block<B = Button> =
+  | Content
+  | { kind: 'fold'; title: string; content: Content[] }
+  | { kind: 'row'; text: string; buttons: B[] }
+  | { kind: 'form'; fields: Field[]; submit: B };
+
+/** The blocks that hold no buttons. */
+export type Content =
+  | { kind: 'markdown'; text: string }
+  | { kind: 'text'; text: string }
+  | { kind: 'note'; text: string }
+  | { kind: 'code'; text: string; language?: string }
+  | { kind: 'facts'; rows: [label: string, value: string][] }
+  | { kind: 'people'; people: Person[]; text: string; notify: boolean }
+  | { kind: 'image'; path: string; alt: string }
+  | { kind: 'divider' };
+
+export type Field =
+  | { kind: 'input'; name: string; label: string; placeholder?: string; required?: boolean }
+  | { kind: 'select'; name: string; label: string; options: Option[]; initial?: string; required?: boolean }
+  | { kind: 'multi'; name: string; label: string; options: Option[]; required?: boolean };
+
+export interface Option {
+  value: string;
+  label: string;
+}
+
+export type FormValues = Record<string, string | string[]>;
+
+export type ButtonStyle = 'default' | 'primary' | 'danger';
+
+/** What a click means. It stays in the state folder; the chat only ever sees an id. */
+export interface Intent {
+  action: string;
+  data?: unknown;
+}
+
+export interface Button {
+  label: string;
+  style: ButtonStyle;
+  intent: Intent;
+  /** Whether a click settles the card, retiring every such button on it, or uses up this button alone. */
+  decides: boolean;
+}
+
+export const markdown = (text: string): Content => ({ kind: 'markdown', text });
+export const text = (text: string): Content => ({ kind: 'text', text });
+export const note = (text: string): Content => ({ kind: 'note', text });
+export const code = (text: string, language?: string): Content => ({ kind: 'code', text, language });
+export const facts = (rows: [string, string][]): Content => ({ kind: 'facts', rows });
+export const image = (path: string, alt: string): Content => ({ kind: 'image', path, alt });
+export const divider: Content = { kind: 'divider' };
+
+/** Names people and notifies them. Only a new message notifies; an edit does not. */
+export const mention = (people: Person[], text = ''): Content => ({ kind: 'people', people, text, notify: true });
+
+/** Names people without notifying them. */
+export const named = (people: Person[], text = ''): Content => ({ kind: 'people', people, text, notify: false });
+
+export const fold = (title: string, content: Content[]): Block => ({ kind: 'fold', title, content });
+export const row = (text: string, ...buttons: Button[]): Block => ({ kind: 'row', text, buttons });
+export const form = (fields: Field[], submit: Button): Block => ({ kind: 'form', fields, submit });
+
+/** One of several alternatives: the first click decides. */
+export const choice = (label: string, intent: Intent, style: ButtonStyle = 'default'): Button => ({
+  label,
+  style,
+  intent,
+  decides: true,
+});
+
+/** A next step that leaves the card's other buttons working. */
+export const shortcut = (label: string, intent: Intent, style: ButtonStyle = 'default'): Button => ({
+  ...choice(label, intent, style),
+  decides: false,
+});
+
+/** Runs a chat command as the person who clicked, with that command's own access check. */
+export const command = (name: string, args = ''): Intent => ({ action: 'command', data: { name, args } });
+
+/** Does nothing beyond settling the card: the 取消 of a confirmation. */
+export const dismiss: Intent = { action: 'dismiss' };
+
+type Maybe<T> = T | false | undefined | '' | 0;
+
+/** Builds a card, dropping the parts whose condition did not hold. */
+export const card = (tone: Tone, title: string, content: Maybe<Block>[], actions: Maybe<Button>[] = []): Card => ({
+  title: { text: title, tone },
+  content: content.filter((block): block is Block => Boolean(block)),
+  actions: actions.filter((button): button is Button => Boolean(button)),
+});
+
+/** Replaces each button, or removes it along with the form that it submits. */
+export function mapButtons<A, B>(source: Card<A>, change: (button: A) => B | undefined): Card<B> {
+  const all = (buttons: A[]): B[] => buttons.flatMap((button) => change(button) ?? []);
+  const content = source.content.flatMap((block): Block<B>[] => {
+    if (block.kind === 'row') return [{ ...block, buttons: all(block.buttons) }];
+    if (block.kind === 'form') return all([block.submit]).map((submit) => ({ ...block, submit }));
+    return [block];
+  });
+  return { title: source.title, content, actions: all(source.actions) };
+}
+
+export const buttonsOf = <B>({ content, actions }: Card<B>): B[] => [
+  ...content.flatMap((block) => (block.kind === 'row' ? block.buttons : block.kind === 'form' ? [block.submit] : [])),
+  ...actions,
+];

@@ -1,0 +1,71 @@
+import { type Button, type Card, card, choice, code, dismiss, type Intent, type Tone, text } from './card.ts';
+import { explain, type Lang, Refusal, wording } from './wording.ts';
+
+export const common = wording({
+  zh: {
+    confirm: '确认',
+    cancel: '取消',
+    submit: '提交',
+    stop: '停止',
+    retry: '重试',
+    proceed: '继续',
+    status: '状态',
+    help: '帮助',
+    none: '无',
+    refused: '没有执行',
+    broken: '出错了',
+    brokenHint: '可以再试一次；如果还不行，发送 /doctor 检查环境。',
+    units: ['小时', '分', '秒'],
+  },
+  en: {
+    confirm: 'Confirm',
+    cancel: 'Cancel',
+    submit: 'Submit',
+    stop: 'Stop',
+    retry: 'Retry',
+    proceed: 'Continue',
+    status: 'Status',
+    help: 'Help',
+    none: 'none',
+    refused: 'Not done',
+    broken: 'Something went wrong',
+    brokenHint: 'Try again. If it happens again, send /doctor.',
+    units: ['h', 'm', 's'],
+  },
+});
+
+/** A card that is only a title and a sentence. */
+export const notice = (tone: Tone, title: string, body?: string, actions: Button[] = []): Card =>
+  card(tone, title, [body && text(body)], actions);
+
+export const confirmation = (lang: Lang, intent: Intent): Button[] => [
+  choice(common[lang].confirm, intent, 'primary'),
+  choice(common[lang].cancel, dismiss),
+];
+
+export function errorCard(lang: Lang, error: unknown): Card {
+  const t = common[lang];
+  return error instanceof Refusal
+    ? notice('waiting', t.refused, error.say(lang), error.actions(lang))
+    : card('failed', t.broken, [code(explain(lang, error)), text(t.brokenHint)]);
+}
+
+/** The two largest units of a time span: `3分5秒`, `3m 5s`. */
+export function duration(lang: Lang, ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const amounts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+  const first = seconds < 60 ? 2 : seconds < 3600 ? 1 : 0;
+  const parts = amounts.map((amount, index) => `${amount}${common[lang].units[index]}`);
+  return parts.slice(first, first + 2).join(lang === 'zh' ? '' : ' ');
+}
+
+/** The start of a text on one line, for titles and lists. */
+export function excerpt(source: string, length = 60): string {
+  const letters = [
+    ...source
+      .slice(0, length * 8)
+      .replace(/\s+/g, ' ')
+      .trim(),
+  ];
+  return letters.length > length ? `${letters.slice(0, length - 1).join('')}…` : letters.join('');
+}

@@ -1,0 +1,38 @@
+import type { Button } from './card.ts';
+
+export type Lang = 'zh' | 'en';
+
+/** Something to say, in whichever language the chat turns out to use. */
+export type Phrase = (lang: Lang) => string;
+
+/** An error meant for a person: it says what went wrong and what to do next. Throw it and the chat is told. */
+export class Refusal extends Error {
+  constructor(
+    readonly say: Phrase,
+    readonly actions: (lang: Lang) => Button[] = () => [],
+  ) {
+    super(say('en'));
+  }
+}
+
+export type Wording<T> = Record<Lang, T> & {
+  phrase(pick: (t: T) => string): Phrase;
+  refusal(pick: (t: T) => string, actions?: (t: T) => Button[]): Refusal;
+};
+
+/** One area's wording. The Chinese sets the shape, and the compiler holds the English to it. */
+export function wording<T>(texts: { zh: T; en: NoInfer<T> }): Wording<T> {
+  const phrase =
+    (pick: (t: T) => string): Phrase =>
+    (lang) =>
+      pick(texts[lang]);
+  return {
+    ...texts,
+    phrase,
+    refusal: (pick, actions) => new Refusal(phrase(pick), (lang) => actions?.(texts[lang]) ?? []),
+  };
+}
+
+/** Any thrown value as text for a person: a refusal in their language, anything else raw. */
+export const explain = (lang: Lang, error: unknown): string =>
+  error instanceof Refusal ? error.say(lang) : error instanceof Error ? error.message : String(error);

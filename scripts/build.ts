@@ -1,0 +1,25 @@
+import { rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+
+// The output stays one level below the package root, where `src/assets.ts` expects prompts and skills.
+const outdir: string = process.argv[2] ?? 'dist';
+
+await rm(outdir, { recursive: true, force: true });
+await build({
+  entryPoints: { larkmux: 'src/cli/main.ts' },
+  outdir,
+  bundle: true,
+  splitting: true,
+  minify: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  // The Feishu SDK can only be tree-shaken through its ES module build.
+  mainFields: ['module', 'main'],
+  external: ['node-pty'],
+  // Bundled CommonJS packages expect these two.
+  banner: {
+    js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url),__dirname=import.meta.dirname;",
+  },
+  logLevel: 'warning',
+});

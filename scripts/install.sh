@@ -1,0 +1,9 @@
+#!/bin/sh
+# Installs each named package folder, unless what is installed there is newer than its lock file.
+set -e
+for folder; do
+  if [ ! -f "$folder/node_modules/.package-lock.json" ] ||
+    [ "$folder/package-lock.json" -nt "$folder/node_modules/.package-lock.json" ]; then
+    (cd "$folder" && npm ci --include=dev --no-audit --no-fund)
+  fi
+done

@@ -1,0 +1,218 @@
+import type { Log } from '../log.ts';
+import type { Routes } from '../route.ts';
+import type { Tmux } from '../tmux/tmux.ts';
+
+/** What an agent may do in one turn without a person. */
+export type Policy =
+  | { kind: 'ask' }
+  /** Edit tools may change project files that a snapshot covers. Commands still ask. */
+  | { kind: 'edits' }
+  | { kind: 'read-only' }
+  /** May write inside this absolute path and nowhere else, and asks nothing. */
+  | { kind: 'folder'; path: string }
+  /** The agent's own judgement of what needs asking. */
+  | { kind: 'auto' }
+  /** Asks no permission. Questions are still shown. */
+  | { kind: 'bypass' };
+
+export interface ToolCall {
+  id: string;
+  /** The agent's own name for the tool. */
+  name: string;
+  /** `read` covers all that changes nothing by itself: reading, searching, task lists, questions, subagents. */
+  kind: 'read' | 'edit' | 'command' | 'other';
+  /** The whole command for a command; else the path, URL or input that says what the call does. */
+  detail: string;
+  /** Absolute paths that an edit writes or removes, or that a read reads. Links are not resolved. */
+  paths: string[];
+  /** A unified diff of an edit. */
+  diff?: string;
+}
+
+/** `ask` leaves it to the agent's own permission rules, which may raise a request. */
+export type Verdict = { kind: 'allow' } | { kind: 'ask' } | { kind: 'deny'; reason: string };
+
+export interface Question {
+  question: string;
+  header?: string;
+  multiSelect: boolean;
+  options: { label: string; description?: string }[];
+}
+
+export type Ask =
+  | { kind: 'permission'; call: ToolCall; reason?: string }
+  | { kind: 'question'; questions: Question[] }
+  | { kind: 'plan'; plan: string }
+  | { kind: 'trust'; folder: string }
+  /** Anything else that waits on the screen. It is answered with `keys`. */
+  | { kind: 'dialog'; screen: string };
+
+export type Answer =
+  | { kind: 'allow' }
+  /** The turn carries on; `feedback` tells the agent what to do instead. */
+  | { kind: 'deny'; feedback?: string }
+  /** One list per question, of option labels or free text. */
+  | { kind: 'answers'; answers: string[][] };
+
+export type Outcome =
+  | { kind: 'answered'; text: string }
+  /** `passing` marks a fault that a later try may not meet: overload, a rate limit, the network. */
+  | { kind: 'failed'; error: string; passing: boolean; cause?: 'login' }
+  | { kind: 'stopped' };
+
+export interface Task {
+  title: string;
+  status: 'pending' | 'active' | 'done';
+}
+
+export interface Tokens {
+  input: number;
+  output: number;
+  cached: number;
+}
+
+/** What happens during a turn. `turn` is the id of its prompt, or one the driver makes up for a turn at the desk. */
+export type TurnEvent = { turn: string } & (
+  | { type: 'accepted' }
+  /** Someone typed this at the terminal, or the agent woke by itself. It stands in for `accepted`. */
+  | { type: 'desk'; text: string }
+  /** The whole of the message being written, so far. */
+  | { type: 'text'; text: string }
+  | { type: 'tool'; call: ToolCall }
+  | { type: 'tool-done'; call: ToolCall; ok: boolean; exitCode?: number; output: string }
+  | { type: 'tasks'; tasks: Task[] }
+  /** The model's API failed and the agent is trying again. */
+  | { type: 'retrying'; notice: string }
+  /** Tokens used since the last such event. It may follow `ended`. */
+  | { type: 'usage'; tokens: Tokens }
+  | { type: 'ended'; outcome: Outcome }
+);
+
+export type AgentEvent =
+  | TurnEvent
+  /** The id to resume with, whenever it is learnt or changes. */
+  | { type: 'conversation'; id: string }
+  /** `id` stays the same when the request is raised again after the bot restarts, and is never reused. */
+  | { type: 'request'; id: string; ask: Ask }
+  /** The request no longer waits: it was answered in the terminal, or its dialog has gone. */
+  | { type: 'request-closed'; id: string }
+  /** The program died, or tmux did. Its turn and requests died with it, and the driver has let go of everything. */
+  | { type: 'lost'; detail: string };
+
+/** The session, as a driver sees it. */
+export interface Host {
+  /** Has stored the event when it returns, and ignores a repeat: emit first, forget afterwards. */
+  emit(event: AgentEvent): void;
+  /** Judges a call by the running turn's policy. Where it may change files, this awaits `beforeWrite`. */
+  gate(call: ToolCall): Promise<Verdict>;
+  /** Takes the turn's first snapshot, once. Await it before the agent can write without passing `gate`. */
+  beforeWrite(): Promise<void>;
+}
+
+export interface Prompt {
+  turn: string;
+  /** Plain text, whatever it starts with; or the arguments of `command`. */
+  text: string;
+  /** One of `Agent.commands()`, by name, or `compact`. */
+  command?: string;
+  /** Absolute paths. */
+  images: string[];
+  policy: Policy;
+  model?: string;
+}
+
+export interface Launch {
+  /** The session's name, and its tmux session's. */
+  name: string;
+  cwd: string;
+  /** A private folder for the driver's own files. It outlives the bot. */
+  dir: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  /** The conversation to resume; with `fork`, to continue in a copy. One that no longer exists starts afresh. */
+  conversation?: string;
+  fork?: boolean;
+  /** What the first prompt is likely to use. */
+  policy: Policy;
+  model?: string;
+  /** Added to the system prompt. */
+  instructions: string;
+  /** Folders outside the project that the agent may read without asking. */
+  readable: string[];
+}
+
+/** One running agent program, from `start` until `close`, `detach` or a `lost` event. It is not used again. */
+export interface Driver {
+  /**
+   * Adopts the program if it is still running, first emitting what happened meanwhile; else launches it.
+   * Resolves when it can take a prompt, which may need requests answered first. Rejects with a `Refusal`
+   * when trying again cannot help (not installed, hooks disabled, trust declined), having cleaned up.
+   */
+  start(): Promise<'adopted' | 'launched'>;
+  /**
+   * Delivers a prompt; `accepted` and `ended` follow as events. While a dialog or a desk turn is in the way
+   * it waits. It does nothing for a turn that the adopted program has already taken.
+   */
+  prompt(prompt: Prompt): Promise<void>;
+  /** Adds to the running turn. Resolves false if this agent cannot, or not at this moment. */
+  steer(text: string): Promise<boolean>;
+  answer(request: string, answer: Answer): Promise<void>;
+  /** Ends the turn and the commands it runs, or abandons a waiting `prompt`. Resolves when it can take the next. */
+  interrupt(): Promise<void>;
+  /** Starts an empty conversation. Only called between turns. */
+  clear(): Promise<void>;
+  /** Absent where there is no terminal. */
+  terminal?: { screen(): Promise<string>; keys(keys: string[]): Promise<void> };
+  pid(): number | undefined;
+  /** Ends the program and every process it started. Emits nothing. */
+  close(): Promise<void>;
+  /** The bot is stopping: let go, and leave the program running if it can be adopted later. */
+  detach(): Promise<void>;
+}
+
+export interface SlashCommand {
+  /** As installed, without the leading `/` or `$`: `gsd-plan-phase`, `gsd:plan-phase`. */
+  name: string;
+  description?: string;
+  argumentHint?: string;
+}
+
+export interface PastConversation {
+  id: string;
+  title: string;
+  updatedAt: number;
+}
+
+export type AgentHealth =
+  | { state: 'ready'; version: string }
+  /** `fix` is a command to run, or a setting to change. */
+  | { state: 'missing' | 'unsupported' | 'logged-out' | 'hooks-disabled'; version?: string; fix: string };
+
+/** One kind of agent. */
+export interface Agent {
+  readonly name: string;
+  /** How people know it: `Claude Code`. */
+  readonly title: string;
+  /** Names to offer in the picker. Any other is passed on as typed. */
+  readonly models: string[];
+  readonly canFork: boolean;
+  /** Handlers for this agent's hooks on the control socket. */
+  readonly routes?: Routes;
+  /** Whether the program is on PATH. Starts no process. */
+  installed(): boolean;
+  check(): Promise<AgentHealth>;
+  /** Commands and skills installed in the project or for the user, read from disk. */
+  commands(cwd: string): Promise<SlashCommand[]>;
+  /** Newest first, including those begun outside larkmux. */
+  conversations(cwd: string): Promise<PastConversation[]>;
+  open(launch: Launch, host: Host): Driver;
+}
+
+/** What every kind of agent is built from. */
+export interface AgentContext {
+  tmux: Tmux;
+  log: Log;
+  /** The environment that programs are found and checked in. */
+  env: Record<string, string>;
+  controlSocket: string;
+}

@@ -1,0 +1,136 @@
+import type { ButtonStyle, Card, FormValues, Person } from '../../cards/card.ts';
+import type { Phrase } from '../../cards/wording.ts';
+
+/**
+ * `<channel>:<room>`, or `<channel>:<room>/<topic>` for one topic of a topic group:
+ * `feishu:oc_1`, `feishu:oc_1/omt_2`, `web:local`.
+ */
+export type ChatId = string;
+
+export const LOCAL_CHAT: ChatId = 'web:local';
+
+/** Whoever holds the local chat's token. Always an owner. */
+export const LOCAL_PERSON: Person = { id: 'local' };
+
+export function parseChatId(id: ChatId): { channel: string; room: string; topic?: string } {
+  const [channel = '', room = '', topic] = id.split(/[:/]/);
+  return { channel, room, topic };
+}
+
+/** The chat itself, or for a topic its group. */
+export const roomOf = (id: ChatId): ChatId => id.replace(/\/.*/, '');
+
+export interface Attachment {
+  kind: 'image' | 'file';
+  /** The message that carries it. */
+  message: string;
+  key: string;
+  name?: string;
+}
+
+export interface Message {
+  /** Unique across channels, and the same each time the message is delivered. */
+  id: string;
+  chat: ChatId;
+  sender: Person;
+  /** As typed, without the bot's own mention. Other people appear as `@name`. */
+  text: string;
+  /** Whether this is a direct chat or the bot is mentioned. */
+  addressed: boolean;
+  /** Everyone mentioned, apart from the bot. */
+  mentions: Person[];
+  /** The message that this one replies to. */
+  parent?: string;
+  /** Set inside a thread, where answers have to be replies. */
+  threaded?: boolean;
+  attachments: Attachment[];
+  /** The platform's name for a kind of message that cannot be used, such as `audio`. */
+  unsupported?: string;
+  sentAt: number;
+}
+
+export interface Click {
+  /** The message that holds the card. */
+  message: string;
+  /** The chat without its topic, which a click does not carry. */
+  room: ChatId;
+  person: Person;
+  button: string;
+  form?: FormValues;
+}
+
+export interface ClickReply {
+  toast: { tone: 'success' | 'warning' | 'error'; text: string };
+  /** Replaces the clicked message. */
+  page?: Page;
+}
+
+export interface WireButton {
+  id: string;
+  label: string;
+  style: ButtonStyle;
+}
+
+/** A card as a channel sees it. */
+export type Page = Card<WireButton>;
+
+export interface Envelope {
+  chat: ChatId;
+  /** Sending twice under one uuid makes one message. */
+  uuid: string;
+  /** The message to answer. If it is gone, the channel sends to the chat itself. */
+  replyTo?: string;
+}
+
+/** What a channel reports to. Each call has stored its news by the time it returns, so acknowledge after it. */
+export interface Sink {
+  message(message: Message): void;
+  /** Answer the click with the reply straight away: the work behind it starts afterwards. */
+  click(click: Click): ClickReply;
+  recalled(message: string): void;
+  /** Tells one chat something, once ever for each `key`. Without a chat, it goes to the owners. */
+  alert(key: string, say: Phrase, chat?: ChatId): void;
+}
+
+export interface ChannelHealth {
+  connected: boolean;
+  /** What is wrong and how to put it right, in English. */
+  problem?: string;
+}
+
+/** A chat platform. All that crosses this interface is plain JSON. */
+export interface Channel {
+  readonly name: string;
+  /** Returns at once. The channel connects, reconnects and fetches missed messages by itself. */
+  start(sink: Sink): void;
+  stop(): Promise<void>;
+  health(): ChannelHealth;
+  /** Splits a card into as many messages as the platform needs, losing nothing. Buttons go on the last. */
+  paginate(card: Page): Page[];
+  /** Resolves to the message's id. A card that is refused is degraded here: simpler card, then text, then file. */
+  send(envelope: Envelope, page: Page): Promise<string>;
+  sendFile(envelope: Envelope, file: { path: string; name: string }): Promise<string>;
+  edit(message: string, page: Page): Promise<void>;
+  /** A quoted message's content. */
+  fetch(message: string): Promise<Pick<Message, 'text' | 'attachments'> | undefined>;
+  download(attachment: Attachment, path: string): Promise<void>;
+  /** The chat that only this person and the bot can read. */
+  directChat(person: Person): ChatId;
+  /** This month's API calls, where the platform counts them. */
+  usage(): { calls: number; limit: number } | undefined;
+}
+
+/** Why a channel could not deliver. The outbox acts on `remedy`, never on the wording. */
+export class DeliveryError extends Error {
+  constructor(
+    message: string,
+    readonly remedy:
+      | 'retry' // A passing fault: try the same again, after `waitMs` if it is given.
+      | 'send-anew' // The message can no longer be edited.
+      | 'drop-chat' // The bot is no longer in the chat.
+      | 'give-up', // This one item can never be delivered.
+    readonly waitMs?: number,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,190 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parse } from 'dotenv';
+import * as z from 'zod';
+import type { Lang } from '../cards/wording.ts';
+
+export interface FeishuConfig {
+  appId: string;
+  appSecret: string;
+  /** The API's base URL, with no trailing slash. */
+  baseUrl: string;
+  /** Set when events arrive by webhook instead of the long connection. */
+  webhook?: { encryptKey: string; verificationToken: string };
+  monthlyCalls: number;
+}
+
+export interface Config {
+  feishu?: FeishuConfig;
+  home: string;
+  stateDir: string;
+  tmuxSocket: string;
+  controlSocket: string;
+  /** Where `larkmux setup` saves settings. */
+  savedSettings: string;
+  owners: string[];
+  allowedChats: string[];
+  agent: string;
+  agents: string[];
+  lang: Lang;
+  progressMs: number;
+  toolTimeoutMs: number;
+  reminderMs: number;
+  staleMs: number;
+  sleepMs: number;
+  host: string;
+  port: number;
+  publicUrl?: string;
+  logLevel: string;
+  secrets: string[];
+  /** Launch commands of ACP agents by name, from `LARKMUX_ACP_<NAME>`. */
+  acpCommands: Record<string, string>;
+  /** What agents, scripts and tools inherit: the bot's environment, less its secrets. */
+  childEnv: Record<string, string>;
+}
+
+const DOMAINS: Record<string, string> = { feishu: 'https://open.feishu.cn', lark: 'https://open.larksuite.com' };
+
+const list = (fallback: string[] = []): z.ZodType<string[]> =>
+  z
+    .string()
+    .transform((value) => value.split(/[\s,，;；、]+/).filter(Boolean))
+    .default(fallback);
+
+const ids = (prefix: string): z.ZodType<string[]> =>
+  list().refine((all) => all.every((id) => id.startsWith(prefix)), `ids that start with ${prefix}, comma-separated`);
+
+const word = <const T extends string>(fallback: T, ...others: T[]): z.ZodType<T> =>
+  z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum([fallback, ...others], `one of ${[fallback, ...others].join(', ')}`))
+    .default(fallback);
+
+const whole = (fallback: number, min: number, max: number): z.ZodType<number> => {
+  const expected = `a whole number from ${min} to ${max}`;
+  return z.coerce.number(expected).int(expected).min(min, expected).max(max, expected).default(fallback);
+};
+
+const seconds = (fallback: number): z.ZodType<number> => whole(fallback, 1, 1_000_000).transform((n) => n * 1000);
+
+const url = (expected: string): z.ZodType<string, string> =>
+  z.url({ protocol: /^https?$/, error: expected }).transform((value) => value.replace(/\/+$/, ''));
+
+const Settings = z.object({
+  FEISHU_APP_ID: z
+    .string()
+    .regex(/^cli_[0-9a-fA-F]{16}$/, 'cli_ and 16 hex digits, as the developer console shows it')
+    .optional(),
+  FEISHU_APP_SECRET: z.string().optional(),
+  FEISHU_DOMAIN: z
+    .string()
+    .transform((value) => DOMAINS[value.toLowerCase()] ?? value)
+    .pipe(url('feishu, lark or a base URL'))
+    .prefault('feishu'),
+  FEISHU_TRANSPORT: word('websocket', 'webhook'),
+  FEISHU_ENCRYPT_KEY: z.string().optional(),
+  FEISHU_VERIFICATION_TOKEN: z.string().optional(),
+  LARKMUX_OWNERS: ids('ou_'),
+  LARKMUX_ALLOWED_CHATS: ids('oc_'),
+  LARKMUX_AGENT: z.string().toLowerCase().optional(),
+  LARKMUX_AGENTS: list(['claude', 'codex']).transform((names) => names.map((name) => name.toLowerCase())),
+  LARKMUX_LANG: word('zh', 'en'),
+  LARKMUX_PROGRESS_SECONDS: seconds(60),
+  LARKMUX_TOOL_TIMEOUT_SECONDS: seconds(120),
+  LARKMUX_REMINDER_SECONDS: seconds(600),
+  LARKMUX_STALE_SECONDS: seconds(600),
+  LARKMUX_SLEEP_SECONDS: seconds(7200),
+  LARKMUX_MONTHLY_CALLS: whole(10_000, 0, 1_000_000_000),
+  LARKMUX_HOST: z.string().default('127.0.0.1'),
+  LARKMUX_PORT: whole(7717, 0, 65_535),
+  LARKMUX_PUBLIC_URL: url('an http or https URL').optional(),
+  LARKMUX_LOG_LEVEL: word('info', 'debug', 'warn', 'error', 'silent'),
+});
+
+type Settings = z.infer<typeof Settings>;
+type Env = Record<string, string>;
+
+export class ConfigError extends Error {}
+
+/** A blank value counts as unset, as in a copied `.env.example`. */
+const filled = (env: NodeJS.ProcessEnv): Env =>
+  Object.fromEntries(Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])));
+
+const readEnvFile = (path: string): Env => (existsSync(path) ? filled(parse(readFileSync(path))) : {});
+
+/** Reads the environment, then `./.env`, then what `larkmux setup` saved; the first to name a setting wins. */
+export function loadConfig(env: NodeJS.ProcessEnv = process.env, cwd: string = process.cwd()): Config {
+  const given = { ...readEnvFile(join(cwd, '.env')), ...filled(env) };
+  const home = resolve(cwd, (given.LARKMUX_HOME ?? '~/gsd-workspaces').replace(/^~(?=\/|$)/, env.HOME ?? homedir()));
+  const stateDir = join(home, '.larkmux');
+  const savedSettings = join(stateDir, 'settings.env');
+  const all = { ...readEnvFile(savedSettings), ...given };
+  const settings = check(all);
+  const secrets = [settings.FEISHU_APP_SECRET, settings.FEISHU_ENCRYPT_KEY, settings.FEISHU_VERIFICATION_TOKEN];
+  const agents = settings.LARKMUX_AGENTS;
+  const agent = settings.LARKMUX_AGENT ?? (agents.includes('claude') ? undefined : agents[0]) ?? 'claude';
+  return {
+    feishu: feishuConfig(settings),
+    home,
+    stateDir,
+    tmuxSocket: join(stateDir, 'tmux.sock'),
+    controlSocket: join(stateDir, 'control.sock'),
+    savedSettings,
+    owners: settings.LARKMUX_OWNERS,
+    allowedChats: settings.LARKMUX_ALLOWED_CHATS,
+    agent,
+    agents: [...new Set([...agents, agent])],
+    lang: settings.LARKMUX_LANG,
+    progressMs: settings.LARKMUX_PROGRESS_SECONDS,
+    toolTimeoutMs: settings.LARKMUX_TOOL_TIMEOUT_SECONDS,
+    reminderMs: settings.LARKMUX_REMINDER_SECONDS,
+    staleMs: settings.LARKMUX_STALE_SECONDS,
+    sleepMs: settings.LARKMUX_SLEEP_SECONDS,
+    host: settings.LARKMUX_HOST,
+    port: settings.LARKMUX_PORT,
+    publicUrl: settings.LARKMUX_PUBLIC_URL,
+    logLevel: settings.LARKMUX_LOG_LEVEL,
+    secrets: secrets.filter((secret) => secret !== undefined),
+    acpCommands: Object.fromEntries(
+      Object.entries(all)
+        .filter(([name]) => name.startsWith('LARKMUX_ACP_'))
+        .map(([name, command]) => [name.slice('LARKMUX_ACP_'.length).toLowerCase(), command]),
+    ),
+    childEnv: {
+      ...Object.fromEntries(Object.entries(all).filter(([name]) => !name.startsWith('FEISHU_'))),
+      LARKMUX_HOME: home,
+    },
+  };
+}
+
+function check(env: Env): Settings {
+  const result = Settings.safeParse(env);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path: [name], message }) => {
+    return `${String(name)} is "${env[String(name)]}"; expected ${message}.`;
+  });
+  throw new ConfigError([...new Set(problems)].join('\n'));
+}
+
+function feishuConfig(settings: Settings): FeishuConfig | undefined {
+  const need = (name: keyof Settings, reason: string): string => {
+    if (!settings[name]) throw new ConfigError(`${name} is not set; it is needed with ${reason}.`);
+    return String(settings[name]);
+  };
+  if (!settings.FEISHU_APP_ID && !settings.FEISHU_APP_SECRET) return undefined;
+  return {
+    appId: need('FEISHU_APP_ID', 'FEISHU_APP_SECRET'),
+    appSecret: need('FEISHU_APP_SECRET', 'FEISHU_APP_ID'),
+    baseUrl: settings.FEISHU_DOMAIN,
+    webhook:
+      settings.FEISHU_TRANSPORT === 'webhook'
+        ? {
+            encryptKey: need('FEISHU_ENCRYPT_KEY', 'FEISHU_TRANSPORT=webhook'),
+            verificationToken: need('FEISHU_VERIFICATION_TOKEN', 'FEISHU_TRANSPORT=webhook'),
+          }
+        : undefined,
+    monthlyCalls: settings.LARKMUX_MONTHLY_CALLS,
+  };
+}

@@ -1,0 +1,25 @@
+import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { errorCode } from '../store/json-file.ts';
+
+/** Where a path leads once links are followed, even if it or a link's target does not exist yet. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') throw error;
+    const parent = realPath(dirname(path));
+    const leaf = join(parent, basename(path));
+    const dangling = lstatSync(leaf, { throwIfNoEntry: false })?.isSymbolicLink();
+    return dangling ? realPath(resolve(parent, readlinkSync(leaf))) : leaf;
+  }
+}
+
+/** Whether `path` is `folder` or lies within it, after following links. A path that cannot be followed does not. */
+export function isInside(folder: string, path: string): boolean {
+  try {
+    return join(realPath(path), sep).startsWith(join(realPath(folder), sep));
+  } catch {
+    return false;
+  }
+}

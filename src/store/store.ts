@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { chmodSync, mkdirSync } from 'node:fs';
+import { opendir, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { LowSync } from 'lowdb';
+import * as z from 'zod';
+import { Collection } from './collection.ts';
+import { JsonFile } from './json-file.ts';
+
+export type Document<T> = LowSync<T>;
+
+export const DAY_MS = 24 * 3600 * 1000;
+
+/** A short, stable id that is safe as a file name. */
+export const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 24);
+
+/** The schema for a part of a document that was checked where it entered, and that only larkmux writes. */
+export const trusted = <T extends object>(): z.ZodType<T> =>
+  z.custom<T>((value) => typeof value === 'object' && value !== null);
+
+/** The state folder. Writes are synchronous: when one returns it is on the disk, and no two can interleave. */
+export class Store {
+  constructor(
+    readonly root: string,
+    private readonly onDamage: (keptAs: string) => void = () => {},
+  ) {
+    chmodSync(this.folder('.'), 0o700);
+  }
+
+  /** A private folder inside the state folder, created if need be. */
+  folder(name: string): string {
+    const path = join(this.root, name);
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    return path;
+  }
+
+  /** One document, read now and kept in memory: look at `.data`, change it with `.update()`. */
+  document<T>(name: string, schema: z.ZodType<T>, initial: NoInfer<T>): Document<T> {
+    const document = new LowSync(new JsonFile(join(this.root, `${name}.json`), schema, this.onDamage), initial);
+    document.read();
+    return document;
+  }
+
+  collection<T>(name: string, schema: z.ZodType<T>): Collection<T> {
+    return new Collection(this.folder(name), schema, this.onDamage);
+  }
+
+  /** Removes what has not been written for `ageMs` from one folder, apart from files set aside as damaged. */
+  async prune(name: string, ageMs: number): Promise<void> {
+    for await (const { name: file } of await opendir(this.folder(name))) {
+      const path = join(this.root, name, file);
+      const written = (await stat(path).catch(() => undefined))?.mtimeMs ?? Date.now();
+      if (Date.now() - written > ageMs && !file.includes('.damaged')) await rm(path, { recursive: true, force: true });
+    }
+  }
+}
