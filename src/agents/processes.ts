@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { execa } from 'execa';
+import which from 'which';
+import { digest } from '../store/store.ts';
+import { isRunning } from '../tmux/exit-watch.ts';
+
+export interface Process {
+  pid: number;
+  parent: number;
+}
+
+type Listed = Process & { marked: boolean };
+
+const MARK = 'LARKMUX_MARK';
+const GRACE_MS = 1500;
+
+/** The absolute path of a program on the PATH of `env`. Starts no process. */
+export const findProgram = (name: string, env: Record<string, string>): string | undefined =>
+  which.sync(name, { path: env.PATH ?? '/usr/bin:/bin', nothrow: true }) ?? undefined;
+
+/**
+ * An environment whose processes can be found again by `owner`, any stable and unique text. Unlike a pid, the
+ * mark outlives the death of a parent and means nothing to a stranger after a reboot.
+ */
+export const marked = (env: Record<string, string>, owner: string): Record<string, string> => ({
+  ...env,
+  [MARK]: digest(owner),
+});
+
+/** The processes that carry the mark of `owner`, and their descendants. */
+export async function processesOf(owner: string): Promise<Process[]> {
+  const mark = `${MARK}=${digest(owner)}`;
+  const all = process.platform === 'linux' ? fromProc(mark) : await fromPs(mark);
+  const found = new Set(all.filter((entry) => entry.marked));
+  for (const { pid } of found) for (const child of all) if (child.parent === pid) found.add(child);
+  return [...found].filter(({ pid }) => pid !== process.pid);
+}
+
+/** Ends everything that `owner` started. */
+export async function endProcesses(owner: string): Promise<void> {
+  // The second round catches what was started while the first was ending.
+  for (let round = 0; round < 2; round++) {
+    const found = await processesOf(owner);
+    if (found.length === 0) return;
+    await terminate(found.map(({ pid }) => pid));
+  }
+}
+
+/** SIGTERM, then SIGKILL for those that stay. Only for pids that `processesOf` has just given. */
+export async function terminate(pids: number[]): Promise<void> {
+  signal(pids, 'SIGTERM');
+  const deadline = Date.now() + GRACE_MS;
+  while (pids.some(isRunning) && Date.now() < deadline) await delay(20);
+  signal(pids.filter(isRunning), 'SIGKILL');
+}
+
+function signal(pids: number[], name: NodeJS.Signals): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, name);
+    } catch {
+      // It has ended by itself.
+    }
+  }
+}
+
+function fromProc(mark: string): Listed[] {
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => {
+      try {
+        const [, state, parent] = /\) (\S) (\d+) [^)]*$/.exec(readFileSync(`/proc/${pid}/stat`, 'latin1')) ?? [];
+        if (state === 'Z') return [];
+        return {
+          pid: Number(pid),
+          parent: Number(parent),
+          marked: readFileSync(`/proc/${pid}/environ`).includes(mark),
+        };
+      } catch {
+        // Another user's, or just ended.
+        return [];
+      }
+    });
+}
+
+async function fromPs(mark: string): Promise<Listed[]> {
+  const { stdout } = await execa('/bin/ps', ['-xEww', '-o', 'pid=,ppid=,command='], { timeout: 10_000, reject: false });
+  return [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([line, pid, parent]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    marked: line.includes(mark),
+  }));
+}
