@@ -1,0 +1,168 @@
+import { EventEmitter } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { type Block, type Content, note } from '../../../cards/card.ts';
+import {
+  type Attachment,
+  type Channel,
+  type ChannelHealth,
+  type ChatId,
+  type Click,
+  type ClickReply,
+  DeliveryError,
+  type Envelope,
+  LOCAL_CHAT,
+  LOCAL_PERSON,
+  type Message,
+  type Page,
+  type Sink,
+  type WireButton,
+} from '../../chat/channel.ts';
+import type { Log } from '../../log.ts';
+import { errorCode } from '../../store/json-file.ts';
+import { digest, type Store } from '../../store/store.ts';
+import { History } from './history.ts';
+import type { Entry, Post, SharedFile } from './protocol.ts';
+
+export const createWebChannel = ({ store, log }: { store: Store; log: Log }): WebChannel =>
+  new WebChannel(new History(store), log);
+
+/** The local chat. The HTTP server calls `post` and `click` for the page, and passes each change on to it. */
+export class WebChannel implements Channel {
+  readonly name = 'web';
+  readonly changes = new EventEmitter<{ entry: [Entry] }>();
+  private sink?: Sink;
+
+  constructor(
+    readonly history: History,
+    private readonly log: Log,
+  ) {}
+
+  start(sink: Sink): void {
+    this.sink = sink;
+  }
+
+  async stop(): Promise<void> {
+    this.sink = undefined;
+  }
+
+  health(): ChannelHealth {
+    return { connected: this.sink !== undefined };
+  }
+
+  paginate(card: Page): Page[] {
+    return [card];
+  }
+
+  send(envelope: Envelope, page: Page): Promise<string> {
+    return this.deliver(envelope, () => this.withImages(page));
+  }
+
+  sendFile(envelope: Envelope, { path, name }: { path: string; name: string }): Promise<string> {
+    const kind = /\.(png|jpe?g|gif|webp)$/i.test(name) ? 'image' : 'file';
+    return this.deliver(envelope, async () => ({ files: [await this.share(path, name, kind)] }));
+  }
+
+  async edit(message: string, page: Page): Promise<void> {
+    if (!this.history.get(message)) throw new DeliveryError('The message has left the history', 'send-anew');
+    this.change(message, await this.withImages(page));
+  }
+
+  async fetch(message: string): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
+    const entry = this.history.get(message);
+    return entry && { text: entry.page ? quote(entry.page) : entry.text, attachments: attachments(entry) };
+  }
+
+  download({ key }: Attachment, path: string): Promise<void> {
+    return copyFile(this.history.path(key), path);
+  }
+
+  directChat(): ChatId {
+    return LOCAL_CHAT;
+  }
+
+  usage(): undefined {
+    return undefined;
+  }
+
+  /** A repeat is passed on too, in case the first try died half way: the inbox knows it by its id. */
+  post(post: Post): void {
+    const entry = this.history.get(post.id) ?? this.add({ ...post, from: 'person' });
+    this.started().message({
+      id: entry.id,
+      chat: LOCAL_CHAT,
+      sender: LOCAL_PERSON,
+      text: entry.text,
+      addressed: true,
+      mentions: [],
+      parent: entry.replyTo,
+      attachments: attachments(entry),
+      sentAt: entry.at,
+    });
+  }
+
+  click(click: Pick<Click, 'message' | 'button' | 'form'>): ClickReply['toast'] {
+    const { toast, page } = this.started().click({ ...click, room: LOCAL_CHAT, person: LOCAL_PERSON });
+    if (page) this.edit(click.message, page).catch((err) => this.log.warn({ err }, 'clicked card not replaced'));
+    return toast;
+  }
+
+  private started(): Sink {
+    if (!this.sink) throw new Error('The local chat is not running');
+    return this.sink;
+  }
+
+  private async deliver(envelope: Envelope, content: () => Promise<Pick<Entry, 'page' | 'files'>>): Promise<string> {
+    const id = `web_${digest(envelope.uuid)}`;
+    if (this.history.get(id)) return id;
+    return this.add({ id, from: 'bot', text: '', replyTo: envelope.replyTo, ...(await content()) }).id;
+  }
+
+  private add(message: Omit<Entry, 'order' | 'at'>): Entry {
+    const entry = this.history.add(message);
+    this.changes.emit('entry', entry);
+    return entry;
+  }
+
+  private change(id: string, content: Pick<Entry, 'page' | 'files'>): void {
+    const before = this.history.get(id);
+    if (!before) return;
+    const entry = { ...before, ...content };
+    this.history.replace(entry);
+    this.changes.emit('entry', entry);
+  }
+
+  private async share(path: string, name: string, kind: SharedFile['kind']): Promise<SharedFile> {
+    try {
+      return { kind, name, ...(await this.history.keep(createReadStream(path))) };
+    } catch (error) {
+      throw new DeliveryError(String(error), errorCode(error) === 'ENOSPC' ? 'retry' : 'give-up');
+    }
+  }
+
+  /** Swaps each image's path for the key of a copy. One that cannot be read leaves its description. */
+  private async withImages(page: Page): Promise<Pick<Entry, 'page' | 'files'>> {
+    const files: SharedFile[] = [];
+    const swap = async <B extends Block<WireButton>>(block: B): Promise<B | Content> => {
+      if (block.kind === 'fold') return { ...block, content: await Promise.all(block.content.map(swap)) };
+      if (block.kind !== 'image') return block;
+      const file = await this.share(block.path, block.alt, 'image').catch(() => undefined);
+      if (!file) return note(block.alt);
+      files.push(file);
+      return { ...block, path: file.key };
+    };
+    return { page: { ...page, content: await Promise.all(page.content.map(swap)) }, files };
+  }
+}
+
+const attachments = ({ id, files }: Entry): Attachment[] =>
+  files.map(({ kind, key, name }) => ({ kind, key, name, message: id }));
+
+function quote({ title, content }: Page): string {
+  const lines = (block: Block<WireButton>): string[] => {
+    if (block.kind === 'fold') return [block.title, ...block.content.flatMap(lines)];
+    if (block.kind === 'facts') return block.rows.map((row) => row.join(': '));
+    return 'text' in block && block.text ? [block.text] : [];
+  };
+  return [title.text, ...content.flatMap(lines)].join('\n');
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream, readdirSync, rmSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { Collection } from '../../store/collection.ts';
+import { DAY_MS, type Store, trusted } from '../../store/store.ts';
+import { type Entry, HISTORY_LENGTH } from './protocol.ts';
+
+/** The local chat's latest messages and the files that they carry. */
+export class History {
+  private readonly entries: Collection<Entry>;
+  private readonly folder: string;
+  /** Oldest first. */
+  private readonly ids: string[];
+  private order: number;
+
+  constructor(store: Store) {
+    this.entries = store.collection('web-messages', trusted<Entry>());
+    this.folder = store.folder('web-files');
+    const all = this.all();
+    this.ids = all.map((entry) => entry.id);
+    this.order = all.at(-1)?.order ?? 0;
+    this.removeStrayFiles(all);
+  }
+
+  all(): Entry[] {
+    return this.entries.all().sort((a, b) => a.order - b.order);
+  }
+
+  get(id: string): Entry | undefined {
+    return this.entries.get(id);
+  }
+
+  add(message: Omit<Entry, 'order' | 'at'>): Entry {
+    const entry = { ...message, order: ++this.order, at: Date.now() };
+    this.entries.put(entry.id, entry);
+    this.ids.push(entry.id);
+    for (const id of this.ids.splice(0, this.ids.length - HISTORY_LENGTH)) {
+      this.removeFiles(this.get(id));
+      this.entries.delete(id);
+    }
+    return entry;
+  }
+
+  replace(entry: Entry): void {
+    const before = this.get(entry.id);
+    this.entries.put(entry.id, entry);
+    this.removeFiles(before);
+  }
+
+  /** Keeps a copy under a new key, so the page never names a path and sees a file as it was when sent. */
+  async keep(content: Readable): Promise<{ key: string; bytes: number }> {
+    const key = randomUUID();
+    const copy = createWriteStream(this.path(key), { mode: 0o600 });
+    try {
+      await pipeline(content, copy);
+    } catch (error) {
+      await rm(this.path(key), { force: true });
+      throw error;
+    }
+    return { key, bytes: copy.bytesWritten };
+  }
+
+  path(key: string): string {
+    return join(this.folder, key);
+  }
+
+  private removeFiles(entry: Entry | undefined): void {
+    for (const { key } of entry?.files ?? []) rmSync(this.path(key), { force: true });
+  }
+
+  /** Uploads whose message was never sent. */
+  private removeStrayFiles(entries: Entry[]): void {
+    const carried = new Set(entries.flatMap((entry) => entry.files.map((file) => file.key)));
+    for (const key of readdirSync(this.folder)) {
+      if (!carried.has(key) && Date.now() - statSync(this.path(key)).mtimeMs > DAY_MS) rmSync(this.path(key));
+    }
+  }
+}

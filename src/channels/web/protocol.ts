@@ -1,0 +1,79 @@
+// What the local page and the bot say to each other. The page bundles this file, so it imports only types.
+import type { Lang } from '../../../cards/wording.ts';
+import type { Attachment, Page } from '../../chat/channel.ts';
+
+export const MAX_TEXT_LENGTH = 100_000;
+export const MAX_FILE_BYTES = 50 * 2 ** 20;
+export const MAX_FILES = 10;
+export const HISTORY_LENGTH = 300;
+
+/** A browser's WebSocket can set no header, so it offers this subprotocol and then its token as a second one. */
+export const SUBPROTOCOL = 'larkmux';
+
+export interface SharedFile {
+  kind: Attachment['kind'];
+  key: string;
+  name: string;
+  bytes: number;
+}
+
+/** What the person at the page sends. Sending one `id` twice makes one message. */
+export interface Post {
+  id: string;
+  text: string;
+  files: SharedFile[];
+  replyTo?: string;
+}
+
+/** One message of the local chat. In a `page`, an image's `path` is the key of one of `files`. */
+export interface Entry extends Post {
+  order: number;
+  at: number;
+  from: 'person' | 'bot';
+  page?: Page;
+}
+
+export interface Overview {
+  sessions: {
+    name: string;
+    agent: string;
+    project: string;
+    state: 'starting' | 'idle' | 'working' | 'waiting' | 'asleep';
+    /** The running turn's prompt. */
+    activity?: string;
+    /** Whether it has a tmux session at this moment. */
+    terminal: boolean;
+  }[];
+  runs: {
+    title: string;
+    project: string;
+    state: 'idle' | 'executing' | 'waiting-user' | 'blocked' | 'stale' | 'completed' | 'paused' | 'cancelled';
+    progress?: { done: number; total: number };
+  }[];
+  requests: {
+    session: string;
+    kind: 'permission' | 'question' | 'plan' | 'trust' | 'dialog';
+    summary: string;
+    /** The message that holds its card, once that is sent. */
+    message?: string;
+  }[];
+}
+
+/** All that the page shows beside the messages. */
+export interface Surroundings {
+  lang: Lang;
+  commands: { name: string; summary: string }[];
+  overview: Overview;
+}
+
+/** Each connection starts with `surroundings` and `history`, so a page that reconnects has missed nothing. */
+export type Update =
+  ({ type: 'surroundings' } & Surroundings) | { type: 'history'; entries: Entry[] } | { type: 'entry'; entry: Entry };
+
+/** The terminal's output travels beside these, as binary frames. */
+export type TerminalUpdate =
+  | { type: 'attached'; lang: Lang; session: string; cols: number; rows: number; mayControl: boolean }
+  | { type: 'control'; on: boolean }
+  | { type: 'closed'; reason: 'expired' | 'ended' | 'failed'; detail?: string };
+
+export type TerminalInput = { type: 'control'; on: boolean } | { type: 'keys'; data: string };

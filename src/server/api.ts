@@ -1,0 +1,80 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
+import Router from '@koa/router';
+import type { Context } from 'koa';
+import * as z from 'zod';
+import type { WebChannel } from '../channels/web/channel.ts';
+import { MAX_FILE_BYTES, MAX_FILES, MAX_TEXT_LENGTH } from '../channels/web/protocol.ts';
+import type { Guard } from './guard.ts';
+
+const MAX_JSON_BYTES = 2 ** 20;
+
+const Id = z.string().regex(/^web_[\w-]{8,64}$/);
+
+const Post = z
+  .object({
+    id: Id,
+    text: z.string().trim().max(MAX_TEXT_LENGTH),
+    files: z
+      .array(z.object({ kind: z.enum(['image', 'file']), key: z.uuid(), name: z.string().max(255), bytes: z.number() }))
+      .max(MAX_FILES)
+      .default([]),
+    replyTo: Id.optional(),
+  })
+  .refine((post) => post.text || post.files.length > 0, 'A message needs text or a file');
+
+const Click = z.object({
+  message: Id,
+  button: z.string().max(100),
+  form: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
+});
+
+/** What the page calls, all behind the token. */
+export function apiRouter(web: WebChannel, guard: Guard, terminalPath: (session: string) => Promise<string>): Router {
+  return new Router({ prefix: '/api', sensitive: true })
+    .use(async (ctx, next) => {
+      if (!guard.accepts(ctx.get('Authorization').replace(/^Bearer /, ''))) ctx.throw(401, 'The token is wrong.');
+      if (!web.health().connected) ctx.throw(503, 'larkmux is starting or stopping.', { expose: true });
+      await next();
+    })
+    .get('/token', (ctx) => {
+      ctx.body = {};
+    })
+    .post('/messages', async (ctx) => {
+      const post = await read(ctx, Post);
+      const lost = post.files.find((file) => !existsSync(web.history.path(file.key)));
+      if (lost) ctx.throw(400, `Attach ${lost.name} again.`);
+      web.post(post);
+      ctx.body = {};
+    })
+    .post('/clicks', async (ctx) => {
+      ctx.body = web.click(await read(ctx, Click));
+    })
+    .post('/files', async (ctx) => {
+      limit(ctx, MAX_FILE_BYTES);
+      ctx.body = await web.history.keep(ctx.req);
+    })
+    .get('/files/:key', (ctx) => {
+      const key = z.uuid().safeParse(ctx.params.key).data;
+      if (!key || !existsSync(web.history.path(key))) return;
+      // Never a type that a browser would run, whatever the file holds.
+      ctx.type = 'application/octet-stream';
+      ctx.body = createReadStream(web.history.path(key));
+    })
+    .post('/terminals', async (ctx) => {
+      const { session } = await read(ctx, z.object({ session: z.string().max(200) }));
+      ctx.body = { path: await terminalPath(session) };
+    });
+}
+
+/** Node reads no further than the stated length, so checking that is enough. */
+function limit(ctx: Context, bytes: number): void {
+  if (!ctx.get('Content-Length')) ctx.throw(411, 'Content-Length is needed.');
+  if (ctx.request.length > bytes) ctx.throw(413, `The limit is ${bytes / 2 ** 20} MB.`);
+}
+
+async function read<T>(ctx: Context, schema: z.ZodType<T>): Promise<T> {
+  limit(ctx, MAX_JSON_BYTES);
+  const body = schema.safeParse(await json(ctx.req).catch(() => ctx.throw(400, 'The body is not JSON.')));
+  return body.success ? body.data : ctx.throw(400, z.prettifyError(body.error));
+}
