@@ -1,0 +1,44 @@
+import { execa } from 'execa';
+import { snapshotWords } from '../../cards/snapshots.ts';
+import type { Config } from '../config.ts';
+
+export interface GitOptions {
+  cwd: string;
+  input?: string | Uint8Array;
+  /** Replaces the user's environment, and with it their git settings and logins. */
+  env?: Record<string, string>;
+}
+
+/** Git ran and said no. The message is what it printed. */
+export class GitError extends Error {}
+
+/** Left over from a git hook or alias that started the bot, these would point every call at that repository. */
+const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+
+/** Runs git under the time limit, never waiting for a password, and resolves to exactly what it wrote. */
+export async function gitBytes(config: Config, args: string[], { cwd, input = '', env }: GitOptions): Promise<Buffer> {
+  const inherited = Object.entries(config.childEnv).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
+  const result = await execa('git', args, {
+    cwd,
+    input,
+    env: { ...(env ?? Object.fromEntries(inherited)), GIT_TERMINAL_PROMPT: '0' },
+    extendEnv: false,
+    timeout: config.toolTimeoutMs,
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    reject: false,
+  });
+  if (result.timedOut) throw snapshotWords.refusal((t) => t.slow(`git ${args[0]}`, config.toolTimeoutMs / 1000));
+  if (!result.failed) return Buffer.from(result.stdout);
+  if (result.exitCode === undefined) throw new Error(result.shortMessage);
+  throw new GitError(Buffer.from(result.stderr).toString().trim() || result.shortMessage);
+}
+
+/** The same as text, without the final newline. */
+export const git = async (config: Config, args: string[], options: GitOptions): Promise<string> =>
+  (await gitBytes(config, args, options)).toString().replace(/\n$/, '');
+
+/** For a question that git answers by failing: `git(…).catch(answeredNo)`. A timeout is still an error. */
+export function answeredNo(error: unknown): undefined {
+  if (!(error instanceof GitError)) throw error;
+}

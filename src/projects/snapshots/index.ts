@@ -1,0 +1,120 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Config } from '../../config.ts';
+import { DAY_MS, digest, type Store } from '../../store/store.ts';
+import { answeredNo } from '../git.ts';
+import { realPath } from '../paths.ts';
+import { apply } from './apply.ts';
+import { type Changes, changes, nameIn, patch, type Span } from './compare.ts';
+import { type Plan, type Plans, plan, type Reach, type Restore } from './plan.ts';
+import { canSave, look, take } from './take.ts';
+import { leavesOut, nulSeparated, Vault } from './vault.ts';
+
+export type { Changes, FileChange, Span } from './compare.ts';
+export type { Edit, Plan, Plans, Reach, Restore } from './plan.ts';
+
+export type Restored =
+  /** The files are no longer as the preview showed them, so nothing was done. */
+  | { kind: 'outdated'; plans: Plans }
+  /** `span` is the restore itself: taking it back undoes the restore, whole or partial. */
+  | { kind: 'applied'; plan: Plan; span: Span; failures: string[] };
+
+const KEEP_MS = 14 * DAY_MS;
+const FOLDER = 'snapshots';
+
+/** Byte-exact copies of projects, kept apart from the projects' own repositories. */
+export class Snapshots {
+  private readonly vaults = new Map<string, Vault>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly config: Config,
+  ) {}
+
+  async take(project: string): Promise<string> {
+    const vault = this.vault(project);
+    return (await vault.exclusive(() => take(vault))).id;
+  }
+
+  /** Whether a change to these absolute paths, made after the latest snapshot, could be taken back. */
+  covers(project: string, paths: string[]): Promise<boolean> {
+    const vault = this.vault(project);
+    return vault.exclusive(async () => {
+      const latest = await vault.latest();
+      const saved = (path: string): boolean => {
+        const name = nameIn(vault.project, path);
+        if (name === undefined || (latest && leavesOut(latest, name))) return false;
+        const stats = look(realPath(path));
+        return !stats || canSave(path, stats);
+      };
+      if (!paths.every(saved)) return false;
+      const names = nulSeparated(paths.map((path) => `./${nameIn(vault.project, path)}`));
+      return !(await vault.git(['check-ignore', '-z', '--stdin'], names).catch(answeredNo));
+    });
+  }
+
+  changes(project: string, span: Span): Promise<Changes> {
+    return changes(this.vault(project), span);
+  }
+
+  diff(project: string, span: Span): Promise<string> {
+    return patch(this.vault(project), span);
+  }
+
+  preview(project: string, restore: Restore): Promise<Plans> {
+    const vault = this.vault(project);
+    return vault.exclusive(async () => plan(vault, await take(vault), restore));
+  }
+
+  /** Plans again, and goes ahead only if that comes to the plan whose `fingerprint` was confirmed. */
+  restore(project: string, restore: Restore, reach: Reach, fingerprint: string): Promise<Restored> {
+    const vault = this.vault(project);
+    return vault.exclusive(async () => {
+      const before = await take(vault);
+      const plans = await plan(vault, before, restore);
+      const chosen = plans[reach];
+      if (chosen.fingerprint !== fingerprint) return { kind: 'outdated', plans };
+      const failures = await apply(vault, chosen.edits);
+      const written = chosen.edits.map(({ path }) => join(vault.project, path));
+      const span = { before: before.id, after: (await take(vault)).id, written };
+      return { kind: 'applied', plan: chosen, span, failures };
+    });
+  }
+
+  /** While a project is held, none of its snapshots is pruned. */
+  hold(project: string, held: boolean): void {
+    const vault = this.vault(project);
+    if (held) vault.write('held', '');
+    else vault.discard('held');
+  }
+
+  async prune(): Promise<void> {
+    for (const name of readdirSync(this.store.folder(FOLDER))) {
+      const dir = join(this.store.root, FOLDER, name);
+      if (existsSync(join(dir, 'held')) || !existsSync(join(dir, 'project'))) continue;
+      const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
+      const emptied = await vault.exclusive(async () => {
+        await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
+        if (!readdirSync(join(dir, 'refs/taken')).length) return rm(dir, { recursive: true }).then(() => true);
+        // As in any repository, a saved file stays in the index when it comes to be ignored.
+        const ignored = await vault.git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
+        if (ignored) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], ignored);
+        return false;
+      });
+      // Packing can take a while, so turns do not wait for it; the hour spares what they write meanwhile.
+      if (!emptied) await vault.git(['gc', '--quiet', '--prune=1.hour.ago']);
+    }
+  }
+
+  private vault(project: string): Vault {
+    const real = realPath(project);
+    return this.vaultAt(join(this.store.root, FOLDER, digest(real)), real);
+  }
+
+  private vaultAt(dir: string, project: string): Vault {
+    const vault = this.vaults.get(dir) ?? new Vault(this.config, dir, project);
+    this.vaults.set(dir, vault);
+    return vault;
+  }
+}

@@ -1,0 +1,117 @@
+import { accessSync, constants, existsSync, lstatSync, type Stats } from 'node:fs';
+import { join, relative } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { snapshotWords } from '../../../cards/snapshots.ts';
+import { answeredNo, GitError, git } from '../git.ts';
+import { realPath } from '../paths.ts';
+import { nulSeparated, type Snapshot, splitNul, type Vault } from './vault.ts';
+
+const MAX_FILE_BYTES = 10 * 2 ** 20;
+const MAX_NEW_FILES = 500_000;
+const MAX_NEW_GIGABYTES = 4;
+
+/** One line of `git status`. `state` compares the work tree with the index: `?` new, `!` ignored, `D` deleted. */
+interface Entry {
+  state: string;
+  path: string;
+}
+
+export function look(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function canSave(path: string, stats: Stats): boolean {
+  try {
+    if (stats.isFile()) accessSync(path, constants.R_OK);
+    return stats.isSymbolicLink() || (stats.isFile() && stats.size <= MAX_FILE_BYTES);
+  } catch {
+    return false;
+  }
+}
+
+/** Saves the project as it is now. Call it inside `vault.exclusive`. */
+export async function take(vault: Vault): Promise<Snapshot> {
+  if (!existsSync(vault.project)) throw snapshotWords.refusal((t) => t.gone(vault.project));
+  // A file that vanishes while it is being read fails one try, and so does an index cut off by a power failure.
+  return save(vault).catch((error) => {
+    if (!(error instanceof GitError)) throw error;
+    vault.reset();
+    return save(vault);
+  });
+}
+
+async function save(vault: Vault): Promise<Snapshot> {
+  const [entries, head, last] = await Promise.all([
+    survey(vault),
+    git(vault.config, ['rev-parse', '--quiet', '--verify', 'HEAD'], { cwd: vault.project }).catch(answeredNo),
+    vault.latest(),
+  ]);
+  const { add, drop, ...notes } = await sort(vault, entries, last);
+  const staged = add.length + drop.length > 0 || entries.some(({ state }) => state === ' ');
+  if (last && !staged && head === last.head && isDeepStrictEqual(notes.leftOut, last.leftOut)) {
+    vault.record(last);
+    return last;
+  }
+  if (drop.length) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(drop));
+  if (add.length)
+    await vault.git(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], nulSeparated(add));
+  const message = { at: Date.now(), head, ...notes };
+  const id = await vault.git(['commit-tree', await vault.git(['write-tree'])], JSON.stringify(message));
+  const snapshot = { id, ...message };
+  vault.record(snapshot);
+  return snapshot;
+}
+
+/** Git looks inside a nested repository only once the index has a path there, so each gets a made-up one. */
+async function survey(vault: Vault, entered: string[] = []): Promise<Entry[]> {
+  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];
+  const entries = splitNul(await vault.git(status)).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
+  const nested = entries
+    .filter(({ state, path }) =>
+      state === 'T' ? look(join(vault.project, path))?.isDirectory() : state === '?' && path.endsWith('/'),
+    )
+    .map(({ path }) => join(path, '.larkmux-placeholder'))
+    .filter((path) => !entered.includes(path));
+  if (!nested.length) return entries;
+  const empty = await vault.git(['hash-object', '-w', '--stdin']);
+  await vault.git(
+    ['update-index', '-z', '--index-info'],
+    nulSeparated(nested.map((path) => `100644 ${empty}\t${path}`)),
+  );
+  return survey(vault, [...entered, ...nested]);
+}
+
+type Sorted = Pick<Snapshot, 'leftOut' | 'ownerOnly'> & { add: string[]; drop: string[] };
+
+async function sort(vault: Vault, entries: Entry[], last: Snapshot | undefined): Promise<Sorted> {
+  const stateFolder = `${relative(vault.project, realPath(vault.config.stateDir))}/`;
+  const add: string[] = [];
+  const drop: string[] = [];
+  const leftOut = new Map<string, string>();
+  const ownerOnly = new Set(last?.ownerOnly);
+  let bytes = 0;
+  for (const [index, { state, path }] of entries.entries()) {
+    if (index % 1000 === 999) await breathe();
+    if (state === ' ' || path.startsWith(stateFolder)) continue;
+    const file = join(vault.project, path);
+    const stats = state === 'D' ? undefined : look(file);
+    ownerOnly.delete(path);
+    if (stats && state !== '!' && canSave(file, stats)) {
+      add.push(path);
+      if (!(stats.mode & 0o077)) ownerOnly.add(path);
+      bytes += stats.size;
+      if (add.length > MAX_NEW_FILES || bytes > MAX_NEW_GIGABYTES * 2 ** 30) {
+        throw snapshotWords.refusal((t) => t.tooLarge(MAX_NEW_FILES, MAX_NEW_GIGABYTES));
+      }
+      continue;
+    }
+    if (state !== '!' && state !== '?') drop.push(path);
+    if (state !== 'D') leftOut.set(path, stats?.isFile() ? `${stats.size} ${stats.mtimeMs}` : '');
+  }
+  return { add, drop, leftOut: Object.fromEntries(leftOut), ownerOnly: [...ownerOnly] };
+}
