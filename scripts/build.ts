@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 const outdir: string = process.argv[2] ?? 'dist';
 
 await rm(outdir, { recursive: true, force: true });
-await build({
+const bot = build({
   entryPoints: { larkmux: 'src/cli/main.ts' },
   outdir,
   bundle: true,
@@ -23,3 +23,14 @@ await build({
   },
   logLevel: 'warning',
 });
+const pages = build({
+  entryPoints: ['web/*.html', 'web/*.css', 'web/icon.svg', 'web/chat.ts', 'web/terminal.ts'],
+  outdir: `${outdir}/web`,
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: ['chrome111', 'safari16.4', 'firefox115'],
+  logLevel: 'warning',
+});
+await Promise.all([bot, pages]);

@@ -1,0 +1,94 @@
+import type { Block, Content, Person } from '../cards/card.ts';
+import { type ClickReply, LOCAL_PERSON, type Page, type WireButton } from '../src/chat/channel.ts';
+import { type Context, complain } from './context.ts';
+import { h, list, toast, type View } from './dom.ts';
+import { picture } from './files.ts';
+import { formView, type Press } from './form.ts';
+import { codeBlock, markdown } from './markdown.ts';
+
+type Part = Block<WireButton>;
+
+/** A form keeps what was typed, and a fold stays open, while the rest of their card changes. */
+const identity = (block: Part): string =>
+  block.kind === 'form' ? JSON.stringify(block.fields) : block.kind === 'fold' ? 'fold' : JSON.stringify(block);
+
+export function cardView(context: Context, message: string): Required<View<Page>> {
+  const press: Press = async ({ id }, element, form) => {
+    element.disabled = true;
+    try {
+      const reply = await context.api.post<ClickReply['toast']>('clicks', { message, button: id, form });
+      toast(reply.tone, reply.text);
+    } catch (error) {
+      complain(context.t, error);
+    }
+    element.disabled = false;
+  };
+  const title = h('h2');
+  const content = h('div', 'content');
+  const actions = h('div', 'actions');
+  const node = h('article', {}, title, content, actions);
+  const showContent = list(content, identity, (block: Part) => blockView(context, block, press));
+  const showActions = list(actions, JSON.stringify, (action: WireButton) => ({ node: buttonNode(action, press) }));
+  return {
+    node,
+    update(page) {
+      node.className = `card ${page.title.tone}`;
+      title.textContent = page.title.text;
+      showContent(page.content);
+      showActions(page.actions);
+    },
+  };
+}
+
+function buttonNode(action: WireButton, press: Press): HTMLElement {
+  const node = h('button', { type: 'button', className: `button ${action.style}` }, action.label);
+  node.onclick = () => press(action, node);
+  return node;
+}
+
+function blockView(context: Context, block: Part, press: Press): View<Part> {
+  if (block.kind === 'form') return formView(context.t, block.fields, press);
+  if (block.kind === 'fold') return foldView(context);
+  if (block.kind !== 'row') return { node: contentNode(context, block) };
+  const buttons = block.buttons.map((action) => buttonNode(action, press));
+  return { node: h('div', 'row', h('p', 'text', block.text), h('div', 'actions', ...buttons)) };
+}
+
+function foldView(context: Context): View<Part> {
+  const summary = h('summary');
+  const content = h('div', 'content');
+  const show = list(content, identity, (block: Content) => ({ node: contentNode(context, block) }));
+  return {
+    node: h('details', {}, summary, content),
+    update(block) {
+      if (block.kind !== 'fold') return;
+      summary.textContent = block.title;
+      show(block.content);
+    },
+  };
+}
+
+function contentNode(context: Context, block: Content): HTMLElement {
+  const { t } = context;
+  switch (block.kind) {
+    case 'markdown':
+      return markdown(t, block.text);
+    case 'text':
+    case 'note':
+      return h('p', block.kind, block.text);
+    case 'code':
+      return codeBlock(t, block.text, block.language);
+    case 'facts':
+      return h('dl', {}, ...block.rows.flatMap(([label, value]) => [h('dt', {}, label), h('dd', {}, value)]));
+    case 'people': {
+      const name = (person: Person): string => (person.id === LOCAL_PERSON.id ? t.you : (person.name ?? person.id));
+      const people = block.people.map((person) => h('span', 'person', `@${name(person)}`));
+      // A bare mention only exists to ring a phone.
+      return h('p', { className: 'text', hidden: block.notify && !block.text }, ...people, block.text);
+    }
+    case 'image':
+      return picture(context, block.path, block.alt, () => h('p', 'note', block.alt));
+    case 'divider':
+      return h('hr');
+  }
+}

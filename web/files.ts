@@ -1,0 +1,39 @@
+import type { SharedFile } from '../src/channels/web/protocol.ts';
+import { type Context, complain } from './context.ts';
+import { button, h, icon } from './dom.ts';
+
+/** Files need the token, which neither a link nor an image can send. */
+const objectUrl = async ({ api }: Context, key: string): Promise<string> =>
+  URL.createObjectURL(await (await api.call(`files/${key}`)).blob());
+
+const size = (bytes: number): string =>
+  bytes < 1024
+    ? `${bytes} B`
+    : bytes < 2 ** 20
+      ? `${Math.round(bytes / 1024)} KB`
+      : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+
+/** An image that opens at full size, or `otherwise` if the browser cannot show it. */
+export function picture(context: Context, key: string, alt: string, otherwise: () => Node): HTMLElement {
+  const image = h('img', { alt });
+  const node = button('picture', () => enlarge(image.src, alt), image);
+  const giveUp = (): void => node.replaceWith(otherwise());
+  image.onerror = giveUp;
+  objectUrl(context, key).then((src) => Object.assign(image, { src }), giveUp);
+  return node;
+}
+
+function enlarge(src: string, alt: string): void {
+  const dialog = h('dialog', { onclick: () => dialog.close(), onclose: () => dialog.remove() }, h('img', { src, alt }));
+  document.body.appendChild(dialog).showModal();
+}
+
+export function sharedFile(context: Context, { kind, key, name, bytes }: SharedFile): HTMLElement {
+  const save = (): Promise<void> =>
+    objectUrl(context, key).then(
+      (href) => h('a', { href, download: name }).click(),
+      (error) => complain(context.t, error),
+    );
+  const chip = (): HTMLElement => button('file', save, icon('file'), h('span', {}, name), h('small', {}, size(bytes)));
+  return kind === 'image' ? picture(context, key, name, chip) : chip();
+}

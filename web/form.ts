@@ -1,0 +1,61 @@
+import type { Block, Field, FormValues } from '../cards/card.ts';
+import type { PageWords } from '../cards/page.ts';
+import type { WireButton } from '../src/chat/channel.ts';
+import { h, type View } from './dom.ts';
+
+export type Press = (button: WireButton, element: HTMLButtonElement, form?: FormValues) => void;
+
+/** Up to this many options are shown at once; more go into a dropdown. */
+const MAX_RADIOS = 6;
+
+export function formView(t: PageWords, fields: Field[], press: Press): View<Block<WireButton>> {
+  const submit = h('button', { type: 'submit' });
+  const node = h('form', 'form', ...fields.map((field) => fieldNode(t, field)), h('div', 'actions', submit));
+  return {
+    node,
+    update(block) {
+      if (block.kind !== 'form') return;
+      Object.assign(submit, { textContent: block.submit.label, className: `button ${block.submit.style}` });
+      node.onsubmit = (event) => {
+        event.preventDefault();
+        press(block.submit, submit, values(fields, new FormData(node)));
+      };
+    },
+  };
+}
+
+/** A field's own name could shadow a property of the form element. */
+const inputName = (field: Field): string => `field:${field.name}`;
+
+function values(fields: Field[], data: FormData): FormValues {
+  const filled = fields.flatMap((field) => {
+    const all = data.getAll(inputName(field)).map(String).filter(Boolean);
+    return all.length === 0 ? [] : [[field.name, field.kind === 'multi' ? all : all[0]]];
+  });
+  return Object.fromEntries(filled);
+}
+
+function fieldNode(t: PageWords, field: Field): HTMLElement {
+  const common = { name: inputName(field), required: field.required ?? false };
+  const labelled = (control: HTMLElement): HTMLElement => h('label', 'field', h('span', {}, field.label), control);
+  if (field.kind === 'input') {
+    return labelled(h('input', { ...common, placeholder: field.placeholder ?? '', autocomplete: 'off' }));
+  }
+  const initial = field.kind === 'select' ? field.initial : undefined;
+  if (field.kind === 'select' && field.options.length > MAX_RADIOS) {
+    const options = field.options.map(({ value, label }) => h('option', { value, selected: value === initial }, label));
+    return labelled(h('select', common, h('option', { value: '' }, t.choose), ...options));
+  }
+  const type = field.kind === 'multi' ? 'checkbox' : 'radio';
+  const options = field.options.map(({ value, label }) =>
+    h('label', 'option', h('input', { name: common.name, type, value, checked: value === initial }), label),
+  );
+  const group = h('fieldset', 'field', h('legend', {}, field.label), ...options);
+  const validate = (): void =>
+    group
+      .querySelector('input')
+      ?.setCustomValidity(field.required && !group.querySelector(':checked') ? t.chooseOne : '');
+  group.onchange = validate;
+  validate();
+  return group;
+}

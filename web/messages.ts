@@ -1,0 +1,115 @@
+import { type Entry, HISTORY_LENGTH } from '../src/channels/web/protocol.ts';
+import { cardView } from './card.ts';
+import type { Context } from './context.ts';
+import { button, h, iconButton, list, logo, type View } from './dom.ts';
+import { sharedFile } from './files.ts';
+
+/** How near the end a reader must be for the page to follow new messages. */
+const FOLLOW_PIXELS = 60;
+
+export const gist = (entry: Entry): string => entry.page?.title.text ?? (entry.text || (entry.files[0]?.name ?? ''));
+
+/** The conversation, which follows its end unless the reader has scrolled away. */
+export class Messages {
+  readonly node: HTMLElement;
+  /** Holds messages on their way to the bot. */
+  readonly unsent = h('div', 'messages');
+  private readonly welcome: HTMLElement;
+  private readonly scroller: HTMLElement;
+  private readonly render: (entries: Entry[]) => void;
+  private entries: Entry[] = [];
+  private following = true;
+
+  constructor(
+    private readonly context: Context,
+    private readonly on: { reply(entry: Entry): void; say(text: string): void },
+  ) {
+    const { t } = context;
+    const starters = t.starters.map((text) => button('chip', () => on.say(text), text));
+    const greeting = [logo(), h('h2', {}, t.welcome), h('p', {}, t.welcomeHint), h('div', 'chips', ...starters)];
+    this.welcome = h('div', { className: 'welcome', hidden: true }, ...greeting);
+    const log = h('div', { className: 'messages', role: 'log' });
+    const column = h('div', 'column', this.welcome, log, this.unsent);
+    const latest = Object.assign(
+      iconButton('down', t.latest, () => this.follow()),
+      { hidden: true },
+    );
+    this.scroller = h('div', 'scroller', column);
+    this.node = h('div', 'conversation', this.scroller, latest);
+    this.render = list(
+      log,
+      (entry: Entry) => entry.id,
+      (entry) => this.view(entry),
+    );
+
+    let lastTop = 0;
+    this.scroller.onscroll = () => {
+      const { scrollHeight, scrollTop, clientHeight } = this.scroller;
+      // Content that grows also moves the end away, so only scrolling up counts as leaving it.
+      this.following =
+        scrollHeight - scrollTop - clientHeight < FOLLOW_PIXELS || (this.following && scrollTop >= lastTop);
+      lastTop = scrollTop;
+      latest.hidden = this.following;
+    };
+    const resizes = new ResizeObserver(() => this.following && !log.querySelector('form :focus') && this.follow());
+    resizes.observe(column);
+    resizes.observe(this.scroller);
+  }
+
+  show(entries: Entry[]): void {
+    this.entries = entries.slice(-HISTORY_LENGTH);
+    this.welcome.hidden = entries.length > 0;
+    this.render(this.entries);
+  }
+
+  put(entry: Entry): void {
+    this.show([...this.entries.filter(({ id }) => id !== entry.id), entry].sort((a, b) => a.order - b.order));
+  }
+
+  follow(): void {
+    this.following = true;
+    this.scroller.scrollTop = this.scroller.scrollHeight;
+  }
+
+  /** False if the message is not in this chat. */
+  reveal(id: string): boolean {
+    const node = document.getElementById(id);
+    node?.scrollIntoView({ block: 'center' });
+    node?.animate({ opacity: [1, 0.4, 1] }, 700);
+    return node !== null;
+  }
+
+  private view(first: Entry): View<Entry> {
+    const { context } = this;
+    let shown: Entry | undefined;
+    const card = first.page && cardView(context, first.id);
+    const parent = first.from === 'person' && this.entries.find(({ id }) => id === first.replyTo);
+    const today = new Date(first.at).toDateString() === new Date().toDateString();
+    const time = new Date(first.at).toLocaleString(context.lang, {
+      dateStyle: today ? undefined : 'medium',
+      timeStyle: 'short',
+    });
+    const node = h(
+      'div',
+      { id: first.id, className: `message from-${first.from}` },
+      parent && button('quote', () => this.reveal(parent.id), gist(parent)),
+      first.text && h('p', 'bubble', first.text),
+      ...(card ? [card.node] : first.files.map((file) => sharedFile(context, file))),
+      h(
+        'div',
+        'meta',
+        h('time', {}, time),
+        iconButton('reply', context.t.reply, () => this.on.reply(shown ?? first)),
+      ),
+    );
+    // The bot's copy takes the place of the one that was being sent.
+    this.unsent.querySelector(`[data-id="${first.id}"]`)?.remove();
+    return {
+      node,
+      update(entry) {
+        if (entry !== shown && entry.page) card?.update(entry.page);
+        shown = entry;
+      },
+    };
+  }
+}

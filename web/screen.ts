@@ -1,0 +1,66 @@
+import type { Update } from '../src/channels/web/protocol.ts';
+import { Composer } from './composer.ts';
+import type { Context } from './context.ts';
+import { button, fill, h, iconButton, logo, toast } from './dom.ts';
+import { Messages } from './messages.ts';
+import { overviewView } from './overview.ts';
+import { type Draft, sender } from './sender.ts';
+
+export interface Screen {
+  lang: Context['lang'];
+  apply(update: Update): void;
+  connected(online: boolean): void;
+}
+
+/** Lays out the whole chat page in one language. */
+export function chatScreen(context: Context): Screen {
+  const { t, lang } = context;
+  const say = (text: string): void => send({ text, files: [] });
+  const messages = new Messages(context, { reply: (entry) => composer.replyTo(entry), say });
+  const deliver = sender(context, messages.unsent);
+  const send = (draft: Draft): void => {
+    deliver(draft);
+    messages.follow();
+  };
+  const composer = new Composer(context, send);
+  const overview = overviewView(context, (message) => {
+    document.body.classList.remove('overview-open');
+    if (!message || !messages.reveal(message)) toast('warning', t.elsewhere);
+  });
+  const toggle = iconButton('panel', t.overview, () => document.body.classList.toggle('overview-open'));
+  const waiting = toggle.appendChild(h('span', 'count'));
+  const status = h('span', { role: 'status' });
+  // `npm run demo` puts the sentences that its script knows into the address.
+  const samples = new URLSearchParams(location.search).getAll('demo');
+  const suggestions = h(
+    'div',
+    'chips column samples',
+    ...samples.map((text) => button('chip', () => composer.suggest(text), text)),
+  );
+
+  document.documentElement.lang = lang;
+  fill(
+    document.body,
+    h('header', {}, logo(), h('h1', {}, 'larkmux'), h('span', 'subtitle', t.localChat), status, toggle),
+    h('main', {}, samples.length > 0 && h('p', 'banner', t.demo), messages.node, suggestions, composer.node),
+    overview.node,
+  );
+  return {
+    lang,
+    connected: (online) =>
+      void Object.assign(status, {
+        className: `badge ${online ? 'done' : 'waiting'}`,
+        textContent: online ? t.online : t.offline,
+      }),
+    apply(update) {
+      if (update.type === 'history') messages.show(update.entries);
+      if (update.type === 'entry') messages.put(update.entry);
+      if (update.type !== 'surroundings') return;
+      const open = update.overview.requests.length;
+      composer.commands = update.commands;
+      overview.update(update.overview);
+      fill(waiting, open > 0 && String(open));
+      document.title = open > 0 ? `(${open}) larkmux` : 'larkmux';
+    },
+  };
+}
