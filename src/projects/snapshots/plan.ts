@@ -1,8 +1,9 @@
 import { readdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { digest } from '../../store/store.ts';
 import { answeredNo } from '../git.ts';
-import { type Changes, commits, compare, nameIn, type Span, type Version } from './compare.ts';
+import type { Changes, Span, Version } from './compare.ts';
+import { type History, heirs, historyOf, type Step } from './steps.ts';
 import { look } from './take.ts';
 import { lineage, type Snapshot, splitNul, type Vault } from './vault.ts';
 
@@ -28,7 +29,7 @@ export interface Edit {
 
 export interface Plan {
   edits: Edit[];
-  /** Files that stay as they are, because taking the change back would cost a later edit. */
+  /** Files that keep some or all of the change, because taking it back would cost a later edit. */
   conflicts: string[];
   /** The same for two plans that would do the same. */
   fingerprint: string;
@@ -36,114 +37,100 @@ export interface Plan {
 
 export type Plans = Record<Reach, Plan> & Pick<Changes, 'commits' | 'uncovered'>;
 
-/** What one span did to one path. */
-interface Step {
-  old?: Version;
-  new?: Version;
-  written: boolean;
-  ownerOnly: boolean;
+/** How far back one file can go, and the steps that remain in it. */
+interface Unwound {
+  target?: Version;
+  remaining: Step[];
 }
 
-const CONFLICT = Symbol('conflict');
 const LINK = '120000';
 
 const same = (a?: Version, b?: Version): boolean => a?.hash === b?.hash && a?.mode === b?.mode;
 
 /** Works out both ways of taking spans back from `now`, touching nothing in the project. */
 export async function plan(vault: Vault, now: Snapshot, { spans, except }: Restore): Promise<Plans> {
-  const history = new Map<string, Step[]>();
-  const made: Changes['commits'] = [];
-  const uncovered = new Set<string>();
-  const wanted = (path: string): boolean => !except || !lineage(path).includes(except);
-  for (const span of spans) {
-    const { before, after, ...found } = await compare(vault, span);
-    const names = new Set(span.written.map((path) => relative(vault.project, path)));
-    for (const path of span.written) names.add(nameIn(vault.project, path) ?? '');
-    const ownerOnly = new Set(before.ownerOnly);
-    for (const { path, from, old, new: fresh } of found.differences) {
-      // Both ends of a rename go together, or a file moved by a command and then edited would vanish.
-      const written = names.has(path) || (from !== undefined && names.has(from));
-      const note = (name: string, step: Pick<Step, 'old' | 'new'>): void => {
-        if (wanted(name))
-          history.set(name, [{ ...step, written, ownerOnly: ownerOnly.has(name) }, ...(history.get(name) ?? [])]);
-      };
-      if (from) note(from, { old });
-      note(path, { old: from ? undefined : old, new: fresh });
-    }
-    for (const path of found.uncovered) uncovered.add(path);
-    made.push(...(await commits(vault, before, after)));
-  }
-  const current = await versions(vault, now, history);
-  const written = await planFor(vault, current, history, 'written');
-  const unknown = [...history.values()].flat().some((step) => !step.written);
-  const all = unknown ? await planFor(vault, current, history, 'all') : written;
+  const histories: History[] = [];
+  for (const span of spans) histories.push(await historyOf(vault, span));
+  const wanted = (path: string): boolean => !except || !path.startsWith(`${except}/`);
+  const steps = histories.flatMap(({ steps }) => steps).filter(({ path }) => wanted(path));
+  const current = await versions(vault, now, new Set(steps.map(({ path }) => path)));
+  const byTools = steps.filter((step) => step.written);
+  const written = await planFor(vault, current, byTools);
   return {
     written,
-    all,
-    commits: made,
-    uncovered: [...uncovered].filter((path) => path.startsWith('/') || wanted(path)),
+    all: byTools.length === steps.length ? written : await planFor(vault, current, steps),
+    commits: histories.flatMap(({ commits }) => commits),
+    uncovered: [...new Set(histories.flatMap(({ uncovered }) => uncovered))].filter(wanted),
   };
 }
 
-async function versions(vault: Vault, now: Snapshot, history: Map<string, Step[]>): Promise<Map<string, Version>> {
+async function versions(vault: Vault, now: Snapshot, paths: Set<string>): Promise<Map<string, Version>> {
   const found = new Map<string, Version>();
   for (const line of splitNul(await vault.git(['ls-tree', '-r', '-z', now.id]))) {
     const path = line.slice(line.indexOf('\t') + 1);
-    if (!history.has(path)) continue;
+    if (!paths.has(path)) continue;
     const [mode = '', , hash = ''] = line.split(/\s/, 3);
     found.set(path, { mode, hash });
   }
   return found;
 }
 
+/** A step that remains pins those that received its content, which would otherwise be in no file at all. */
 async function planFor(
   vault: Vault,
   now: Map<string, Version>,
-  history: Map<string, Step[]>,
-  reach: Reach,
+  steps: Step[],
+  pinned = new Set<Step>(),
 ): Promise<Plan> {
+  const byPath = new Map<string, Step[]>();
+  for (const step of steps) byPath.set(step.path, [step, ...(byPath.get(step.path) ?? [])]);
   const candidates: Edit[] = [];
-  const conflicts: string[] = [];
-  for (const [path, allSteps] of [...history].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const steps = allSteps.filter((step) => step.written || reach === 'all');
+  const remaining = new Set<Step>();
+  for (const [path, newestFirst] of byPath) {
     const current = now.get(path);
-    const oldest = steps.at(-1);
-    if (!oldest || same(current, oldest.old)) continue;
-    const target = await unwind(vault, current, steps);
-    if (target === CONFLICT) conflicts.push(path);
-    else if (!same(target, current)) {
-      const action = !target ? 'remove' : !current ? 'recreate' : same(target, oldest.old) ? 'revert' : 'merge';
-      candidates.push({ path, action, current, target, ownerOnly: oldest.ownerOnly });
-    }
+    const { target, ...unwound } = await unwind(vault, current, newestFirst, pinned);
+    for (const step of unwound.remaining) remaining.add(step);
+    if (same(target, current)) continue;
+    const exact = newestFirst.some(({ old }) => same(old, target));
+    const action = !target ? 'remove' : !current ? 'recreate' : exact ? 'revert' : 'merge';
+    candidates.push({ path, action, current, target, ownerOnly: newestFirst.some((step) => step.ownerOnly) });
   }
   const removed = new Set(candidates.filter(({ target }) => !target).map(({ path }) => path));
-  const edits = candidates.filter(({ path, current }) => {
-    const clear = current || !obstructed(vault.project, path, removed);
-    if (!clear) conflicts.push(path);
-    return clear;
-  });
+  const blocked = candidates.filter(({ path, current }) => !current && obstructed(vault.project, path, removed));
+  for (const step of blocked.flatMap(({ path }) => byPath.get(path) ?? [])) remaining.add(step);
+
+  const pins = new Set(pinned);
+  for (const span of new Set([...remaining].map(({ span }) => span))) {
+    const own = steps.filter((step) => step.span === span);
+    const sources = own.filter((step) => remaining.has(step));
+    for (const heir of await heirs(vault, span, sources, own)) pins.add(heir);
+  }
+  if (pins.size > pinned.size) return planFor(vault, now, steps, pins);
+  const edits = candidates.filter((edit) => !blocked.includes(edit));
+  const conflicts = [...new Set([...remaining].map(({ path }) => path))].sort();
   return { edits, conflicts, fingerprint: digest(JSON.stringify(edits)) };
 }
 
-/** Takes back each step in turn, newest first. One that cannot be taken back cleanly leaves the whole file alone. */
-async function unwind(
-  vault: Vault,
-  current: Version | undefined,
-  steps: Step[],
-): Promise<Version | undefined | typeof CONFLICT> {
-  let state = current;
-  for (const step of steps) {
-    if (same(state, step.new) || same(state, step.old)) {
-      state = step.old;
+/** Takes back each step in turn, newest first, as far as that can be done cleanly. */
+async function unwind(vault: Vault, current: Version | undefined, steps: Step[], pinned: Set<Step>): Promise<Unwound> {
+  let target = current;
+  for (const [index, step] of steps.entries()) {
+    const earlier = steps.slice(index);
+    // Someone has taken it back already.
+    if (!same(target, step.new) && earlier.some(({ old }) => same(target, old))) continue;
+    const stuck = { target, remaining: earlier };
+    if (pinned.has(step)) return stuck;
+    if (same(target, step.new)) {
+      target = step.old;
       continue;
     }
-    if (!state || !step.old || !step.new || [state, step.old, step.new].some(({ mode }) => mode === LINK))
-      return CONFLICT;
-    const hash = await merge(vault, state.hash, step.new.hash, step.old.hash);
-    if (!hash) return CONFLICT;
-    state = { hash, mode: state.mode === step.new.mode ? step.old.mode : state.mode };
+    if (!target || !step.old || !step.new || [target, step.old, step.new].some(({ mode }) => mode === LINK))
+      return stuck;
+    const hash = await merge(vault, target.hash, step.new.hash, step.old.hash);
+    if (!hash) return stuck;
+    target = { hash, mode: target.mode === step.new.mode ? step.old.mode : target.mode };
   }
-  return state;
+  return { target, remaining: [] };
 }
 
 async function merge(vault: Vault, ours: string, base: string, theirs: string): Promise<string | undefined> {
