@@ -16,6 +16,8 @@ export const common = wording({
     broken: '出错了',
     brokenHint: '可以再试一次；如果还不行，发送 /doctor 检查环境。',
     units: ['小时', '分', '秒'],
+    ago: (time: string) => `${time}前`,
+    days: (count: number) => `${count} 天`,
   },
   en: {
     confirm: 'Confirm',
@@ -31,6 +33,8 @@ export const common = wording({
     broken: 'Something went wrong',
     brokenHint: 'Try again. If it happens again, send /doctor.',
     units: ['h', 'm', 's'],
+    ago: (time) => `${time} ago`,
+    days: (count) => `${count}d`,
   },
 });
 
@@ -57,6 +61,11 @@ export function duration(lang: Lang, ms: number): string {
   const first = seconds < 60 ? 2 : seconds < 3600 ? 1 : 0;
   const parts = amounts.map((amount, index) => `${amount}${common[lang].units[index]}`);
   return parts.slice(first, first + 2).join(lang === 'zh' ? '' : ' ');
+}
+
+export function ago(lang: Lang, ms: number): string {
+  const days = Math.floor(ms / 86_400_000);
+  return common[lang].ago(days > 0 ? common[lang].days(days) : duration(lang, ms));
 }
 
 /** The start of a text on one line, for titles and lists. */

@@ -18,6 +18,8 @@ export class Refusal extends Error {
 export type Wording<T> = Record<Lang, T> & {
   phrase(pick: (t: T) => string): Phrase;
   refusal(pick: (t: T) => string, actions?: (t: T) => Button[]): Refusal;
+  /** A command's `summary` and `usage`, from a `help` table of `name: [summary, usage?]`. */
+  help(name: T extends { help: infer Table } ? keyof Table : never): { summary: Phrase; usage: Phrase };
 };
 
 /** One area's wording. The Chinese sets the shape, and the compiler holds the English to it. */
@@ -26,8 +28,11 @@ export function wording<T>(texts: { zh: T; en: NoInfer<T> }): Wording<T> {
     (pick: (t: T) => string): Phrase =>
     (lang) =>
       pick(texts[lang]);
+  const helpText = (name: PropertyKey, index: number): Phrase =>
+    phrase((t) => (t as { help: Record<PropertyKey, string[]> }).help[name]?.[index] ?? '');
   return {
     ...texts,
+    help: (name) => ({ summary: helpText(name, 0), usage: helpText(name, 1) }),
     phrase,
     refusal: (pick, actions) => new Refusal(phrase(pick), (lang) => actions?.(texts[lang]) ?? []),
   };

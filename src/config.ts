@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
+import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import type { Lang } from '../cards/wording.ts';
 
@@ -44,6 +45,7 @@ export interface Config {
   childEnv: Record<string, string>;
 }
 
+const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/|$)/;
 const DOMAINS: Record<string, string> = { feishu: 'https://open.feishu.cn', lark: 'https://open.larksuite.com' };
 
 const list = (fallback: string[] = []): z.ZodType<string[]> =>
@@ -112,21 +114,47 @@ export class ConfigError extends Error {}
 const filled = (env: NodeJS.ProcessEnv): Env =>
   Object.fromEntries(Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])));
 
-const readEnvFile = (path: string): Env => (existsSync(path) ? filled(parse(readFileSync(path))) : {});
+/** A Chinese keyboard gives full-width equals signs and curly quotes. */
+const plain = (text: string): string => text.replaceAll('＝', '=').replace(/[“”]/g, '"');
 
-/** Reads the environment, then `./.env`, then what `larkmux setup` saved; the first to name a setting wins. */
+const readEnvFile = (path: string): Env => (existsSync(path) ? filled(parse(plain(readFileSync(path, 'utf8')))) : {});
+
+/** A misspelt `LARKMUX_ALLOWED_CHATS` would leave every chat open without a word. */
+function misspellings(env: Env): string[] {
+  const known = Object.keys(Settings.shape).concat('LARKMUX_HOME');
+  return Object.keys(env)
+    .filter((name) => /^(LARKMUX|FEISHU)_/i.test(name) && !known.includes(name))
+    .map((name) => ({ name, meant: closest(name.toUpperCase(), known) }))
+    .filter(({ name, meant }) => distance(name.toUpperCase(), meant) <= 2 && env[meant] === undefined)
+    .map(({ name, meant }) => `${name} is not a setting; expected ${meant}.`);
+}
+
 export function loadConfig(env: NodeJS.ProcessEnv = process.env, cwd: string = process.cwd()): Config {
+  const { config, problems } = readConfig(env, cwd);
+  if (problems.length > 0) throw new ConfigError(problems.join('\n'));
+  return config;
+}
+
+/**
+ * Reads the environment, then `./.env`, then what `larkmux setup` saved; the first to name a setting wins.
+ * Wrong settings are left out and listed, so that the doctor and set-up can still run.
+ */
+export function readConfig(
+  env: NodeJS.ProcessEnv = process.env,
+  cwd: string = process.cwd(),
+): { config: Config; problems: string[] } {
   const given = { ...readEnvFile(join(cwd, '.env')), ...filled(env) };
-  const home = resolve(cwd, (given.LARKMUX_HOME ?? '~/gsd-workspaces').replace(/^~(?=\/|$)/, env.HOME ?? homedir()));
+  const home = resolve(cwd, (given.LARKMUX_HOME ?? '~/gsd-workspaces').replace(HOME, env.HOME ?? homedir()));
   const stateDir = join(home, '.larkmux');
   const savedSettings = join(stateDir, 'settings.env');
   const all = { ...readEnvFile(savedSettings), ...given };
-  const settings = check(all);
+  const problems = misspellings(all);
+  const settings = check(all, problems);
   const secrets = [settings.FEISHU_APP_SECRET, settings.FEISHU_ENCRYPT_KEY, settings.FEISHU_VERIFICATION_TOKEN];
   const agents = settings.LARKMUX_AGENTS;
   const agent = settings.LARKMUX_AGENT ?? (agents.includes('claude') ? undefined : agents[0]) ?? 'claude';
-  return {
-    feishu: feishuConfig(settings),
+  const config: Config = {
+    feishu: feishuConfig(settings, problems),
     home,
     stateDir,
     tmuxSocket: join(stateDir, 'tmux.sock'),
@@ -157,24 +185,29 @@ export function loadConfig(env: NodeJS.ProcessEnv = process.env, cwd: string = p
       LARKMUX_HOME: home,
     },
   };
+  return { config, problems };
 }
 
-function check(env: Env): Settings {
+function check(env: Env, problems: string[]): Settings {
   const result = Settings.safeParse(env);
   if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path: [name], message }) => {
-    return `${String(name)} is "${env[String(name)]}"; expected ${message}.`;
-  });
-  throw new ConfigError([...new Set(problems)].join('\n'));
+  const wrong = new Map(result.error.issues.map(({ path, message }) => [String(path[0]), message]));
+  for (const [name, expected] of wrong) {
+    // A secret pasted into the wrong line must not be printed.
+    const shown = name === 'FEISHU_APP_ID' && !env[name]?.startsWith('cli') ? 'not an app id' : `"${env[name]}"`;
+    problems.push(`${name} is ${shown}; expected ${expected}.`);
+  }
+  return Settings.parse(Object.fromEntries(Object.entries(env).filter(([name]) => !wrong.has(name))));
 }
 
-function feishuConfig(settings: Settings): FeishuConfig | undefined {
-  const need = (name: keyof Settings, reason: string): string => {
-    if (!settings[name]) throw new ConfigError(`${name} is not set; it is needed with ${reason}.`);
-    return String(settings[name]);
-  };
+function feishuConfig(settings: Settings, problems: string[]): FeishuConfig | undefined {
   if (!settings.FEISHU_APP_ID && !settings.FEISHU_APP_SECRET) return undefined;
-  return {
+  const need = (name: keyof Settings, reason: string): string => {
+    const named = problems.some((problem) => problem.startsWith(name));
+    if (!settings[name] && !named) problems.push(`${name} is not set; it is needed with ${reason}.`);
+    return String(settings[name] ?? '');
+  };
+  const feishu = {
     appId: need('FEISHU_APP_ID', 'FEISHU_APP_SECRET'),
     appSecret: need('FEISHU_APP_SECRET', 'FEISHU_APP_ID'),
     baseUrl: settings.FEISHU_DOMAIN,
@@ -187,4 +220,5 @@ function feishuConfig(settings: Settings): FeishuConfig | undefined {
         : undefined,
     monthlyCalls: settings.LARKMUX_MONTHLY_CALLS,
   };
+  return feishu.appId && feishu.appSecret ? feishu : undefined;
 }

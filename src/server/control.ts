@@ -65,7 +65,7 @@ export class ControlSocket {
   }
 }
 
-async function answers(path: string): Promise<boolean> {
+export async function answers(path: string): Promise<boolean> {
   const socket = connect(path);
   return once(socket, 'connect')
     .then(() => true)

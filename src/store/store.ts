@@ -6,6 +6,7 @@ import { LowSync } from 'lowdb';
 import * as z from 'zod';
 import { Collection } from './collection.ts';
 import { JsonFile } from './json-file.ts';
+import { Marks } from './marks.ts';
 
 export type Document<T> = LowSync<T>;
 
@@ -20,11 +21,24 @@ export const trusted = <T extends object>(): z.ZodType<T> =>
 
 /** The state folder. Writes are synchronous: when one returns it is on the disk, and no two can interleave. */
 export class Store {
-  constructor(
-    readonly root: string,
-    private readonly onDamage: (keptAs: string) => void = () => {},
-  ) {
+  private readonly damaged: string[] = [];
+  private report = (keptAs: string): void => void this.damaged.push(keptAs);
+  private readonly onDamage = (keptAs: string): void => this.report(keptAs);
+
+  constructor(readonly root: string) {
     chmodSync(this.folder('.'), 0o700);
+  }
+
+  /** Stamps the folder with this version's format, or refuses one that a newer version has stamped. */
+  open(): void {
+    this.document('format', z.object({}), {}).write();
+  }
+
+  /** Reports each file that is set aside as unreadable, those found so far included. */
+  watchDamage(report: (keptAs: string) => void): void {
+    // Not from inside the read that found it, whose caller may be what reports.
+    this.report = (keptAs) => void setImmediate(report, keptAs);
+    for (const keptAs of this.damaged.splice(0)) report(keptAs);
   }
 
   /** A private folder inside the state folder, created if need be. */
@@ -43,6 +57,10 @@ export class Store {
 
   collection<T>(name: string, schema: z.ZodType<T>): Collection<T> {
     return new Collection(this.folder(name), schema, this.onDamage);
+  }
+
+  marks(name: string): Marks {
+    return new Marks(this.folder(name));
   }
 
   /** Removes what has not been written for `ageMs` from one folder, apart from files set aside as damaged. */

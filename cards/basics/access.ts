@@ -1,0 +1,95 @@
+import { type Card, card, named, note, type Person, row, shortcut, text } from '../card.ts';
+import { common } from '../common.ts';
+import { describeRule, type RuleView } from '../request.ts';
+import { type Lang, wording } from '../wording.ts';
+
+export const accessWords = wording({
+  zh: {
+    help: {
+      pair: ['用启动时显示的配对码成为管理员', '<配对码>'],
+      allow: ['允许某人使用', '@某人'],
+      revoke: ['取消某人的权限', '@某人'],
+      rules: ['查看和移除「总是允许」的规则'],
+    },
+    strangerTitle: '你还没有使用权限',
+    askOwner: '是管理员，请让对方发送 /allow @你。',
+    noOwner: '还没有管理员。运行 larkmux 的人可以在启动信息里找到配对码，发送 /pair <配对码> 即可。',
+    paired: '已经有管理员了，配对码不再有效。请让管理员发送 /allow @你。',
+    locked: '输错次数太多，配对已锁定。重启 larkmux 可以获得新的配对码。',
+    wrongCode: (left: number) => `配对码不对，还可以再试 ${left} 次。`,
+    pairedTitle: '配对成功，你是管理员了',
+    welcome: '现在可以直接给我派活了。用 /project 选择项目，用 /allow @某人 邀请同事。',
+    ownerStays: '不能在聊天里移除管理员。请修改 LARKMUX_OWNERS，或状态目录中的 access.json，然后重启。',
+    people: '可以使用的人',
+    nameSomeone: (verb: string) => `请在命令后面 @ 对方，例如：/${verb} @张三`,
+    done: { allow: '已允许', revoke: '已取消权限' },
+    owners: '（管理员）',
+    members: '（成员）',
+    rulesTitle: (project: string) => `${project} 的规则`,
+    noRules: '还没有规则。在请求卡片上点「总是允许」就会添加。',
+    saved: '整个项目',
+    session: '本次会话',
+    remove: '移除',
+  },
+  en: {
+    help: {
+      pair: ['Become the owner, with the code shown at start-up', '<code>'],
+      allow: ['Let someone work here', '@someone'],
+      revoke: ['Take that back', '@someone'],
+      rules: ['List and remove "always allow" rules'],
+    },
+    strangerTitle: 'You are not allowed yet',
+    askOwner: 'can let you in with /allow @you.',
+    noOwner: 'There is no owner yet. Whoever runs larkmux sees a pairing code at start-up, and sends /pair <code>.',
+    paired: 'There is an owner already, so the code no longer works. Ask them to send /allow @you.',
+    locked: 'Too many wrong codes. Restart larkmux to get a new one.',
+    wrongCode: (left) => `That is not the code. Tries left: ${left}.`,
+    pairedTitle: 'Paired: you are the owner',
+    welcome: 'You can give me work now. Choose a project with /project, and let others in with /allow @someone.',
+    ownerStays:
+      'An owner cannot be removed from the chat. Change LARKMUX_OWNERS, or access.json in the state folder, and restart.',
+    people: 'Who may work here',
+    nameSomeone: (verb) => `Mention the person after the command: /${verb} @Sam`,
+    done: { allow: 'Allowed', revoke: 'Revoked' },
+    owners: '(owners)',
+    members: '(members)',
+    rulesTitle: (project) => `Rules for ${project}`,
+    noRules: 'There are none. "Always allow" on a request adds one.',
+    saved: 'Project',
+    session: 'This session',
+    remove: 'Remove',
+  },
+});
+
+export function strangerCard(lang: Lang, owners: Person[]): Card {
+  const t = accessWords[lang];
+  return card('neutral', t.strangerTitle, [owners.length > 0 ? named(owners, t.askOwner) : text(t.noOwner)]);
+}
+
+export function peopleCard(
+  lang: Lang,
+  view: { title: string; hint?: string; owners: Person[]; members: Person[] },
+): Card {
+  const t = accessWords[lang];
+  const line = (people: Person[], label: string): Card['content'][number] =>
+    people.length > 0 ? named(people, label) : text(`${common[lang].none} ${label}`);
+  return card(view.hint ? 'neutral' : 'done', view.title, [
+    line(view.owners, t.owners),
+    line(view.members, t.members),
+    view.hint && note(view.hint),
+  ]);
+}
+
+export function rulesCard(
+  lang: Lang,
+  view: { project: { name: string; path: string }; saved: RuleView[]; session: RuleView[] },
+): Card {
+  const t = accessWords[lang];
+  const rows = (rules: RuleView[], saved: boolean): Card['content'] =>
+    rules.map((rule) => {
+      const remove = shortcut(t.remove, { action: 'remove-rule', data: { project: view.project.path, saved, rule } });
+      return row(`${saved ? t.saved : t.session} · ${describeRule(lang, rule)}`, remove);
+    });
+  const all = [...rows(view.saved, true), ...rows(view.session, false)];
+  return card('neutral', t.rulesTitle(view.project.name), all.length > 0 ? all : [text(t.noRules)]);
+}

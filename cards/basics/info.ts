@@ -1,0 +1,207 @@
+import {
+  type Block,
+  type Card,
+  card,
+  command,
+  facts,
+  fold,
+  named,
+  note,
+  type Person,
+  row,
+  shortcut,
+  text,
+} from '../card.ts';
+import { ago, common, duration, excerpt } from '../common.ts';
+import { type Lang, wording } from '../wording.ts';
+import { projectWords } from './project.ts';
+
+export const infoWords = wording({
+  zh: {
+    help: {
+      help: ['查看所有命令'],
+      status: ['查看项目、会话和任务的状态'],
+      history: ['搜索这个聊天的指令和结果', '[关键词]'],
+      usage: ['查看本月的 token 和飞书调用量'],
+    },
+    helpTitle: 'larkmux 使用帮助',
+    intro: '在群里 @我 或回复我，私聊里直接说，就能把任务交给智能体。命令不需要 @。',
+    groups: { basics: '基本', files: '文件', gsd: 'GSD', clawspec: 'ClawSpec', runs: '后台任务', access: '权限' },
+    ownerOnly: '（管理员）',
+    ownCommands: '项目里安装的其他命令和技能，@我 后发送 /名称 即可。',
+    project: '项目',
+    agent: '智能体',
+    model: '模型',
+    mode: '模式',
+    session: '会话',
+    states: { asleep: '休眠中', starting: '启动中', idle: '空闲', working: '执行中', waiting: '等待回应' },
+    queued: (count: number) => `${count} 条排队`,
+    awaited: '还没有回应请求。',
+    historyTitle: '历史记录',
+    nothingFound: (query: string) => (query ? `没有找到包含「${query}」的记录。` : '还没有记录。'),
+    again: '再来一次',
+    otherProject: (name: string) => `这条指令属于项目 ${name}。请先发送 /project ${name}。`,
+    otherAgent: (name: string) => `这是 ${name} 的命令。请先发送 /agent ${name}。`,
+    usageTitle: '本月用量',
+    tokens: (input: string, output: string, cached: string) => `输入 ${input} · 输出 ${output} · 缓存 ${cached} tokens`,
+    noTokens: '本月还没有使用 token。',
+    calls: '飞书调用',
+  },
+  en: {
+    help: {
+      help: ['List the commands'],
+      status: ['Show the project, sessions and work'],
+      history: ["Search this chat's commands and results", '[words]'],
+      usage: ["Show this month's tokens and Feishu calls"],
+    },
+    helpTitle: 'larkmux help',
+    intro:
+      'To give the agent work, mention me or reply to me in a group, or just write in a direct chat. Commands need no @.',
+    groups: { basics: 'Basics', files: 'Files', gsd: 'GSD', clawspec: 'ClawSpec', runs: 'Runs', access: 'Access' },
+    ownerOnly: ' (owners)',
+    ownCommands: 'For any other command or skill installed in the project, mention me and send /its-name.',
+    project: 'Project',
+    agent: 'Agent',
+    model: 'Model',
+    mode: 'Mode',
+    session: 'Session',
+    states: {
+      asleep: 'asleep',
+      starting: 'starting',
+      idle: 'idle',
+      working: 'working',
+      waiting: 'waiting for an answer',
+    },
+    queued: (count) => `${count} queued`,
+    awaited: 'has a request to answer.',
+    historyTitle: 'History',
+    nothingFound: (query) => (query ? `Nothing contains "${query}".` : 'Nothing has run here yet.'),
+    again: 'Run again',
+    otherProject: (name) => `That ran in ${name}. Send /project ${name} first.`,
+    otherAgent: (name) => `That is a command of ${name}. Send /agent ${name} first.`,
+    usageTitle: 'This month',
+    tokens: (input, output, cached) => `${input} in · ${output} out · ${cached} cached tokens`,
+    noTokens: 'No tokens have been used this month.',
+    calls: 'Feishu calls',
+  },
+});
+
+type Words = (typeof infoWords)['zh'];
+
+export interface CommandView {
+  name: string;
+  group: keyof Words['groups'];
+  ownerOnly: boolean;
+  summary: string;
+  usage?: string;
+}
+
+export function helpCard(lang: Lang, commands: CommandView[]): Card {
+  const t = infoWords[lang];
+  const groups = Object.entries(t.groups).flatMap(([group, title]): Block[] => {
+    const rows = commands
+      .filter((other) => other.group === group)
+      .map(({ name, usage, summary, ownerOnly }): [string, string] => [
+        usage ? `${name} ${usage}` : name,
+        summary + (ownerOnly ? t.ownerOnly : ''),
+      ]);
+    if (rows.length === 0) return [];
+    return [group === 'basics' ? facts(rows) : fold(title, [facts(rows)])];
+  });
+  const actions = [
+    shortcut(common[lang].status, command('/status')),
+    shortcut(projectWords[lang].choose, command('/project')),
+  ];
+  return card('neutral', t.helpTitle, [text(t.intro), ...groups, note(t.ownCommands)], actions);
+}
+
+export interface StatusView {
+  project?: { name: string; path: string };
+  agent: string;
+  model?: string;
+  mode: string;
+  sessions: {
+    name?: string;
+    state: keyof Words['states'];
+    turn?: { title: string; elapsedMs: number };
+    queued: number;
+    waitingFor: Person[];
+  }[];
+  /** From other workflows. */
+  more: Block[];
+}
+
+export function statusCard(lang: Lang, view: StatusView): Card {
+  const t = infoWords[lang];
+  const sessions = view.sessions.map(({ name, state, turn, queued }): [string, string] => [
+    name ?? t.session,
+    [
+      t.states[state],
+      turn && excerpt(turn.title, 40),
+      turn && duration(lang, turn.elapsedMs),
+      queued && t.queued(queued),
+    ]
+      .filter(Boolean)
+      .join(' · '),
+  ]);
+  const awaited = view.sessions.flatMap(({ waitingFor }) => waitingFor);
+  const busy = view.sessions.some(({ turn }) => turn);
+  const settings: [string, string][] = [
+    [t.project, view.project?.name ?? common[lang].none],
+    [t.agent, view.agent],
+    [t.model, view.model ?? 'default'],
+    [t.mode, view.mode],
+  ];
+  return card(
+    'neutral',
+    common[lang].status,
+    [
+      facts([...settings, ...sessions]),
+      awaited.length > 0 && named(awaited, t.awaited),
+      ...view.more,
+      view.project && note(view.project.path),
+    ],
+    [
+      busy && shortcut(common[lang].stop, command('/stop'), 'danger'),
+      shortcut(projectWords[lang].choose, command('/project')),
+    ],
+  );
+}
+
+export interface HistoryView {
+  query: string;
+  now: number;
+  turns: { id: string; at: number; title: string; ending: string; said: string; repeatable: boolean }[];
+}
+
+const MARKS: Record<string, string> = { answered: '✓', failed: '✗', stopped: '■' };
+
+export function historyCard(lang: Lang, { query, now, turns }: HistoryView): Card {
+  const t = infoWords[lang];
+  const rows = turns.map(({ id, at, title, ending, said, repeatable }) => {
+    const lines = [`${MARKS[ending]} ${excerpt(title)} · ${ago(lang, now - at)}`, excerpt(said, 100)]
+      .filter(Boolean)
+      .join('\n');
+    return repeatable ? row(lines, shortcut(t.again, { action: 'run-again', data: id })) : row(lines);
+  });
+  return card('neutral', t.historyTitle, rows.length > 0 ? rows : [text(t.nothingFound(excerpt(query)))]);
+}
+
+export interface UsageView {
+  tokens: { agent: string; input: number; output: number; cached: number }[];
+  calls?: { calls: number; limit: number };
+}
+
+export function usageCard(lang: Lang, { tokens, calls }: UsageView): Card {
+  const t = infoWords[lang];
+  const number = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+  const rows = tokens.map(({ agent, input, output, cached }): [string, string] => [
+    agent,
+    t.tokens(number(input), number(output), number(cached)),
+  ]);
+  return card('neutral', t.usageTitle, [
+    rows.length > 0 ? facts(rows) : text(t.noTokens),
+    calls &&
+      facts([[t.calls, calls.limit > 0 ? `${number(calls.calls)} / ${number(calls.limit)}` : number(calls.calls)]]),
+  ]);
+}

@@ -1,0 +1,69 @@
+import { type Card, card, choice, command, shortcut, text } from '../card.ts';
+import { common } from '../common.ts';
+import { type Lang, wording } from '../wording.ts';
+
+export const intakeWords = wording({
+  zh: {
+    unsupported: (type: string) => `还不能处理这种消息（${type}）。请发文字、图片或文件。`,
+    received: (count: number) => `已收到 ${count} 个附件`,
+    sayWhat: '告诉我要怎么处理，附件会随你的下一条消息一起交给智能体。',
+    send: '直接发送',
+    drop: '丢弃',
+    noneWaiting: '你没有待发送的附件，它们可能已经随消息发出了。',
+    tooMany: (limit: number) => `一次最多 ${limit} 个附件，这一个没有收下。请先发一条消息说明怎么处理。`,
+    picture: '图片',
+    notFetched: (name: string, reason: string) =>
+      `没能下载 ${name}，所以这条消息没有执行：${reason}\n其他附件仍然保留，请重新发送。`,
+    unknown: (word: string) => `没有 ${word} 这个命令`,
+    didYouMean: '你是不是想用下面的命令？',
+    seeHelp: '发送 /help 查看所有命令。',
+    asText: '当作文字',
+  },
+  en: {
+    unsupported: (type) => `I cannot use this kind of message (${type}). Send text, an image or a file.`,
+    received: (count) => `${count} ${count === 1 ? 'attachment' : 'attachments'} received`,
+    sayWhat: 'Say what to do. They go to the agent with your next message.',
+    send: 'Send now',
+    drop: 'Discard',
+    noneWaiting: 'You have no attachments waiting. They may have gone with a message already.',
+    tooMany: (limit) =>
+      `At most ${limit} attachments at a time, so this one was not kept. Say what to do with the others first.`,
+    picture: 'an image',
+    notFetched: (name, reason) =>
+      `Could not download ${name}, so this message did not run: ${reason}\nOther attachments are kept. Send it again.`,
+    unknown: (word) => `There is no command ${word}`,
+    didYouMean: 'Did you mean one of these?',
+    seeHelp: 'Send /help to see them all.',
+    asText: 'Send as text',
+  },
+});
+
+export function attachmentsCard(lang: Lang, count: number): Card {
+  const t = intakeWords[lang];
+  const actions = [
+    choice(t.send, { action: 'attachments', data: 'send' }),
+    choice(t.drop, { action: 'attachments', data: 'drop' }),
+  ];
+  return card('neutral', t.received(count), [text(t.sayWhat)], actions);
+}
+
+export interface UnknownCommandView {
+  word: string;
+  rest: string;
+  text: string;
+  /** `ours` tells larkmux's commands from the agent's. */
+  matches: { name: string; ours: boolean }[];
+}
+
+export function unknownCommandCard(lang: Lang, { word, rest, text: whole, matches }: UnknownCommandView): Card {
+  const t = intakeWords[lang];
+  const offers = matches.map(({ name, ours }) =>
+    choice(name, ours ? command(name, rest) : { action: 'agent-command', data: `${name} ${rest}`.trim() }, 'primary'),
+  );
+  return card(
+    'waiting',
+    t.unknown(word),
+    [text(matches.length > 0 ? t.didYouMean : t.seeHelp)],
+    [...offers, choice(t.asText, { action: 'say', data: whole }), shortcut(common[lang].help, command('/help'))],
+  );
+}

@@ -1,0 +1,55 @@
+import { type Button, type Card, card, choice, dismiss, row, text } from '../card.ts';
+import { common, excerpt } from '../common.ts';
+import { queueButtons, type TurnRef } from '../turn.ts';
+import { type Lang, wording } from '../wording.ts';
+
+export const queueWords = wording({
+  zh: {
+    help: {
+      stop: ['停止正在执行的任务'],
+      steer: ['给正在执行的任务补充说明', '<内容>'],
+      queue: ['查看或撤回排队的消息'],
+    },
+    nothingRuns: '现在没有任务在执行',
+    stopped: '已发出停止指令',
+    which: '要停止哪一个？',
+    steerWhat: '请在 /steer 后面写上要补充的内容。',
+    steered: '已补充给正在执行的任务',
+    notSteered: '现在无法插入，这条消息仍在排队。',
+    begun: '这条消息已经不在排队了。',
+    title: (count: number) => `${count} 条消息在排队`,
+    empty: '没有排队的消息',
+    emptyHint: '任务执行期间发来的消息会在这里排队。',
+  },
+  en: {
+    help: {
+      stop: ['Stop what is running'],
+      steer: ['Add to the running turn', '<text>'],
+      queue: ['Show or withdraw waiting messages'],
+    },
+    nothingRuns: 'Nothing is running',
+    stopped: 'Told to stop',
+    which: 'Stop which?',
+    steerWhat: 'Write what to add after /steer.',
+    steered: 'Added to the running turn',
+    notSteered: 'It cannot be added just now, so it keeps its place in the queue.',
+    begun: 'That message is no longer waiting.',
+    title: (count) => `${count} waiting`,
+    empty: 'Nothing is waiting',
+    emptyHint: 'Messages sent during a turn queue here.',
+  },
+});
+
+export function queueCard(lang: Lang, turns: (TurnRef & { title: string })[]): Card {
+  const t = queueWords[lang];
+  const rows = turns.map((turn, index) => row(`${index + 1}. ${excerpt(turn.title)}`, ...queueButtons(lang, turn)));
+  return rows.length > 0 ? card('neutral', t.title(rows.length), rows) : card('neutral', t.empty, [text(t.emptyHint)]);
+}
+
+export const whichToStopCard = (lang: Lang, live: { description: string; stop: Button }[]): Card =>
+  card(
+    'waiting',
+    queueWords[lang].which,
+    live.map(({ description, stop }) => row(description, { ...stop, decides: false })),
+    [choice(common[lang].cancel, dismiss)],
+  );

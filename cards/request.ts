@@ -1,0 +1,275 @@
+import {
+  type Block,
+  type Button,
+  type ButtonStyle,
+  type Card,
+  card,
+  choice,
+  code,
+  command,
+  type Field,
+  form,
+  markdown,
+  mention,
+  named,
+  note,
+  type Person,
+  shortcut,
+  text,
+} from './card.ts';
+import { common, duration, excerpt } from './common.ts';
+import { type Lang, wording } from './wording.ts';
+
+export const requestWords = wording({
+  zh: {
+    permission: (tool: string) => `请求使用 ${tool}`,
+    destructive: (tool: string) => `⚠️ 危险操作：请求使用 ${tool}`,
+    destructiveHint: '这条命令可能删除或覆盖数据，且无法恢复。',
+    allow: '允许',
+    always: '总是允许',
+    deny: '拒绝',
+    alwaysAdds: (rule: string) =>
+      `「总是允许」会添加规则：${rule}。成员添加的只在本次会话有效；管理员添加的对整个项目有效，可用 /rules 移除。`,
+    rule: {
+      command: (value: string) => `运行与此完全相同的命令 ${value}`,
+      prefix: (value: string) => `运行 ${value}，可带普通参数`,
+      edits: (_: string) => '编辑项目内可撤销的普通文件',
+      call: (value: string) => `调用 ${value}`,
+      tool: (value: string) => `使用工具 ${value}`,
+    },
+    question: '有问题需要你回答',
+    replyHint: '也可以直接发消息作答。',
+    other: '或填写其他答案',
+    unanswered: (question: string) => `还没有回答：${question}`,
+    plan: '请审阅计划',
+    approve: '批准',
+    revise: '修改',
+    feedback: '修改意见',
+    feedbackHint: '也可以点「修改」后直接发消息',
+    revising: '请发消息说明要怎么修改。',
+    trustTitle: '信任这个文件夹吗？',
+    trustHint: '文件夹里的配置可以不经询问就运行代码。只信任来源可靠的项目。',
+    trust: '信任',
+    dialog: '终端里有对话框在等待',
+    dialogHint: '用下面的按键操作；消息会等对话框关闭后再送出。',
+    keys: { Up: '向上', Down: '向下', Left: '向左', Right: '向右', Space: '空格', Enter: '回车', Escape: '退出' },
+    closed: {
+      'answered-in-terminal': '已在终端里处理。',
+      'turn-ended': '任务已结束，这个请求已过期。',
+      'session-ended': '会话已中断，这个请求已过期；仍然需要的话会重新询问。',
+    },
+    dialogClosed: '对话框已关闭。',
+    reminder: (time: string) => `已等待 ${time}`,
+    reminderHint: '上面的卡片还在等你回应，任务会一直等下去。',
+  },
+  en: {
+    permission: (tool) => `May I use ${tool}?`,
+    destructive: (tool) => `⚠️ Destructive: may I use ${tool}?`,
+    destructiveHint: 'This command may delete or overwrite data for good.',
+    allow: 'Allow',
+    always: 'Always allow',
+    deny: 'Deny',
+    alwaysAdds: (rule) =>
+      `"Always allow" adds the rule: ${rule}. A member's lasts for this session; an owner's is saved for the project until removed with /rules.`,
+    rule: {
+      command: (value) => `run exactly ${value}`,
+      prefix: (value) => `run ${value} with plain arguments`,
+      edits: () => 'edit ordinary project files that can be restored',
+      call: (value) => `call ${value}`,
+      tool: (value) => `use the tool ${value}`,
+    },
+    question: 'A question for you',
+    replyHint: 'You can also answer with a message.',
+    other: 'Or type another answer',
+    unanswered: (question) => `Not answered yet: ${question}`,
+    plan: 'A plan to review',
+    approve: 'Approve',
+    revise: 'Revise',
+    feedback: 'What to change',
+    feedbackHint: 'Or press Revise and then send a message',
+    revising: 'Send a message saying what to change.',
+    trustTitle: 'Trust this folder?',
+    trustHint: 'Settings in it can run code without asking. Trust it only if you know where it came from.',
+    trust: 'Trust',
+    dialog: 'A dialog is waiting in the terminal',
+    dialogHint: 'Use these keys. Messages are held until it has closed.',
+    keys: { Up: 'Up', Down: 'Down', Left: 'Left', Right: 'Right', Space: 'Space', Enter: 'Enter', Escape: 'Esc' },
+    closed: {
+      'answered-in-terminal': 'Answered in the terminal.',
+      'turn-ended': 'Expired: the turn has ended.',
+      'session-ended': 'Expired: the session was lost. It will be asked again if it is still needed.',
+    },
+    dialogClosed: 'The dialog has closed.',
+    reminder: (time) => `Waiting for ${time}`,
+    reminderHint: 'The card above still needs an answer. The turn will wait for as long as it takes.',
+  },
+});
+
+type Words = (typeof requestWords)['zh'];
+
+export interface RuleView {
+  kind: keyof Words['rule'];
+  value: string;
+}
+
+interface QuestionView {
+  question: string;
+  header?: string;
+  multiSelect: boolean;
+  options: { label: string; description?: string }[];
+}
+
+export interface RequestView {
+  session: string;
+  id: string;
+  where: string;
+  asker?: Person;
+  destructive: boolean;
+  rule?: RuleView;
+  ask:
+    | { kind: 'permission'; call: { name: string; kind: string; detail: string; diff?: string }; reason?: string }
+    | { kind: 'question'; questions: QuestionView[] }
+    | { kind: 'plan'; plan: string }
+    | { kind: 'trust'; folder: string }
+    | { kind: 'dialog'; screen: string };
+  state: 'open' | 'answered' | 'withdrawn';
+  revising?: Person;
+  answer?: { kind: 'allow' } | { kind: 'deny'; feedback?: string } | { kind: 'answers'; answers: string[][] };
+  by?: Person;
+  reason?: keyof Words['closed'];
+}
+
+/** What a button on a request's card asks for. */
+export type Reply = 'allow' | 'always' | 'deny' | 'revise' | 'submit' | { option: number };
+
+interface Parts {
+  title: string;
+  /** Shown always. */
+  subject: Block[];
+  /** Shown while it is open. */
+  controls: Block[];
+  actions: Button[];
+}
+
+export const NAVIGATION_KEYS = Object.keys(requestWords.en.keys);
+
+export const describeRule = (lang: Lang, { kind, value }: RuleView): string =>
+  requestWords[lang].rule[kind](excerpt(value, 200));
+
+/** The names of a question's form fields. Options are submitted by their index. */
+export const fieldNames = (index: number): { choice: string; other: string } => ({
+  choice: `q${index}`,
+  other: `other${index}`,
+});
+
+function parts(lang: Lang, view: RequestView): Parts {
+  const t = requestWords[lang];
+  const { ask, session, id } = view;
+  const button = (label: string, reply: Reply, style?: ButtonStyle): Button =>
+    choice(label, { action: 'answer', data: { session, request: id, reply } }, style);
+  switch (ask.kind) {
+    case 'permission': {
+      const { name, kind, detail, diff } = ask.call;
+      return {
+        title: view.destructive ? t.destructive(name) : t.permission(name),
+        subject: [
+          ...(ask.reason ? [text(ask.reason)] : []),
+          code(detail, kind === 'command' ? 'bash' : undefined),
+          ...(diff ? [code(diff, 'diff')] : []),
+          ...(view.destructive ? [text(t.destructiveHint)] : []),
+        ],
+        controls: view.rule ? [note(t.alwaysAdds(describeRule(lang, view.rule)))] : [],
+        actions: [
+          button(t.allow, 'allow', view.destructive ? 'default' : 'primary'),
+          button(t.always, 'always'),
+          button(t.deny, 'deny', 'danger'),
+        ],
+      };
+    }
+    case 'question': {
+      const [first, second] = ask.questions;
+      const simple = first && !second && !first.multiSelect;
+      const fields = ask.questions.flatMap((question, index) => questionFields(t, question, index));
+      return {
+        title: t.question,
+        subject: ask.questions.flatMap(describeQuestion),
+        controls: [
+          ...(simple ? [] : [form(fields, button(common[lang].submit, 'submit', 'primary'))]),
+          note(t.replyHint),
+        ],
+        actions: simple ? first.options.map(({ label }, option) => button(label, { option })) : [],
+      };
+    }
+    case 'plan': {
+      const field: Field = { kind: 'input', name: 'feedback', label: t.feedback, placeholder: t.feedbackHint };
+      return {
+        title: t.plan,
+        subject: [markdown(ask.plan)],
+        controls: [view.revising ? named([view.revising], t.revising) : form([field], button(t.revise, 'revise'))],
+        actions: [button(t.approve, 'allow', 'primary'), button(t.deny, 'deny', 'danger')],
+      };
+    }
+    case 'trust':
+      return {
+        title: t.trustTitle,
+        subject: [code(ask.folder), text(t.trustHint)],
+        controls: [],
+        actions: [button(t.trust, 'allow', 'primary'), button(common[lang].cancel, 'deny')],
+      };
+    case 'dialog':
+      return {
+        title: t.dialog,
+        subject: [code(ask.screen)],
+        controls: [note(t.dialogHint)],
+        actions: Object.entries(t.keys).map(([key, label]) =>
+          shortcut(label, { action: 'press-key', data: { session, request: id, key } }),
+        ),
+      };
+  }
+}
+
+function describeQuestion({ question, options }: QuestionView): Block[] {
+  const explained = options
+    .filter(({ description }) => description)
+    .map(({ label, description }) => `• ${label}: ${description}`);
+  return [markdown(question), ...(explained.length > 0 ? [note(explained.join('\n'))] : [])];
+}
+
+function questionFields(t: Words, { question, header, multiSelect, options }: QuestionView, index: number): Field[] {
+  const names = fieldNames(index);
+  const label = header ?? excerpt(question);
+  if (options.length === 0) return [{ kind: 'input', name: names.other, label }];
+  const offered = options.map((option, at) => ({ value: String(at), label: option.label }));
+  return [
+    { kind: multiSelect ? 'multi' : 'select', name: names.choice, label, options: offered },
+    { kind: 'input', name: names.other, label: t.other },
+  ];
+}
+
+function closing(t: Words, { answer, by, reason, ask }: RequestView): Block {
+  if (!answer) return note(ask.kind === 'dialog' ? t.dialogClosed : t.closed[reason ?? 'turn-ended']);
+  const said = answer.kind === 'answers' ? answer.answers[0]?.join(', ') : answer.kind === 'deny' ? t.revise : t.allow;
+  return named(by ? [by] : [], `→ ${excerpt(said ?? '', 300)}`);
+}
+
+export function requestCard(lang: Lang, view: RequestView): Card {
+  const { title, subject, controls, actions } = parts(lang, view);
+  if (view.state !== 'open') return card('neutral', title, [...subject, closing(requestWords[lang], view)]);
+  return card(
+    'waiting',
+    title,
+    [view.asker && mention([view.asker]), ...subject, ...controls, note(view.where)],
+    actions,
+  );
+}
+
+export function reminderCard(lang: Lang, view: RequestView, waitedMs: number): Card {
+  const t = requestWords[lang];
+  const content = [
+    mention(view.asker ? [view.asker] : [], t.reminderHint),
+    note(`${parts(lang, view).title} · ${view.where}`),
+  ];
+  return card('waiting', t.reminder(duration(lang, waitedMs)), content, [
+    shortcut(common[lang].status, command('/status')),
+  ]);
+}

@@ -1,0 +1,125 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { storeWords } from '../cards/store.ts';
+import type { Agent } from './agents/agent.ts';
+import { Agents } from './agents/agents.ts';
+import { createWebChannel } from './channels/web/channel.ts';
+import { Access } from './chat/access.ts';
+import { LOCAL_CHAT } from './chat/channel.ts';
+import { Channels } from './chat/channels.ts';
+import { Chats } from './chat/chats.ts';
+import { Inbox } from './chat/inbox.ts';
+import { Outbox } from './chat/outbox.ts';
+import { Reception } from './chat/reception.ts';
+import { Router } from './chat/router.ts';
+import type { Workflow } from './chat/workflow.ts';
+import type { Config } from './config.ts';
+import { startHousekeeping } from './housekeeping.ts';
+import type { Log } from './log.ts';
+import { Projects } from './projects/projects.ts';
+import { Snapshots } from './projects/snapshots/index.ts';
+import { ControlSocket } from './server/control.ts';
+import { HttpServer } from './server/http.ts';
+import { overview } from './server/overview.ts';
+import { Results } from './sessions/results.ts';
+import { SavedRules } from './sessions/rules.ts';
+import { Sessions } from './sessions/sessions.ts';
+import { Store } from './store/store.ts';
+import { shellWord } from './tmux/syntax.ts';
+import { Tmux } from './tmux/tmux.ts';
+import { basics, promptWorkflow } from './workflows/basics/index.ts';
+import { Conversations } from './workflows/conversations.ts';
+import type { Services } from './workflows/services.ts';
+
+export interface App {
+  /** The local chat's address, with its token. */
+  address: string;
+  pairingCode?: string;
+  agents: Agent[];
+  /** Lets go of everything. Agents in tmux keep running, to be adopted by the next start. */
+  stop(): Promise<void>;
+}
+
+/** Builds the parts and joins them. */
+export async function startApp(config: Config, log: Log): Promise<App> {
+  const store = new Store(config.stateDir);
+  const control = new ControlSocket(config.controlSocket, log);
+  await control.claim();
+  store.open();
+  // So that agents can call `larkmux task` however the bot itself was installed.
+  const self = [process.execPath, ...process.argv.slice(1, 2)].map(shellWord).join(' ');
+  writeFileSync(join(store.folder('bin'), 'larkmux'), `#!/bin/sh\nexec ${self} "$@"\n`, { mode: 0o700 });
+
+  const web = createWebChannel({ store, log });
+  const feishu =
+    config.feishu &&
+    (await import('./channels/feishu/index.ts')).createFeishuChannel({
+      config: config.feishu,
+      store,
+      log,
+      lang: config.lang,
+    });
+  const channels = new Channels(feishu ? [web, feishu] : [web]);
+  const chats = new Chats(store, config);
+  const access = new Access(store, config);
+  const outbox = new Outbox(store, channels, chats, log);
+  const router = new Router({ chats, access, outbox }, log);
+  const inbox = new Inbox(store, router, log);
+  const reception = new Reception({ chats, access, outbox, channels, inbox, router, log });
+
+  const tmux = new Tmux(config.tmuxSocket, config.childEnv);
+  const agents = new Agents(config, { tmux, log, env: config.childEnv, controlSocket: config.controlSocket });
+  const parts = {
+    ...{ config, log, store, agents, channels, chats, outbox },
+    projects: new Projects(store, config),
+    snapshots: new Snapshots(store, config),
+    rules: new SavedRules(store),
+    results: new Results(store, config),
+  };
+  const sessions = new Sessions(parts);
+  const below = { ...parts, access, router, sessions };
+  const services: Services = { ...below, conversations: new Conversations(below) };
+
+  const http = new HttpServer({
+    ...{ config, store, log, web, webhook: feishu?.webhook },
+    health: () => ({
+      channels: Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()])),
+      backlog: { inbox: inbox.backlog, outbox: outbox.backlog },
+    }),
+    overview: () => overview(sessions),
+    lang: () => chats.get(LOCAL_CHAT).lang,
+    commands: (lang) =>
+      router.commands.flatMap(({ name, summary }) => (summary ? { name, summary: summary(lang) } : [])),
+  });
+  sessions.onChange.push(() => http.changed());
+
+  // In the order in which they hear a message.
+  const workflows: Workflow[] = [...basics(services), promptWorkflow(services)];
+  for (const workflow of workflows) router.register(workflow);
+
+  const address = await http.start();
+  outbox.start();
+  await sessions.start(tmux);
+  for (const workflow of workflows) workflow.start?.();
+  control.serve(Object.assign({}, ...[...agents.enabled, ...workflows].map(({ routes }) => routes)));
+  inbox.start();
+  for (const channel of channels.all) channel.start(reception);
+  store.watchDamage((path) =>
+    reception.alert(
+      path,
+      storeWords.phrase((t) => t.damaged(path)),
+    ),
+  );
+  startHousekeeping(services);
+
+  return {
+    address,
+    pairingCode: feishu && access.pairingCode,
+    agents: agents.enabled,
+    async stop() {
+      http.close();
+      await Promise.allSettled([...channels.all.map((channel) => channel.stop()), sessions.stop()]);
+      control.close();
+    },
+  };
+}

@@ -1,0 +1,132 @@
+import * as z from 'zod';
+import type { Lang } from '../../cards/wording.ts';
+import type { Config } from '../config.ts';
+import type { Project } from '../projects/projects.ts';
+import type { Collection } from '../store/collection.ts';
+import { type Store, trusted } from '../store/store.ts';
+import { type Attachment, type ChatId, roomOf } from './channel.ts';
+import type { Entry } from './inbox.ts';
+
+export const MODES = ['ask', 'edits', 'plan', 'auto', 'bypass'] as const;
+export type Mode = (typeof MODES)[number];
+
+const Preferences = z.object({
+  agent: z.string().optional(),
+  mode: z.enum(MODES).optional(),
+  /** By agent. */
+  models: z.record(z.string(), z.string()),
+});
+
+export type Preferences = z.infer<typeof Preferences>;
+
+export interface WaitingAttachment {
+  sender: string;
+  attachment: Attachment;
+  addressed: boolean;
+  at: number;
+}
+
+const ChatRecord = z.object({
+  id: z.string(),
+  lang: z.enum(['zh', 'en']).optional(),
+  workspace: z.string().optional(),
+  project: z.object({ name: z.string(), path: z.string() }).optional(),
+  /** By project path. */
+  preferences: z.record(z.string(), Preferences),
+  /** Messages and clicks that wait for something, such as a project. */
+  held: z.array(z.object({ reason: z.string(), entry: trusted<Entry>() })),
+  /** Sent without text, and waiting for it. */
+  attachments: z.array(trusted<WaitingAttachment>()),
+});
+
+export type ChatRecord = z.infer<typeof ChatRecord>;
+
+/** What one chat remembers, with the settings filling the gaps. */
+export class Chat {
+  constructor(
+    public record: ChatRecord,
+    private readonly records: Collection<ChatRecord>,
+    private readonly config: Config,
+  ) {}
+
+  get id(): ChatId {
+    return this.record.id;
+  }
+
+  get lang(): Lang {
+    return this.record.lang ?? this.config.lang;
+  }
+
+  get workspace(): string {
+    return this.record.workspace ?? this.config.home;
+  }
+
+  get project(): Project | undefined {
+    return this.record.project;
+  }
+
+  get agent(): string {
+    const { agent } = this.preferences;
+    return agent && this.config.agents.includes(agent) ? agent : this.config.agent;
+  }
+
+  get mode(): Mode {
+    return this.preferences.mode ?? 'ask';
+  }
+
+  model(agent: string = this.agent): string | undefined {
+    return this.preferences.models[agent];
+  }
+
+  /** Nothing changes unless it could be stored. */
+  update(change: (record: ChatRecord) => void): void {
+    const next = structuredClone(this.record);
+    change(next);
+    this.records.put(this.id, next);
+    this.record = next;
+  }
+
+  /** Changes what is remembered for the current project. */
+  prefer(change: (preferences: Preferences) => void): void {
+    const next = structuredClone(this.preferences);
+    change(next);
+    this.update((record) => {
+      record.preferences[this.project?.path ?? ''] = next;
+    });
+  }
+
+  private get preferences(): Preferences {
+    return this.record.preferences[this.project?.path ?? ''] ?? { models: {} };
+  }
+}
+
+export class Chats {
+  private readonly records: Collection<ChatRecord>;
+  private readonly loaded = new Map<ChatId, Chat>();
+
+  constructor(
+    store: Store,
+    private readonly config: Config,
+  ) {
+    this.records = store.collection('chats', ChatRecord);
+  }
+
+  get(id: ChatId): Chat {
+    const chat = this.loaded.get(id) ?? new Chat(this.records.get(id) ?? this.begin(id), this.records, this.config);
+    this.loaded.set(id, chat);
+    return chat;
+  }
+
+  /** Every chat that has stored something. */
+  all(): Chat[] {
+    return this.records.ids().map((id) => this.get(id));
+  }
+
+  /** A topic starts with its group's choices, and keeps them when the group's change. */
+  private begin(id: ChatId): ChatRecord {
+    if (id === roomOf(id)) return { id, preferences: {}, held: [], attachments: [] };
+    const record = { ...this.get(roomOf(id)).record, id, held: [], attachments: [] };
+    if (record.project) this.records.put(id, record);
+    return record;
+  }
+}

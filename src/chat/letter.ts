@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import {
+  type Button,
+  buttonsOf,
+  type Card,
+  type FormValues,
+  facts,
+  mapButtons,
+  named,
+  type Person,
+} from '../../cards/card.ts';
+import { digest, trusted } from '../store/store.ts';
+import type { Page } from './channel.ts';
+
+/** A button that has been clicked. */
+export interface Use {
+  button: string;
+  label: string;
+  decides: boolean;
+  by: Person;
+  form?: FormValues;
+}
+
+/** One card or file in a chat: what it should show, and how far the chat has caught up with that. */
+export const Letter = z.object({
+  id: z.string(),
+  chat: z.string(),
+  replyTo: z.string().optional(),
+  /** What a reply to it concerns, in its sender's own terms. */
+  about: z.string().optional(),
+  /** Its place in the outbox. */
+  order: z.number(),
+  card: trusted<Card>(),
+  file: z.object({ path: z.string(), name: z.string() }).optional(),
+  /** Counts the changes of `card`. */
+  revision: z.number(),
+  uses: z.array(trusted<Use>()),
+  /** One per page. `shows` is a digest of its content, or empty if that is not known. */
+  slots: z.array(z.object({ uuid: z.string(), message: z.string().optional(), shows: z.string().optional() })),
+});
+
+export type Letter = z.infer<typeof Letter>;
+
+/** Made from the meaning, so that an old copy of a card can never press a button that now means something else. */
+export const buttonId = (letter: Letter, button: Button): string =>
+  `${letter.id}.${digest(JSON.stringify([button.label, button.intent]))}`;
+
+export const findButton = (letter: Letter, id: string): Button | undefined =>
+  buttonsOf(letter.card).find((button) => buttonId(letter, button) === id);
+
+/** The click that used this button up: one on the button itself, or the one that decided the card. */
+export const spentBy = (letter: Letter, button: Button): Use | undefined =>
+  letter.uses.find((use) => (button.decides && use.decides) || use.button === buttonId(letter, button));
+
+/** The card as people see it: spent buttons gone, and in their place who decided what. */
+export function present(letter: Letter): Page {
+  const page = mapButtons(letter.card, (button) =>
+    spentBy(letter, button) ? undefined : { id: buttonId(letter, button), label: button.label, style: button.style },
+  );
+  const decision = letter.uses.find((use) => use.decides);
+  if (!decision) return page;
+  const entered = decision.form ? formRows(letter.card, decision.form) : [];
+  return {
+    ...page,
+    title: { ...page.title, tone: page.title.tone === 'waiting' ? 'neutral' : page.title.tone },
+    content: [
+      ...page.content,
+      ...(entered.length > 0 ? [facts(entered)] : []),
+      named([decision.by], `→ ${decision.label}`),
+    ],
+  };
+}
+
+function formRows(card: Card, values: FormValues): [string, string][] {
+  return card.content
+    .flatMap((block) => (block.kind === 'form' ? block.fields : []))
+    .map((field): [string, string] => {
+      const label = (value: string): string =>
+        (field.kind === 'input' ? undefined : field.options.find((option) => option.value === value)?.label) ?? value;
+      return [field.label, [values[field.name] ?? []].flat().map(label).join(', ')];
+    })
+    .filter(([, value]) => value);
+}

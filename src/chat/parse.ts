@@ -1,0 +1,39 @@
+import { distance } from 'fastest-levenshtein';
+
+/** Longer than any command, and it bounds the work on a message with no spaces. */
+const WORD_LENGTH = 120;
+const QUOTES = ['""', "''", '“”', '‘’', '「」', '『』', '《》', '``', '””'];
+
+/**
+ * The first word as people type it, made plain: any case, full-width forms, backticks and trailing punctuation.
+ * The rest stays as typed.
+ */
+export function firstWord(text: string): { word: string; rest: string } {
+  const typed = text.replace(/^[\s\u200b\ufeff]+/, '').trimEnd();
+  const end = typed.search(/\s|$/);
+  const head = typed.slice(0, Math.min(end, WORD_LENGTH)).normalize('NFKC');
+  const rest = typed.slice(end).trimStart();
+  const quotedWhole = /^`+[^`]*$/.test(head);
+  return {
+    word: head.toLowerCase().replace(/^`+|[`.,;:!?~。、]+$/g, ''),
+    rest: quotedWhole ? rest.replace(/`{1,3}[.!?。！？]?$/, '').trimEnd() : rest,
+  };
+}
+
+/** One name or path, without the quotes or the closing punctuation that people put round it. */
+export function unquote(text: string): string {
+  const typed = text.trim().replace(/[。！？，；]$/, '');
+  return typed.length > 1 && QUOTES.includes(`${typed[0]}${typed.at(-1)}`) ? typed.slice(1, -1).trim() : typed;
+}
+
+/** Up to three names that `typed` may have meant, best first. */
+export function nearest(typed: string, names: string[]): string[] {
+  const gap = (name: string): number =>
+    name.includes(typed) || typed.includes(name) ? Math.abs(name.length - typed.length) / 100 : distance(typed, name);
+  return names
+    .map((name) => ({ name, gap: gap(name) }))
+    .filter(({ gap }) => gap <= Math.max(2, typed.length / 3))
+    .sort((a, b) => a.gap - b.gap)
+    .slice(0, 3)
+    .map(({ name }) => name);
+}

@@ -1,0 +1,98 @@
+import { chatWords } from '../../cards/chat.ts';
+import { errorCard, notice } from '../../cards/common.ts';
+import { explain, type Lang, type Phrase } from '../../cards/wording.ts';
+import type { Log } from '../log.ts';
+import { type ChatId, type Click, type ClickReply, LOCAL_CHAT, type Message, roomOf, type Sink } from './channel.ts';
+import type { Channels } from './channels.ts';
+import type { ChatParts } from './context.ts';
+import type { Inbox } from './inbox.ts';
+import { findButton, type Letter, spentBy } from './letter.ts';
+import type { Router } from './router.ts';
+
+export interface ReceptionParts extends ChatParts {
+  channels: Channels;
+  inbox: Inbox;
+  router: Router;
+  log: Log;
+}
+
+/** Where channels hand in what people do. All of it is synchronous, so two clicks can never both win. */
+export class Reception implements Sink {
+  /** Messages that could not be stored. Their senders were told so, and a redelivery must not run them after all. */
+  private readonly turnedAway = new Set<string>();
+
+  constructor(private readonly parts: ReceptionParts) {}
+
+  message(message: Message): void {
+    const { access, chats, inbox, outbox, log } = this.parts;
+    const { id, chat } = message;
+    if (!access.hears(chat)) return log.info({ chat }, 'ignored a chat that is not in LARKMUX_ALLOWED_CHATS');
+    if (this.turnedAway.has(id)) return;
+    try {
+      inbox.add({ kind: 'message', id, chat, message });
+    } catch (err) {
+      log.error({ err, chat }, 'could not store a message');
+      this.turnedAway.add(id);
+      if (!access.has(message.sender, 'member')) return;
+      outbox.once(`${id}/error`, { chat, replyTo: id }, errorCard(chats.get(roomOf(chat)).lang, err));
+    }
+  }
+
+  click(click: Click): ClickReply {
+    const { access, chats, outbox } = this.parts;
+    const found = outbox.letter(click.button.split('.')[0] ?? '');
+    const letter = found && roomOf(found.chat) === click.room && access.hears(found.chat) ? found : undefined;
+    const { lang } = chats.get(letter?.chat ?? click.room);
+    try {
+      if (!access.has(click.person, 'member')) throw chatWords.refusal((t) => t.needs.member);
+      if (!letter) throw chatWords.refusal((t) => t.expired);
+      return { toast: this.press(lang, letter, click), page: outbox.page(letter, click.message) };
+    } catch (error) {
+      return { toast: { tone: 'error', text: explain(lang, error) } };
+    }
+  }
+
+  recalled(message: string): void {
+    for (const workflow of this.parts.router.workflows) workflow.recalled?.(message);
+  }
+
+  alert(key: string, say: Phrase, chat?: ChatId): void {
+    const { access, channels, chats, outbox, log } = this.parts;
+    const remote = channels.all.filter((channel) => channel !== channels.find(LOCAL_CHAT));
+    const owners = remote.flatMap((channel) => access.owners.map((owner) => channel.directChat(owner)));
+    for (const target of chat ? [chat].filter((id) => access.hears(id)) : [LOCAL_CHAT, ...owners]) {
+      const { lang } = chats.get(target);
+      if (target === LOCAL_CHAT && !outbox.has(`alert/${key}/${target}`)) log.warn(say('en'));
+      outbox.once(`alert/${key}/${target}`, { chat: target }, notice('waiting', chatWords[lang].alert, say(lang)));
+    }
+  }
+
+  private press(lang: Lang, letter: Letter, click: Click): ClickReply['toast'] {
+    const { access, inbox, outbox, router } = this.parts;
+    const t = chatWords[lang];
+    const button = findButton(letter, click.button);
+    const meaning = button && router.resolve(button.intent);
+    if (!button || !meaning) return { tone: 'warning', text: t.expired };
+    const earlier = spentBy(letter, button);
+    if (earlier) return { tone: 'warning', text: t.decided(earlier.label) };
+    if (!access.has(click.person, meaning.role)) throw chatWords.refusal((words) => words.needs[meaning.role]);
+    meaning.action.check?.(meaning.data, click.form ?? {}, click.person);
+
+    const { label, decides, intent } = button;
+    const { id, chat, revision, replyTo, about } = letter;
+    const use = { button: click.button, label, decides, by: click.person, form: click.form };
+    inbox.add({
+      kind: 'click',
+      id: `${click.button}.${revision}`,
+      chat,
+      intent,
+      use,
+      letter: id,
+      revision,
+      replyTo,
+      about,
+    });
+    outbox.use(letter, use, click.message);
+    return { tone: 'success', text: label };
+  }
+}

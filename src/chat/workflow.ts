@@ -1,0 +1,94 @@
+import type { ZodType } from 'zod';
+import type { Block, Button, Card, FormValues, Person } from '../../cards/card.ts';
+import type { Lang, Phrase } from '../../cards/wording.ts';
+import type { Project } from '../projects/projects.ts';
+import type { Routes } from '../route.ts';
+import type { Role } from './access.ts';
+import type { Message } from './channel.ts';
+import type { Chat } from './chats.ts';
+import type { Address } from './outbox.ts';
+
+/**
+ * One message or click being handled. After a crash it is handled again with the same `id`: name what you start
+ * (a turn, a run, a card) after it, and nothing happens twice.
+ */
+export interface Context {
+  readonly id: string;
+  readonly chat: Chat;
+  readonly lang: Lang;
+  readonly person: Person;
+  readonly isOwner: boolean;
+  /** Absent for a click. */
+  readonly message?: Message;
+  /** Where answers go. */
+  readonly address: Address;
+  /** The `about` of the card that was replied to or clicked. */
+  readonly about?: string;
+  /** Sends a card. The function that it returns edits that card. */
+  reply(card: Card): (card: Card) => void;
+  /** The chat's project. If there is none, this throws, and the message is held until one has been chosen. */
+  project(): Project;
+  /** Puts the message aside until `router.release` is called with the same reason. */
+  hold(reason: string): void;
+}
+
+export type HelpGroup = 'basics' | 'files' | 'access' | 'gsd' | 'clawspec' | 'runs';
+
+/** Declared once: help, routing and access checks all read this. */
+export interface Command {
+  /** In lower case, with its slash if it has one. */
+  name: string;
+  /** Other first words that mean this command. */
+  matches?(word: string): boolean;
+  role: Role;
+  group: HelpGroup;
+  /** Without one, it is left out of `/help`. */
+  summary?: Phrase;
+  usage?: Phrase;
+  /** Does not wait for slow commands ahead of it in the chat. */
+  urgent?: boolean;
+  /** Doing it twice would do harm, so after a crash the person is told instead. */
+  unrepeatable?: boolean;
+  run(ctx: Context, args: string, word: string): unknown;
+}
+
+/** What a kind of button does. */
+export interface Action<T = unknown> {
+  name: string;
+  role: Role | ((data: T) => Role);
+  data: ZodType<T>;
+  urgent?: boolean;
+  unrepeatable?: boolean;
+  /** Runs before the click is answered. Throw a `Refusal` to turn it down with a toast and keep the button. */
+  check?(data: T, form: FormValues, person: Person): void;
+  run(ctx: Context, data: T, form: FormValues): unknown;
+}
+
+/** Infers the data's type from its schema. */
+export const action = <T>(declared: Action<T>): Action => declared as Action;
+
+/** Work going on in a chat, as `/stop` sees it. */
+export interface Live {
+  /** Says which work this is, when there is a choice. */
+  description: string;
+  /** Stops it. With no choice to make, `/stop` does what this button does. */
+  stop: Button;
+}
+
+/** A feature: its commands, its buttons and its share of the common commands. */
+export interface Workflow {
+  commands?: Command[];
+  actions?: Action[];
+  routes?: Routes;
+  /**
+   * Hears every message from a member that is not a command, addressed to the bot or not, in the order that
+   * workflows are registered. True means that it has been dealt with.
+   */
+  listen?(ctx: Context, message: Message): boolean | Promise<boolean>;
+  recalled?(message: string): void;
+  live?(chat: Chat): Live[];
+  /** Lines for `/status`. */
+  status?(chat: Chat): Block[];
+  /** Called once sessions have been adopted, before any message is handled. */
+  start?(): void;
+}

@@ -1,0 +1,21 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { readConfig } from '../config.ts';
+import { CliError, EXIT } from './exit.ts';
+
+/** Calls a route of the running bot. There is no time limit, since some routes wait for a turn. */
+export async function callBot<T>(route: string, body: unknown = {}): Promise<T> {
+  const { controlSocket: socketPath, home } = readConfig().config;
+  const call = request({ socketPath, path: `/${route}`, method: 'POST', agent: false }).end(JSON.stringify(body));
+  const [response] = (await once(call, 'response').catch(() => {
+    throw new CliError(
+      `not running on ${home}. Start it with \`larkmux start\`, or set LARKMUX_HOME.`,
+      EXIT.notRunning,
+    );
+  })) as [IncomingMessage];
+  const answer = await text(response);
+  if (response.statusCode === 200) return JSON.parse(answer) as T;
+  if (response.statusCode === 400) throw new CliError((JSON.parse(answer) as { error: string }).error, EXIT.usage);
+  throw new CliError(`the bot answered ${response.statusCode} ${answer}. Its log says why.`);
+}

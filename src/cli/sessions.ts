@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import type { SessionSummary } from '../workflows/basics/info.ts';
+
+export function register(program: Command): void {
+  program
+    .command('sessions')
+    .description("list the bot's sessions")
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const { callBot } = await import('./control.ts');
+      const sessions = await callBot<SessionSummary[]>('sessions');
+      if (json) return console.log(JSON.stringify(sessions));
+      if (sessions.length === 0) return console.log('No sessions yet. Choose a project in the chat to start one.');
+      const rows = [
+        ['SESSION', 'STATE', 'AGENT', 'CHAT', 'PROJECT'],
+        ...sessions.map(({ name = '-', state, agent, chat, project }) => [name, state, agent, chat, project]),
+      ];
+      const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+      for (const row of rows)
+        console.log(
+          row
+            .map((cell, column) => cell.padEnd(width(column)))
+            .join('  ')
+            .trimEnd(),
+        );
+    });
+}

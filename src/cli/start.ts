@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+
+/** Stopping takes milliseconds. Whatever holds it up longer can be recovered from like a crash. */
+const STOP_MS = 3000;
+
+export function register(program: Command): void {
+  program
+    .command('start')
+    .description('run the bot in the foreground')
+    .action(async () => {
+      const [{ loadConfig }, { createLog }, { startApp }] = await Promise.all([
+        import('../config.ts'),
+        import('../log.ts'),
+        import('../app.ts'),
+      ]);
+      const config = loadConfig();
+      const log = createLog(config.logLevel, config.secrets);
+      // One chat's fault must not take down the others.
+      process.on('unhandledRejection', (err) => log.error({ err }, 'unhandled rejection'));
+      const app = await startApp(config, log);
+      for (const signal of ['SIGTERM', 'SIGINT'] as const) {
+        process.once(signal, () => {
+          log.info({ signal }, 'stopping');
+          setTimeout(() => process.exit(), STOP_MS);
+          void app.stop().finally(() => process.exit());
+        });
+      }
+      console.log(app.address, app.pairingCode ? `/pair ${app.pairingCode}` : '');
+    });
+}

@@ -1,0 +1,42 @@
+import { excerpt } from '../../cards/common.ts';
+import type { Ask } from '../agents/agent.ts';
+import type { Overview } from '../channels/web/protocol.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+
+function summary(ask: Ask): string {
+  switch (ask.kind) {
+    case 'permission':
+      return ask.call.detail;
+    case 'question':
+      return ask.questions.map(({ question }) => question).join(' ');
+    case 'plan':
+      return ask.plan;
+    case 'trust':
+      return ask.folder;
+    case 'dialog':
+      return '';
+  }
+}
+
+/** What is going on in every chat, for the local page. */
+export function overview(sessions: Sessions): Overview {
+  const awake = sessions.all.filter(({ state }) => state !== 'asleep');
+  return {
+    sessions: awake.map(({ record, state, current, driver }) => ({
+      name: record.name ?? '',
+      agent: record.agent,
+      project: record.project.name,
+      state,
+      activity: current && excerpt(current.title),
+      terminal: driver?.terminal !== undefined,
+    })),
+    runs: [],
+    requests: awake.flatMap(({ record, requests }) =>
+      requests.open.map(({ ask }) => ({
+        session: record.name ?? '',
+        kind: ask.kind,
+        summary: excerpt(summary(ask), 120),
+      })),
+    ),
+  };
+}

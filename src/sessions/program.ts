@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { projectWords } from '../../cards/basics/project.ts';
+import type { Driver, Host, Launch, Policy } from '../agents/agent.ts';
+import { prompt } from '../assets.ts';
+import { attachmentFolder } from '../chat/attachments.ts';
+import { isFolder } from '../projects/projects.ts';
+import type { Shared } from './parts.ts';
+
+/** Longer than any interrupt that works. After it the program is ended, and resumed when next needed. */
+const INTERRUPT_MS = 8000;
+
+export interface Running {
+  driver: Driver;
+  /** False when the program was launched anew, so that whatever the last one was doing is lost. */
+  adopted: boolean;
+}
+
+/** One life of the program: from waking until it sleeps or dies. */
+interface Life {
+  ready: Promise<Running>;
+  driver?: Driver;
+  started: boolean;
+}
+
+/** A session's agent program: started on demand, never twice at once. */
+export class Program {
+  private life?: Life;
+  private closing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly host: Host,
+    /** Gives a free tmux name, or throws if too many sessions are awake. */
+    private readonly claimName: () => string,
+  ) {}
+
+  /** There from the moment it is being started, since start-up may ask questions. */
+  get driver(): Driver | undefined {
+    return this.life?.driver;
+  }
+
+  get state(): 'asleep' | 'starting' | 'awake' {
+    return !this.life ? 'asleep' : this.life.started ? 'awake' : 'starting';
+  }
+
+  wake(first: { policy: Policy; model?: string }, after?: Promise<unknown>): Promise<Running> {
+    if (this.life) return this.life.ready;
+    const life: Life = {
+      ready: Promise.all([this.closing, after]).then(() => this.start(life, first)),
+      started: false,
+    };
+    life.ready.catch(() => this.life === life && this.sleep());
+    this.life = life;
+    return life.ready;
+  }
+
+  /** Ends the program. The conversation stays, to be resumed. */
+  sleep(): Promise<unknown> {
+    const { record, save, log } = this.shared;
+    const driver = this.driver;
+    this.life = undefined;
+    this.closing = this.closing
+      .then(() => driver?.close())
+      .catch((err: unknown) => log.warn({ err, session: record.name }, 'could not close an agent'))
+      .then(() => {
+        if (this.life || !record.name) return;
+        record.name = undefined;
+        save();
+      });
+    return this.closing;
+  }
+
+  /** After a `lost` event, when the driver has already let go of everything. */
+  forget(): void {
+    this.life = undefined;
+  }
+
+  /** Resolves when the agent has stopped working, one way or another. */
+  async interrupt(): Promise<void> {
+    const attempt = this.life?.started ? this.driver?.interrupt().then(() => true) : undefined;
+    const done = await Promise.race([attempt, sleep(INTERRUPT_MS, false, { ref: false })]).catch(() => false);
+    if (!done) await this.sleep();
+  }
+
+  /** Empties the context. A prompt that comes meanwhile waits for that. */
+  async clear(): Promise<void> {
+    const life = this.life;
+    if (!life) return;
+    const before = life.ready;
+    const cleared = before.then(({ driver }) => driver.clear());
+    life.ready = cleared.then(() => before);
+    await life.ready.catch(async (error: unknown) => {
+      if (this.life === life) await this.sleep();
+      throw error;
+    });
+  }
+
+  async detach(): Promise<void> {
+    const driver = this.driver;
+    this.life = undefined;
+    await Promise.all([this.closing, driver?.detach()]);
+  }
+
+  private async start(life: Life, first: { policy: Policy; model?: string }): Promise<Running> {
+    const { record, agents, save } = this.shared;
+    if (this.life !== life) throw new Error('the session was closed while it started');
+    if (!isFolder(record.project.path)) throw projectWords.refusal((t) => t.gone(record.project.path));
+    const agent = agents.get(record.agent);
+    record.name ??= this.claimName();
+    save();
+    const emit: Host['emit'] = (event) => this.life === life && this.host.emit(event);
+    const driver = agent.open({ ...this.launch(record.name), ...first }, { ...this.host, emit });
+    life.driver = driver;
+    const adopted = (await driver.start()) === 'adopted';
+    life.started = true;
+    return { driver, adopted };
+  }
+
+  private launch(name: string): Omit<Launch, 'policy'> {
+    const { record, config, store } = this.shared;
+    return {
+      name,
+      cwd: record.project.path,
+      dir: store.folder(`programs/${record.id}`),
+      env: { ...config.childEnv, PATH: `${config.childEnv.PATH}:${store.folder('bin')}`, LARKMUX_SESSION: record.id },
+      conversation: record.conversation,
+      fork: record.fork,
+      instructions: prompt('command-mapping'),
+      readable: [store.folder(attachmentFolder(record.chat))],
+    };
+  }
+}

@@ -1,0 +1,99 @@
+import { type ProgressView, progressCard, queuedCard, silenceCard } from '../../cards/turn.ts';
+import type { TurnEvent } from '../agents/agent.ts';
+import { type Activity, observe } from './activity.ts';
+import { Pacer } from './pacer.ts';
+import type { Shared } from './parts.ts';
+import { DESK, type Turn } from './turn.ts';
+
+/** How much slower timed edits become when the month's quota runs low. */
+const SPARING = 5;
+
+export const turnCardKey = (turn: string): string => `turn/${turn}`;
+
+/** The progress card of one live turn, and the watch on its silence. */
+export class Progress {
+  activity: Activity = { tools: [], at: Date.now() };
+  private readonly pacer: Pacer;
+  private readonly silence: NodeJS.Timeout;
+  /** What the card last showed of the things that are redrawn at once. */
+  private drawnState?: string;
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly turn: () => Turn,
+    private readonly isWaiting: () => boolean,
+  ) {
+    const { config, channels, record } = shared;
+    this.pacer = new Pacer(
+      () => this.draw(),
+      () =>
+        isWaiting() ? Number.POSITIVE_INFINITY : config.progressMs * (channels.isSparing(record.chat) ? SPARING : 1),
+    );
+    this.silence = setTimeout(() => this.reportSilence(), config.staleMs).unref();
+  }
+
+  observe(event: TurnEvent): void {
+    this.activity = observe(this.activity, event, Date.now());
+    this.silence.refresh();
+    if (!this.refresh() && event.type !== 'accepted') this.pacer.soon();
+  }
+
+  /** Time spent waiting for a person is not the agent's silence. */
+  resume(): void {
+    this.activity = { ...this.activity, at: Date.now() };
+    this.silence.refresh();
+    this.refresh();
+  }
+
+  /** Redraws if the state has changed, and says whether it had. */
+  refresh(): boolean {
+    const state = `${this.isWaiting()} ${this.turn().losses} ${this.activity.retrying !== undefined}`;
+    if (state === this.drawnState) return false;
+    this.drawnState = state;
+    this.pacer.now();
+    return true;
+  }
+
+  stop(): void {
+    this.pacer.stop();
+    clearTimeout(this.silence);
+  }
+
+  private draw(): void {
+    const { outbox, address, lang } = this.shared;
+    const turn = this.turn();
+    if (!turn.quiet) outbox.show(turnCardKey(turn.id), address(turn.replyTo), progressCard(lang(), this.view(turn)));
+  }
+
+  private reportSilence(): void {
+    const { outbox, address, lang } = this.shared;
+    const turn = this.turn();
+    if (turn.quiet || this.isWaiting()) return;
+    const key = `${turnCardKey(turn.id)}/silence/${this.activity.at}`;
+    outbox.once(key, address(turn.replyTo), silenceCard(lang(), this.view(turn)));
+  }
+
+  private view(turn: Turn): ProgressView {
+    const { record, agents } = this.shared;
+    return {
+      ...this.activity,
+      ...turn.trace,
+      session: record.id,
+      turn: turn.id,
+      title: turn.title,
+      asker: turn.asker,
+      where: `${record.project.name} · ${agents.title(record.agent)}`,
+      desk: turn.origin?.kind === DESK,
+      recovered: turn.recovered,
+      waiting: this.isWaiting(),
+      tool: this.activity.tools.at(-1),
+      elapsedMs: Date.now() - turn.createdAt,
+      silentMs: Date.now() - this.activity.at,
+    };
+  }
+}
+
+export function showQueued({ outbox, address, lang, record }: Shared, turn: Turn, ahead: number): void {
+  const view = { session: record.id, turn: turn.id, title: turn.title, ahead };
+  if (!turn.quiet) outbox.once(turnCardKey(turn.id), address(turn.replyTo), queuedCard(lang(), view));
+}

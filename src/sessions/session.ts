@@ -1,0 +1,258 @@
+import type { Person } from '../../cards/card.ts';
+import { turnWords } from '../../cards/turn.ts';
+import { explain } from '../../cards/wording.ts';
+import type { AgentEvent, Driver, Policy, ToolCall, Verdict } from '../agents/agent.ts';
+import { judge, type Scope } from '../agents/policy.ts';
+import type { ChatId } from '../chat/channel.ts';
+import type { Project } from '../projects/projects.ts';
+import type { Activity } from './activity.ts';
+import type { Shared } from './parts.ts';
+import { Program } from './program.ts';
+import { showQueued } from './progress.ts';
+import type { SessionRecord } from './record.ts';
+import { Requests } from './requests.ts';
+import type { Rule } from './rules.ts';
+import { newTurn, type Turn, type TurnSpec } from './turn.ts';
+import { type TurnListener, Turns } from './turns.ts';
+
+const QUEUE_LIMIT = 50;
+const PROMPT_BYTES = 400_000;
+
+export interface SessionOwner extends TurnListener {
+  claimName(): string;
+  /** Stores the record, and throws if it cannot. */
+  store(): void;
+}
+
+/** One agent conversation for a chat in a project. */
+export class Session {
+  readonly record: SessionRecord;
+  readonly requests: Requests;
+  private readonly program: Program;
+  private readonly turns: Turns;
+  private readonly scope: Scope;
+  private baseline?: { turn: string; taken: Promise<void> };
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly owner: SessionOwner,
+  ) {
+    const { record, snapshots } = shared;
+    const project = record.project.path;
+    const host = {
+      emit: (event: AgentEvent) => this.hear(event),
+      gate: (call: ToolCall) => this.gate(call),
+      beforeWrite: () => this.beforeWrite(),
+    };
+    this.record = record;
+    this.scope = { project, covers: (paths) => snapshots.covers(project, paths) };
+    this.program = new Program(shared, host, owner.claimName);
+    this.requests = new Requests(shared, {
+      scope: this.scope,
+      driver: () => this.program.driver,
+      changed: () => this.turns.waitingChanged(),
+    });
+    this.turns = new Turns(shared, this.program, this.requests, owner);
+  }
+
+  get id(): string {
+    return this.record.id;
+  }
+
+  get chat(): ChatId {
+    return this.record.chat;
+  }
+
+  get project(): Project {
+    return this.record.project;
+  }
+
+  get current(): Turn | undefined {
+    return this.turns.current;
+  }
+
+  get queue(): Turn[] {
+    return this.record.turns.filter(({ phase }) => phase.state === 'queued');
+  }
+
+  /** What the current turn is doing, and its last sign of life. */
+  get activity(): Activity | undefined {
+    return this.current && this.turns.progressOf(this.current.id)?.activity;
+  }
+
+  get driver(): Driver | undefined {
+    return this.program.driver;
+  }
+
+  /** Derived each time, so that it cannot stick. */
+  get state(): 'asleep' | 'starting' | 'idle' | 'working' | 'waiting' {
+    if (this.requests.open.length > 0) return 'waiting';
+    if (this.program.state === 'starting') return 'starting';
+    if (this.record.turns.some(({ phase }) => phase.state !== 'ended')) return 'working';
+    return this.program.state === 'awake' ? 'idle' : 'asleep';
+  }
+
+  /** Stores a turn, and starts it when its time comes. Its end reaches `sessions.onEnded`. */
+  submit(spec: TurnSpec): void {
+    const { record, results } = this.shared;
+    if (this.turns.find(spec.id) || results.has(spec.id)) return;
+    if (this.queue.length >= QUEUE_LIMIT) throw turnWords.refusal((t) => t.queueFull(QUEUE_LIMIT));
+    if (Buffer.byteLength(spec.text) > PROMPT_BYTES) throw turnWords.refusal((t) => t.tooLong(PROMPT_BYTES / 1000));
+    const ahead = record.turns.filter(({ phase }) => phase.state !== 'ended').length;
+    const turn = { ...newTurn(spec, Date.now()), recovered: record.lost ?? false };
+    // Starting it in the same write saves a disk sync on the way to the agent.
+    if (record.turns.length === 0) turn.phase = { state: 'sending', interrupted: false };
+    record.turns.push(turn);
+    record.lost = undefined;
+    try {
+      this.owner.store();
+    } catch (error) {
+      record.turns.pop();
+      throw error;
+    }
+    if (ahead > 0) showQueued(this.shared, turn, ahead);
+    this.turns.pump();
+  }
+
+  /** Stops a live turn, or withdraws a waiting one. */
+  stop(turn: string, by: Person): void {
+    this.withdraw(turn);
+    this.turns.apply(turn, { type: 'end', ending: { kind: 'stopped', by } });
+  }
+
+  /** Takes a turn out of the queue, unless it has begun. */
+  withdraw(turn: string, steered = false): void {
+    if (this.queue.some(({ id }) => id === turn))
+      this.turns.apply(turn, { type: 'end', ending: { kind: 'withdrawn', steered } });
+  }
+
+  keepRules(wanted: (rule: Rule) => boolean): void {
+    this.record.rules = this.record.rules.filter(wanted);
+    this.shared.save();
+  }
+
+  /** Adds text to the running turn. False if there is none, or if the agent cannot take it now. */
+  async steer(text: string): Promise<boolean> {
+    if (this.current?.phase.state !== 'running' || this.requests.open.length > 0) return false;
+    return (await this.driver?.steer(text)) ?? false;
+  }
+
+  /** Moves a waiting turn into the running one. If the agent cannot take it, it keeps its place. */
+  async steerIn(id: string): Promise<boolean> {
+    const turn = this.queue.find((other) => other.id === id);
+    const plain = turn && !turn.command && !turn.images?.length && !turn.origin;
+    if (!plain || !(await this.steer(turn.text))) return false;
+    this.withdraw(id, true);
+    return true;
+  }
+
+  /** Starts the program ahead of the first prompt. A failure shows when that prompt comes. */
+  warm(first: { policy: Policy; model?: string }, after?: Promise<unknown>): void {
+    this.record.usedAt = Date.now();
+    this.program.wake(first, after).then(this.owner.changed, this.owner.changed);
+  }
+
+  /** Continues in another conversation, or without one in an empty one. Refused during a turn. */
+  async switchTo(conversation?: string): Promise<void> {
+    if (this.current || this.queue.length > 0) throw turnWords.refusal((t) => t.busy);
+    this.record.rules = [];
+    if (!conversation && this.state === 'idle') await this.program.clear();
+    else {
+      const asleep = this.sleep();
+      Object.assign(this.record, { conversation, fork: undefined });
+      this.shared.save();
+      await asleep;
+    }
+    this.shared.save();
+  }
+
+  /** Ends the program and keeps the conversation. */
+  async sleep(): Promise<void> {
+    const closed = this.program.sleep();
+    this.requests.withdraw('session-ended');
+    await closed;
+    this.owner.changed();
+  }
+
+  /** Stops and withdraws every turn, drops members' rules, and sleeps. */
+  async close(by: Person): Promise<void> {
+    for (const { id } of this.record.turns.toReversed()) this.stop(id, by);
+    this.record.rules = [];
+    await this.sleep();
+  }
+
+  /** After a restart: adopts the program if it lives, and takes up the turns where they were. */
+  async recover(): Promise<void> {
+    const running = this.record.turns.filter(({ phase }) => phase.state === 'running');
+    const first = this.current ?? {
+      policy: { kind: 'ask' } as const,
+      model: this.shared.chats.get(this.chat).model(this.record.agent),
+    };
+    const stale = this.requests.open;
+    const woken = this.record.name ? this.program.wake({ policy: first.policy, model: first.model }) : undefined;
+    this.requests.restore();
+    this.turns.pump();
+    const adopted = await woken?.then(({ adopted }) => adopted).catch(() => false);
+    if (adopted) return this.owner.changed();
+    for (const { id } of stale) this.requests.withdraw('session-ended', id);
+    const unchanged = running.filter((turn) => this.turns.find(turn.id)?.losses === turn.losses);
+    this.turns.lose('', unchanged);
+  }
+
+  async detach(): Promise<void> {
+    this.turns.halt();
+    await this.program.detach();
+  }
+
+  private hear(event: AgentEvent): void {
+    const { record, results, save, log } = this.shared;
+    switch (event.type) {
+      case 'conversation':
+        if (record.conversation === event.id) return;
+        Object.assign(record, { conversation: event.id, fork: undefined });
+        return save();
+      case 'request':
+        return void this.requests.raise(event.id, event.ask, this.current);
+      case 'request-closed':
+        return this.requests.withdraw('answered-in-terminal', event.id);
+      case 'usage':
+        return void setTimeout(() => results.addTokens(record.agent, event.tokens), 100).unref();
+      case 'lost':
+        log.warn({ session: record.name, detail: event.detail }, 'an agent was lost');
+        this.program.forget();
+        this.requests.withdraw('session-ended');
+        if (this.current) return this.turns.lose(event.detail);
+        record.lost = true;
+        return void this.sleep();
+      default:
+        return this.turns.observe(event);
+    }
+  }
+
+  private async gate(call: ToolCall): Promise<Verdict> {
+    // A turn that was stopped keeps its policy until the agent has really stopped.
+    const turn = this.current ?? this.record.turns.find(({ phase }) => phase.state === 'ended');
+    const verdict = await judge(turn?.policy ?? { kind: 'ask' }, call, this.scope);
+    if (verdict.kind !== 'deny' && call.kind !== 'read') await this.beforeWrite();
+    return verdict;
+  }
+
+  private beforeWrite(): Promise<void> {
+    const { snapshots, record, log } = this.shared;
+    const turn = this.current;
+    if (!turn || turn.trace.before) return Promise.resolve();
+    if (this.baseline?.turn !== turn.id) {
+      const note = (found: Partial<Turn['trace']>): void =>
+        this.turns.amend(turn.id, ({ trace }) => ({ trace: { ...trace, ...found } }));
+      const taken = snapshots.take(record.project.path).then(
+        (before) => note({ before }),
+        (err: unknown) => {
+          log.warn({ err, session: record.name }, 'could not take a snapshot');
+          note({ snapshotError: explain(this.shared.lang(), err) });
+        },
+      );
+      this.baseline = { turn: turn.id, taken };
+    }
+    return this.baseline.taken;
+  }
+}

@@ -1,0 +1,163 @@
+import { rmSync } from 'node:fs';
+import { errorCard } from '../../cards/common.ts';
+import { turnWords } from '../../cards/turn.ts';
+import type { ChatId } from '../chat/channel.ts';
+import type { Project } from '../projects/projects.ts';
+import type { Collection } from '../store/collection.ts';
+import { digest } from '../store/store.ts';
+import { sessionName } from '../tmux/syntax.ts';
+import type { Tmux } from '../tmux/tmux.ts';
+import type { SessionParts, Shared } from './parts.ts';
+import { MAIN, SessionRecord } from './record.ts';
+import type { Result } from './results.ts';
+import { Session } from './session.ts';
+
+const AWAKE_LIMIT = 64;
+
+export interface SessionKey {
+  chat: ChatId;
+  project: Project;
+  agent: string;
+  /** Tells workers apart. Without one, it is the chat's own session. */
+  role?: string;
+}
+
+export interface NewSession extends SessionKey {
+  /** What a worker's tmux name ends with: `work` gives `gsd-shop-work`. */
+  suffix?: string;
+  /** A conversation to start from a copy of. */
+  forkOf?: string;
+}
+
+const idOf = ({ chat, project, agent, role = MAIN }: SessionKey): string =>
+  digest(JSON.stringify([chat, project.path, agent, role])).slice(0, 12);
+
+/** Every session, awake or asleep. */
+export class Sessions {
+  /** Each is awaited before the session goes on, and is called again after a crash: make it idempotent. */
+  readonly onEnded: ((result: Result, session: Session) => unknown)[] = [];
+  /** Called on every change and sign of life, so keep it cheap. */
+  readonly onChange: ((session: Session) => void)[] = [];
+  private readonly records: Collection<SessionRecord>;
+  private readonly loaded = new Map<string, Session>();
+  private readonly sleepTimers = new Map<string, NodeJS.Timeout>();
+
+  constructor(private readonly parts: SessionParts) {
+    this.records = parts.store.collection('sessions', SessionRecord);
+    for (const record of this.records.all()) this.load(record);
+  }
+
+  /** Adopts what still runs and resumes what was under way. An idle session whose program has gone stays asleep. */
+  async start(tmux: Tmux): Promise<void> {
+    const named = this.all.filter(({ record }) => record.name !== undefined || record.turns.length > 0);
+    const panes = named.length > 0 ? await tmux.list().catch(() => []) : [];
+    for (const session of named) {
+      const { name, turns } = session.record;
+      if (turns.length > 0 || panes.some((pane) => pane.session === name)) void session.recover();
+      else void session.sleep();
+    }
+  }
+
+  get all(): Session[] {
+    return [...this.loaded.values()];
+  }
+
+  of(chat: ChatId): Session[] {
+    return this.all.filter((session) => session.chat === chat);
+  }
+
+  get(id: string): Session | undefined {
+    return this.loaded.get(id);
+  }
+
+  find(key: SessionKey): Session | undefined {
+    return this.get(idOf(key));
+  }
+
+  /** The session with this key, made if need be. Its program starts with its first turn, or with `warm`. */
+  open(wanted: NewSession): Session {
+    const { chat, project, agent, role = MAIN, suffix, forkOf } = wanted;
+    const fresh = {
+      turns: [],
+      requests: [],
+      rules: [],
+      usedAt: Date.now(),
+      conversation: forkOf,
+      fork: Boolean(forkOf),
+    };
+    return this.find(wanted) ?? this.load({ id: idOf(wanted), chat, project, agent, role, suffix, ...fresh });
+  }
+
+  /** Forgets workers that have slept for this long. A reply to one of their cards then starts afresh. */
+  prune(ageMs: number): void {
+    for (const { id, record, state } of this.all) {
+      if (record.role === MAIN || state !== 'asleep' || record.turns.length > 0 || Date.now() - record.usedAt < ageMs)
+        continue;
+      this.loaded.delete(id);
+      this.records.delete(id);
+      rmSync(this.parts.store.folder(`programs/${id}`), { recursive: true });
+    }
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled(this.all.map((session) => session.detach()));
+  }
+
+  private load(record: SessionRecord): Session {
+    const { chats, outbox, log } = this.parts;
+    const store = (): void => this.records.put(record.id, record);
+    const shared: Shared = {
+      ...this.parts,
+      record,
+      lang: () => chats.get(record.chat).lang,
+      address: (replyTo) => ({ chat: record.chat, replyTo, about: record.id }),
+      save() {
+        try {
+          store();
+        } catch (err) {
+          log.error({ err, session: record.name }, 'could not store a session');
+          const hour = new Date().toISOString().slice(0, 13);
+          outbox.once(`unsaved/${record.chat}/${hour}`, { chat: record.chat }, errorCard(shared.lang(), err));
+        }
+      },
+    };
+    const session: Session = new Session(shared, {
+      store,
+      claimName: () => this.claimName(record),
+      changed: () => this.changed(session),
+      ended: async (result) => {
+        for (const listener of this.onEnded) {
+          await Promise.resolve()
+            .then(() => listener(result, session))
+            .catch((err: unknown) => log.error({ err, session: record.name }, 'a workflow failed on a result'));
+        }
+      },
+    });
+    this.loaded.set(record.id, session);
+    return session;
+  }
+
+  private changed(session: Session): void {
+    clearTimeout(this.sleepTimers.get(session.id));
+    this.sleepTimers.delete(session.id);
+    if (session.state === 'idle') {
+      this.sleepTimers.set(session.id, setTimeout(() => void session.sleep(), this.parts.config.sleepMs).unref());
+    }
+    for (const listener of this.onChange) listener(session);
+  }
+
+  /** Names belong to sessions that are awake, so the one in use is usually plain `gsd-<project>`. */
+  private claimName({ project, suffix }: SessionRecord): string {
+    const awake = this.all.filter(({ record }) => record.name !== undefined);
+    if (awake.filter(({ state }) => state !== 'asleep').length >= AWAKE_LIMIT) {
+      const [oldest] = awake.filter(({ state }) => state === 'idle').sort((a, b) => a.record.usedAt - b.record.usedAt);
+      if (!oldest) throw turnWords.refusal((t) => t.tooManySessions(AWAKE_LIMIT));
+      void oldest.sleep();
+    }
+    const base = sessionName(['gsd', project.name, suffix].filter(Boolean).join('-'));
+    const taken = new Set(awake.map(({ record }) => record.name));
+    let name = base;
+    for (let number = 2; taken.has(name); number++) name = `${base}-${number}`;
+    return name;
+  }
+}

@@ -1,0 +1,205 @@
+import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises';
+import { turnWords } from '../../cards/turn.ts';
+import { explain, Refusal } from '../../cards/wording.ts';
+import type { Prompt, TurnEvent } from '../agents/agent.ts';
+import { prompt } from '../assets.ts';
+import { record as addToTrace } from './activity.ts';
+import type { Shared } from './parts.ts';
+import type { Program } from './program.ts';
+import { Progress } from './progress.ts';
+import type { Requests } from './requests.ts';
+import type { Result } from './results.ts';
+import { advance, attemptId, type Change, DESK, isLive, newTurn, type Turn } from './turn.ts';
+
+/** How long an agent has to take a prompt, start-up included. Time spent waiting for a person does not count. */
+const ACCEPT_MS = 60_000;
+/** The first recovery is immediate; later ones wait this much longer each. */
+const BACKOFF_MS = 1000;
+
+export interface TurnListener {
+  changed(): void;
+  ended(result: Result): Promise<void>;
+}
+
+/** Works off one session's turns. All state is in the record, and `pump` does whatever that state calls for next. */
+export class Turns {
+  private readonly progress = new Map<string, Progress>();
+  private readonly finishing = new Set<string>();
+  /** The attempt that this process has handed to the driver. */
+  private sent?: string;
+  private deadline?: NodeJS.Timeout;
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly program: Program,
+    private readonly requests: Requests,
+    private readonly listener: TurnListener,
+  ) {}
+
+  /** A desk turn can be running while a chat turn waits to be sent; the running one is then the current one. */
+  get current(): Turn | undefined {
+    const { turns } = this.shared.record;
+    return turns.find(({ phase }) => phase.state === 'running') ?? turns.find(isLive);
+  }
+
+  find(id: string): Turn | undefined {
+    return this.shared.record.turns.find((turn) => turn.id === id);
+  }
+
+  progressOf(id: string): Progress | undefined {
+    return this.progress.get(id);
+  }
+
+  apply(id: string, change: Change): void {
+    const turn = this.find(id);
+    const next = turn && advance(turn, change, Date.now());
+    if (!turn || !next || next === turn) return;
+    if (next.phase.state === 'ended' && turn === this.current) this.requests.withdraw('turn-ended');
+    this.replace(next);
+    this.pump();
+  }
+
+  amend(id: string, change: (turn: Turn) => Partial<Turn>): void {
+    const turn = this.find(id);
+    if (turn) this.replace({ ...turn, ...change(turn) });
+  }
+
+  /** The program has gone, and taken these turns' attempts with it. */
+  lose(detail: string, turns: Turn[] = this.shared.record.turns): void {
+    const error = `${turnWords[this.shared.lang()].lostForGood}\n${detail}`;
+    for (const { id } of turns.filter(isLive)) this.apply(id, { type: 'lose', error });
+  }
+
+  observe(event: TurnEvent): void {
+    const { record, results, save } = this.shared;
+    if (event.type === 'desk' && !this.find(event.turn) && !results.has(event.turn)) {
+      const spec = { id: event.turn, title: event.text, text: event.text, origin: { kind: DESK } };
+      record.turns.push({ ...newTurn({ ...spec, policy: { kind: 'ask' } }, Date.now()), phase: { state: 'running' } });
+      save();
+      this.pump();
+    }
+    const turn = record.turns.find((other) => attemptId(other) === event.turn && isLive(other));
+    if (!turn) return;
+    if (event.type === 'ended') return this.apply(turn.id, { type: 'end', ending: event.outcome });
+    this.apply(turn.id, { type: 'accept' });
+    const trace = addToTrace(turn.trace, event);
+    if (trace !== turn.trace) this.amend(turn.id, () => ({ trace }));
+    this.progress.get(turn.id)?.observe(event);
+    this.listener.changed();
+  }
+
+  /** A request has opened or closed. */
+  waitingChanged(): void {
+    this.deadline?.refresh();
+    for (const progress of this.progress.values()) progress.resume();
+    this.listener.changed();
+  }
+
+  pump(): void {
+    const { record } = this.shared;
+    for (const turn of record.turns) if (turn.phase.state === 'ended') void this.finish(turn);
+    const next = record.turns.find(({ phase }) => phase.state === 'queued');
+    if (next && !this.current && this.finishing.size === 0) return this.apply(next.id, { type: 'start' });
+    const turn = this.current;
+    if (turn?.phase.state === 'sending' && this.sent !== attemptId(turn) && this.finishing.size === 0)
+      void this.send(turn);
+    for (const live of record.turns.filter(isLive)) this.watch(live);
+    this.listener.changed();
+  }
+
+  /** The bot is stopping. */
+  halt(): void {
+    clearTimeout(this.deadline);
+    for (const progress of this.progress.values()) progress.stop();
+  }
+
+  private replace(turn: Turn): void {
+    const { record, save } = this.shared;
+    record.turns = record.turns.map((other) => (other.id === turn.id ? turn : other));
+    save();
+  }
+
+  private watch(turn: Turn): void {
+    const waiting = (): boolean => this.requests.open.length > 0;
+    const progress = this.progress.get(turn.id) ?? new Progress(this.shared, () => this.find(turn.id) ?? turn, waiting);
+    this.progress.set(turn.id, progress);
+    progress.refresh();
+  }
+
+  private async send(turn: Turn): Promise<void> {
+    const attempt = attemptId(turn);
+    const isDue = (): boolean =>
+      this.shared.record.turns.some((other) => attemptId(other) === attempt && other.phase.state === 'sending');
+    this.sent = attempt;
+    clearTimeout(this.deadline);
+    this.deadline = setTimeout(() => isDue() && void this.overdue(turn), ACCEPT_MS).unref();
+    try {
+      if (turn.losses > 1) await sleep((turn.losses - 1) * BACKOFF_MS);
+      if (!isDue()) return;
+      const { driver } = await this.program.wake({ policy: turn.policy, model: turn.model });
+      if (turn.fresh && isDue()) {
+        await this.program.clear();
+        this.amend(turn.id, () => ({ fresh: false }));
+      }
+      if (isDue()) await driver.prompt(promptOf(turn));
+    } catch (error) {
+      if (!isDue()) return;
+      const text = explain(this.shared.lang(), error);
+      if (error instanceof Refusal)
+        return this.apply(turn.id, { type: 'end', ending: { kind: 'failed', error: text, passing: false } });
+      this.shared.log.warn({ err: error, session: this.shared.record.name }, 'could not deliver a prompt');
+      void this.program.sleep();
+      this.requests.withdraw('session-ended');
+      this.lose(text);
+    }
+  }
+
+  private async overdue(turn: Turn): Promise<void> {
+    if (this.requests.open.length > 0 || this.current?.id !== turn.id) return;
+    const screen = await this.program.driver?.terminal?.screen().catch(() => '');
+    if (this.find(turn.id)?.phase.state !== 'sending') return;
+    void this.program.sleep();
+    const error = [turnWords[this.shared.lang()].notAccepted(ACCEPT_MS / 1000), screen].filter(Boolean).join('\n\n');
+    this.apply(turn.id, { type: 'end', ending: { kind: 'failed', error, passing: true } });
+  }
+
+  /** Every step can be repeated, and the turn leaves the record last, so a crash here loses nothing. */
+  private async finish(turn: Turn): Promise<void> {
+    const { record, results, log, save } = this.shared;
+    const { phase } = turn;
+    if (phase.state !== 'ended' || this.finishing.has(turn.id)) return;
+    this.finishing.add(turn.id);
+    this.progress.get(turn.id)?.stop();
+    this.progress.delete(turn.id);
+    try {
+      const kept = results.get(turn.id);
+      if (!kept && phase.ending.kind === 'stopped' && phase.ending.by) await this.program.interrupt();
+      const result = kept ?? (await results.gather(this.shared, { ...turn, phase }));
+      if (!kept) results.announce(this.shared, result);
+      // The answer leaves before the book-keeping takes its turn at the disk.
+      await nextTick();
+      if (!kept) results.keep(result);
+      await this.listener.ended(result);
+    } catch (err) {
+      log.error({ err, session: record.name }, 'could not record a turn');
+    }
+    record.turns = record.turns.filter(({ id }) => id !== turn.id);
+    record.usedAt = Date.now();
+    if (!this.current) this.requests.forgetSettled();
+    save();
+    this.finishing.delete(turn.id);
+    if (turn.origin?.kind === DESK) this.deadline?.refresh();
+    this.pump();
+  }
+}
+
+function promptOf(turn: Turn): Prompt {
+  const { text, command, images = [], policy, model } = turn;
+  const base = { turn: attemptId(turn), policy, model };
+  if (turn.phase.state !== 'sending' || !turn.phase.interrupted) return { ...base, text, command, images };
+  return { ...base, images: [], text: prompt('context-recovery', { request: asTyped(turn) }) };
+}
+
+/** The prompt as one text, to quote to the agent. */
+export const asTyped = ({ command, text }: { command?: string; text: string }): string =>
+  command ? `/${command} ${text}`.trim() : text;

@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import { accessWords, peopleCard, rulesCard } from '../../../cards/basics/access.ts';
+import { command, type Person, shortcut } from '../../../cards/card.ts';
+import { common, notice } from '../../../cards/common.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { Rule, sameRule } from '../../sessions/rules.ts';
+import type { Services } from '../services.ts';
+
+/** Who may work here, and what they have allowed for good. */
+export function accessWorkflow({ access, rules, conversations }: Services): Workflow {
+  /** People are named by a mention, or where there are none, such as the local chat, by their id. */
+  const namedIn = (ctx: Context, args: string): Person[] => [
+    ...(ctx.message?.mentions ?? []),
+    ...(args.match(/\bou_\w+/g) ?? []).map((id) => ({ id })),
+  ];
+
+  const showPeople = (ctx: Context, title: string, hint?: string): void =>
+    void ctx.reply(peopleCard(ctx.lang, { title, hint, owners: access.owners, members: access.members }));
+
+  const showRules = (ctx: Context): void => {
+    const project = ctx.project();
+    const view = {
+      project,
+      saved: rules.of(project.path),
+      session: conversations.existing(ctx.chat)?.record.rules ?? [],
+    };
+    ctx.reply(rulesCard(ctx.lang, view));
+  };
+
+  return {
+    commands: [
+      {
+        name: '/pair',
+        role: 'anyone',
+        group: 'access',
+        ...accessWords.help('pair'),
+        run(ctx, code) {
+          access.pair(ctx.person, code);
+          const t = accessWords[ctx.lang];
+          ctx.reply(notice('done', t.pairedTitle, t.welcome, [shortcut(common[ctx.lang].help, command('/help'))]));
+        },
+      },
+      ...(['allow', 'revoke'] as const).map((verb) => ({
+        name: `/${verb}`,
+        role: 'owner' as const,
+        group: 'access' as const,
+        ...accessWords.help(verb),
+        run(ctx: Context, args: string): void {
+          const t = accessWords[ctx.lang];
+          const people = namedIn(ctx, args);
+          if (people.length === 0) return showPeople(ctx, t.people, t.nameSomeone(verb));
+          access[verb](people);
+          showPeople(ctx, t.done[verb]);
+        },
+      })),
+      { name: '/rules', role: 'member', group: 'access', ...accessWords.help('rules'), run: showRules },
+    ],
+    actions: [
+      action({
+        name: 'remove-rule',
+        role: ({ saved }) => (saved ? 'owner' : 'member'),
+        data: z.object({ project: z.string(), saved: z.boolean(), rule: Rule }),
+        run(ctx, { project, saved, rule }) {
+          if (saved) rules.remove(project, rule);
+          else conversations.existing(ctx.chat)?.keepRules((other) => !sameRule(other, rule));
+          showRules(ctx);
+        },
+      }),
+    ],
+  };
+}

@@ -1,0 +1,116 @@
+import * as z from 'zod';
+import { sessionWords } from '../../../cards/basics/session.ts';
+import type { FormValues } from '../../../cards/card.ts';
+import { chatWords } from '../../../cards/chat.ts';
+import { fieldNames, type Reply, requestWords } from '../../../cards/request.ts';
+import type { Answer, Question } from '../../agents/agent.ts';
+import { prompt } from '../../assets.ts';
+import type { Message } from '../../chat/channel.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { type OpenRequest, requestCardKey } from '../../sessions/requests.ts';
+import type { Session } from '../../sessions/session.ts';
+import type { Services } from '../services.ts';
+
+const Ref = z.object({ session: z.string(), request: z.string() });
+const ReplyData: z.ZodType<Reply> = z.union([
+  z.enum(['allow', 'always', 'deny', 'revise', 'submit']),
+  z.object({ option: z.number() }),
+]);
+
+const typed = (form: FormValues, name: string): string => String(form[name] ?? '').trim();
+
+function filledIn({ question, options, multiSelect }: Question, index: number, form: FormValues): string[] {
+  const names = fieldNames(index);
+  const chosen = [form[names.choice] || []].flat().flatMap((value) => options[Number(value)]?.label ?? []);
+  const other = typed(form, names.other);
+  const answer = !other ? chosen : multiSelect ? [...chosen, other] : [[...chosen, other].join(': ')];
+  if (answer.length === 0) throw requestWords.refusal((t) => t.unanswered(question));
+  return answer;
+}
+
+/** Nothing when 修改 was pressed with no feedback, which is then still to come. */
+function answerFor({ ask }: OpenRequest, reply: Reply, form: FormValues): Answer | undefined {
+  if (ask.kind === 'question') {
+    const answers = ask.questions.map((question, index) =>
+      filledIn(question, index, typeof reply === 'object' ? { [fieldNames(0).choice]: String(reply.option) } : form),
+    );
+    return { kind: 'answers', answers };
+  }
+  const feedback = typed(form, 'feedback');
+  if (reply === 'revise') return feedback ? { kind: 'deny', feedback } : undefined;
+  if (reply === 'deny') return { kind: 'deny', feedback: ask.kind === 'plan' ? prompt('plan-rejected') : undefined };
+  return { kind: 'allow' };
+}
+
+/** Answers to requests: by button, and for questions and plans by message. Text never answers a permission. */
+export function answerWorkflow({ sessions, outbox }: Services): Workflow {
+  function lookUp(ref: z.infer<typeof Ref>): { session: Session; request: OpenRequest } {
+    const session = sessions.get(ref.session);
+    const request = session?.requests.open.find(({ id }) => id === ref.request);
+    if (!session || !request) throw chatWords.refusal((t) => t.expired);
+    return { session, request };
+  }
+
+  /** A reply to a request's card is for that request. Else it is the asker's next text, unless that is for someone else. */
+  function awaiting(ctx: Context, message: Message): { session: Session; request: OpenRequest } | undefined {
+    const open = sessions
+      .of(ctx.chat.id)
+      .flatMap((session) => session.requests.open.map((request) => ({ session, request })))
+      .filter(({ request }) => request.ask.kind === 'question' || request.ask.kind === 'plan');
+    const { parent, addressed, mentions, threaded } = message;
+    const repliedTo = open.find(
+      ({ session, request }) => parent && outbox.isMessageOf(requestCardKey(session.id, request.id), parent),
+    );
+    if (repliedTo || (!addressed && (mentions.length > 0 || (parent && !threaded)))) return repliedTo;
+    const expects = ({ ask, asker, revising }: OpenRequest): boolean =>
+      (ask.kind === 'question' ? asker : revising)?.id === ctx.person.id;
+    return open.find(({ request }) => expects(request));
+  }
+
+  return {
+    async listen(ctx, message) {
+      const { text } = message;
+      if (sessions.of(ctx.chat.id).some((session) => session.requests.wasAnsweredBy(message.id))) return true;
+      const found = text.trim() ? awaiting(ctx, message) : undefined;
+      if (!found) return false;
+      const { ask, id } = found.request;
+      const answer: Answer =
+        ask.kind === 'question'
+          ? { kind: 'answers', answers: ask.questions.map(() => [text]) }
+          : { kind: 'deny', feedback: text };
+      await found.session.requests.answer(id, answer, { by: ctx.person, message: message.id, redraw: true });
+      return true;
+    },
+    actions: [
+      action({
+        name: 'answer',
+        role: 'member',
+        urgent: true,
+        data: Ref.extend({ reply: ReplyData }),
+        check: (data, form) => void answerFor(lookUp(data).request, data.reply, form),
+        async run(ctx, { session, request: id, reply }, form) {
+          const requests = sessions.get(session)?.requests;
+          const request = requests?.open.find((other) => other.id === id);
+          if (!requests || !request) return;
+          const answer = answerFor(request, reply, form);
+          if (reply === 'always') await requests.allowAlways(id, ctx.person, ctx.isOwner);
+          else if (answer) await requests.answer(id, answer, { by: ctx.person });
+          else requests.awaitFeedback(id, ctx.person);
+        },
+      }),
+      action({
+        name: 'press-key',
+        role: 'member',
+        unrepeatable: true,
+        data: Ref.extend({ key: z.string() }),
+        check: (data) => void lookUp(data),
+        async run(_ctx, data) {
+          const { session } = lookUp(data);
+          if (!session.driver?.terminal) throw sessionWords.refusal((t) => t.noTerminal);
+          await session.driver.terminal.keys([data.key]);
+          session.requests.rearm(data.request);
+        },
+      }),
+    ],
+  };
+}

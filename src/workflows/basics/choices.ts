@@ -1,0 +1,105 @@
+import { unusable } from '../../../cards/agents.ts';
+import { pickerCard, agentChoiceWords as words } from '../../../cards/basics/agent.ts';
+import { chatWords } from '../../../cards/chat.ts';
+import { notice } from '../../../cards/common.ts';
+import type { Lang } from '../../../cards/wording.ts';
+import { MODES } from '../../chat/chats.ts';
+import { firstWord, unquote } from '../../chat/parse.ts';
+import type { Command, Context, Workflow } from '../../chat/workflow.ts';
+import type { Services } from '../services.ts';
+
+const DEFAULT_MODEL = 'default';
+const LANGS: Record<Lang, RegExp> = { zh: /^(zh|cn|chinese|中)/, en: /^(en|英)/ };
+
+/** The settings of a chat. Each command is a picker when given no argument. */
+export function choiceWorkflow({ agents, conversations }: Services): Workflow {
+  async function agent(ctx: Context, args: string): Promise<void> {
+    const t = words[ctx.lang];
+    ctx.project();
+    if (!args) {
+      const options = agents.enabled.map((other) => ({
+        value: other.name,
+        about: other.installed() ? other.title : t.missing(other.title),
+      }));
+      return void ctx.reply(
+        pickerCard(ctx.lang, { command: '/agent', title: t.pickAgent, current: ctx.chat.agent, options }),
+      );
+    }
+    const chosen = agents.pick(unquote(args));
+    const health = chosen.installed() ? undefined : await chosen.check();
+    if (health && health.state !== 'ready') throw unusable(chosen.title, health);
+    conversations.handOver(ctx, () =>
+      ctx.chat.prefer((preferences) => Object.assign(preferences, { agent: chosen.name })),
+    );
+    ctx.reply(notice('done', t.agentSet(chosen.name), t.agentHint(chosen.title)));
+  }
+
+  function model(ctx: Context, args: string): void {
+    const { chat, lang } = ctx;
+    const t = words[lang];
+    ctx.project();
+    const { models } = agents.get(chat.agent);
+    if (!args) {
+      const options = [DEFAULT_MODEL, ...models].map((value) => ({ value }));
+      const view = {
+        command: '/model',
+        title: t.pickModel,
+        current: chat.model() ?? DEFAULT_MODEL,
+        options,
+        hint: t.otherModel,
+      };
+      return void ctx.reply(pickerCard(lang, view));
+    }
+    const typed = unquote(args).normalize('NFKC');
+    const name = [DEFAULT_MODEL, ...models].find((known) => known === typed.toLowerCase()) ?? typed;
+    if (!/^\w[\w.:/@[\]-]{0,199}$/.test(name)) throw words.refusal((texts) => texts.badModel(typed));
+    chat.prefer((preferences) => {
+      if (name === DEFAULT_MODEL) delete preferences.models[chat.agent];
+      else preferences.models[chat.agent] = name;
+    });
+    ctx.reply(notice('done', t.modelSet(name), t.fromNextTurn));
+  }
+
+  function mode(ctx: Context, args: string): void {
+    const t = words[ctx.lang];
+    ctx.project();
+    const chosen = MODES.find((name) => name === firstWord(unquote(args)).word);
+    if (!chosen) {
+      const options = MODES.map((value) => ({ value, about: t.modes[value] }));
+      const hint = args && t.unknownMode(args);
+      return void ctx.reply(
+        pickerCard(ctx.lang, { command: '/mode', title: t.pickMode, current: ctx.chat.mode, options, hint }),
+      );
+    }
+    if ((chosen === 'auto' || chosen === 'bypass') && !ctx.isOwner)
+      throw chatWords.refusal((texts) => texts.needs.owner);
+    ctx.chat.prefer((preferences) => Object.assign(preferences, { mode: chosen }));
+    ctx.reply(notice('done', t.modeSet(chosen), `${t.modes[chosen]}\n${t.fromNextTurn}`));
+  }
+
+  function language(ctx: Context, args: string): void {
+    const lang = (['zh', 'en'] as const).find((name) => LANGS[name].test(firstWord(args).word));
+    if (!lang) {
+      const options = [
+        { value: 'zh', about: '中文' },
+        { value: 'en', about: 'English' },
+      ];
+      return void ctx.reply(
+        pickerCard(ctx.lang, { command: '/lang', title: words[ctx.lang].pickLang, current: ctx.lang, options }),
+      );
+    }
+    ctx.chat.update((record) => Object.assign(record, { lang }));
+    ctx.reply(notice('done', words[lang].langSet));
+  }
+
+  const declare = (name: 'agent' | 'model' | 'mode' | 'lang', run: Command['run']): Command => ({
+    name: `/${name}`,
+    role: 'member',
+    group: 'basics',
+    ...words.help(name),
+    run,
+  });
+  return {
+    commands: [declare('agent', agent), declare('model', model), declare('mode', mode), declare('lang', language)],
+  };
+}

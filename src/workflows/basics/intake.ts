@@ -1,0 +1,95 @@
+import * as z from 'zod';
+import { attachmentsCard, intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
+import type { Message } from '../../chat/channel.ts';
+import { firstWord, nearest } from '../../chat/parse.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { stillWaits } from '../conversations.ts';
+import type { Services } from '../services.ts';
+
+const WAITING_LIMIT = 30;
+
+/** Comes first: keeps what cannot be a prompt by itself from the workflows after it. */
+export function attachmentWorkflow({ conversations, outbox }: Services): Workflow {
+  function keep(ctx: Context, { attachments, addressed }: Message): void {
+    const { chat, person } = ctx;
+    const others = chat.record.attachments.filter(
+      (other) => stillWaits(other) && other.attachment.message !== ctx.message?.id,
+    );
+    const all = [
+      ...others,
+      ...attachments.map((attachment) => ({ sender: person.id, attachment, addressed, at: Date.now() })),
+    ];
+    const own = all.filter(({ sender }) => sender === person.id);
+    if (own.length > WAITING_LIMIT) throw intakeWords.refusal((t) => t.tooMany(WAITING_LIMIT));
+    chat.update((record) => Object.assign(record, { attachments: all }));
+    const key = `attachments/${own[0]?.attachment.message}`;
+    if (addressed) outbox.show(key, ctx.address, attachmentsCard(ctx.lang, own.length));
+  }
+
+  const drop = (ctx: Context): void =>
+    ctx.chat.update((record) => {
+      record.attachments = record.attachments.filter(({ sender }) => sender !== ctx.person.id);
+    });
+
+  return {
+    listen(ctx, message) {
+      const { unsupported, addressed, text, attachments } = message;
+      if (unsupported && addressed) throw intakeWords.refusal((t) => t.unsupported(unsupported));
+      if (!text.trim() && attachments.length > 0) keep(ctx, message);
+      return unsupported !== undefined || (!text.trim() && attachments.length > 0);
+    },
+    actions: [
+      action({
+        name: 'attachments',
+        role: 'member',
+        data: z.enum(['send', 'drop']),
+        run(ctx, wish) {
+          if (!ctx.chat.record.attachments.some(({ sender }) => sender === ctx.person.id)) {
+            throw intakeWords.refusal((t) => t.noneWaiting);
+          }
+          return wish === 'send' ? conversations.say(ctx, { text: '', attachments: [] }) : drop(ctx);
+        },
+      }),
+    ],
+  };
+}
+
+/** Comes last: whatever is said to the bot and is nobody else's goes to the agent. */
+export function promptWorkflow({ conversations, agents, router }: Services): Workflow {
+  async function runOwn(ctx: Context, text: string): Promise<void> {
+    const { word, rest } = firstWord(text);
+    const installed = await agents.get(ctx.chat.agent).commands(ctx.project().path);
+    const command = installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
+    if (command) return conversations.submit(ctx, { title: text, command, text: rest });
+    const ours = router.commands.filter(({ summary }) => summary).map(({ name }) => name);
+    const matches = nearest(word, [...ours, ...installed.map(({ name }) => `/${name}`)]);
+    ctx.reply(
+      unknownCommandCard(ctx.lang, {
+        word,
+        rest,
+        text,
+        matches: matches.map((name) => ({ name, ours: ours.includes(name) })),
+      }),
+    );
+  }
+
+  return {
+    async listen(ctx, message) {
+      if (!message.addressed) return false;
+      // A path, such as /etc/hosts or /a.txt, is not a command.
+      if (/^\/[\p{L}\p{N}_:-]+$/u.test(firstWord(message.text).word)) await runOwn(ctx, message.text);
+      else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
+      else await router.run(ctx, '/help');
+      return true;
+    },
+    actions: [
+      action({ name: 'agent-command', role: 'member', data: z.string(), run: runOwn }),
+      action({
+        name: 'say',
+        role: 'member',
+        data: z.string(),
+        run: (ctx, text) => conversations.say(ctx, { text, attachments: [] }),
+      }),
+    ],
+  };
+}

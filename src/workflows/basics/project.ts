@@ -1,0 +1,76 @@
+import { isAbsolute } from 'node:path';
+import { cloneFailedCard, projectChosenCard, projectPickerCard, projectWords } from '../../../cards/basics/project.ts';
+import type { Card } from '../../../cards/card.ts';
+import { notice } from '../../../cards/common.ts';
+import { unquote } from '../../chat/parse.ts';
+import type { Context, Workflow } from '../../chat/workflow.ts';
+import type { Project } from '../../projects/projects.ts';
+import type { Services } from '../services.ts';
+
+const REMOTE_URL = /^((https?|ssh|git):\/\/\S+|[\w.-]+@[\w.-]+:\S+)$/i;
+const FIRST_PROJECT = 'default';
+
+/** A repository on this machine may lie outside the workspace, so only owners clone one. */
+const isLocalUrl = (text: string): boolean => /^file:\/\//i.test(text) || (isAbsolute(text) && /\.git\/?$/.test(text));
+
+export function projectWorkflow({ projects, conversations, router }: Services): Workflow {
+  const showPicker = (ctx: Context, held: boolean): void => {
+    const { workspace, project } = ctx.chat;
+    ctx.reply(
+      projectPickerCard(ctx.lang, {
+        names: projects.list(workspace).map(({ name }) => name),
+        current: project?.name,
+        held,
+      }),
+    );
+  };
+
+  async function enter(
+    ctx: Context,
+    project: Project,
+    how: 'switched' | 'created' | 'cloned',
+    show: (card: Card) => unknown = ctx.reply,
+  ): Promise<void> {
+    conversations.choose(ctx, project);
+    show(projectChosenCard(ctx.lang, { ...project, how }));
+    await router.release(ctx.chat, 'project');
+  }
+
+  async function open(ctx: Context, name: string): Promise<void> {
+    const project = projects.locate(ctx.chat.workspace, name);
+    conversations.mayMove(ctx.chat, project);
+    await enter(ctx, project, projects.ensure(project) ? 'created' : 'switched');
+  }
+
+  async function clone(ctx: Context, url: string): Promise<void> {
+    if (isLocalUrl(url) && !ctx.isOwner) throw projectWords.refusal((t) => t.localClone);
+    conversations.mayMove(ctx.chat);
+    const t = projectWords[ctx.lang];
+    const edit = ctx.reply(notice('working', t.cloning));
+    const project = await projects.clone(ctx.chat.workspace, url).catch((error: unknown) => {
+      edit(cloneFailedCard(ctx.lang, error));
+    });
+    if (project) await enter(ctx, project, 'cloned', edit);
+  }
+
+  router.onNoProject = (ctx) => {
+    if (projects.list(ctx.chat.workspace).length === 0) return open(ctx, FIRST_PROJECT);
+    return showPicker(ctx, true);
+  };
+
+  return {
+    commands: [
+      {
+        name: '/project',
+        role: 'member',
+        group: 'basics',
+        ...projectWords.help('project'),
+        run(ctx, args) {
+          const target = unquote(args);
+          if (!target) return showPicker(ctx, false);
+          return REMOTE_URL.test(target) || isLocalUrl(target) ? clone(ctx, target) : open(ctx, target);
+        },
+      },
+    ],
+  };
+}

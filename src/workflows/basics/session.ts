@@ -1,0 +1,151 @@
+import * as z from 'zod';
+import { resumeCard, screenCard, sessionWords } from '../../../cards/basics/session.ts';
+import { notice } from '../../../cards/common.ts';
+import { NAVIGATION_KEYS } from '../../../cards/request.ts';
+import type { Driver } from '../../agents/agent.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import type { Session } from '../../sessions/session.ts';
+import type { Services } from '../services.ts';
+
+const KEY_LIMIT = 30;
+const RESUMABLE = 10;
+const NAMED_KEYS = [...NAVIGATION_KEYS, 'Tab', 'BTab', 'BSpace', 'Home', 'End', 'PageUp', 'PageDown'];
+const SPELLINGS: Record<string, string> = {
+  ...Object.fromEntries(NAMED_KEYS.map((key) => [key.toLowerCase(), key])),
+  ...{ esc: 'Escape', return: 'Enter', backspace: 'BSpace', 'shift+tab': 'BTab' },
+  ...{
+    '↑': 'Up',
+    '↓': 'Down',
+    '←': 'Left',
+    '→': 'Right',
+    上: 'Up',
+    下: 'Down',
+    左: 'Left',
+    右: 'Right',
+    回车: 'Enter',
+    空格: 'Space',
+  },
+};
+
+/** A key's tmux name. Only keys pass: text would go round the queue and the checks on a prompt. */
+function keyName(word: string): string {
+  const control = /^(?:c-|ctrl[+-]|\^)([a-z])$/i.exec(word)?.[1]?.toLowerCase();
+  const name = control ? `C-${control}` : /^[a-z0-9]$/i.test(word) ? word : SPELLINGS[word.toLowerCase()];
+  if (typeof name !== 'string') throw sessionWords.refusal((t) => t.unknownKey(word));
+  return name;
+}
+
+/** The chat's conversation and its terminal. */
+export function sessionWorkflow({ conversations, sessions, agents }: Services): Workflow {
+  /** The session that a person means: the one whose card this is about, one showing a dialog, or the chat's own. */
+  function meant(ctx: Context): { session: Session; terminal: NonNullable<Driver['terminal']> } {
+    const all = sessions.of(ctx.chat.id);
+    const session =
+      all.find(({ id }) => id === ctx.about) ??
+      all.find(({ requests }) => requests.open.some(({ ask }) => ask.kind === 'dialog')) ??
+      conversations.existing(ctx.chat);
+    if (!session?.driver) throw sessionWords.refusal((t) => t.asleep);
+    if (!session.driver.terminal) throw sessionWords.refusal((t) => t.noTerminal);
+    return { session, terminal: session.driver.terminal };
+  }
+
+  async function screen(ctx: Context): Promise<void> {
+    const { session, terminal } = meant(ctx);
+    ctx.reply(screenCard(ctx.lang, session.record.name ?? '', await terminal.screen()));
+  }
+
+  async function key(ctx: Context, args: string): Promise<void> {
+    const keys = args
+      .normalize('NFKC')
+      .split(/[\s,、]+/)
+      .filter(Boolean)
+      .map(keyName);
+    if (keys.length === 0 || keys.length > KEY_LIMIT) throw sessionWords.refusal((t) => t.whichKeys(KEY_LIMIT));
+    const { session, terminal } = meant(ctx);
+    const { open } = session.requests;
+    const atDialog = open.length > 0 && open.every(({ ask }) => ask.kind === 'dialog');
+    // One closing key at most, and last: a key after it would land on whatever comes next.
+    const navigates = keys.every(
+      (name, at) => NAVIGATION_KEYS.includes(name) && (at === keys.length - 1 || !/Enter|Escape/.test(name)),
+    );
+    if (!ctx.isOwner && !(atDialog && navigates)) throw sessionWords.refusal((t) => t.navigationOnly);
+    await terminal.keys(keys);
+    ctx.reply(screenCard(ctx.lang, session.record.name ?? '', await terminal.screen()));
+  }
+
+  async function listConversations(ctx: Context): Promise<void> {
+    const { path } = ctx.project();
+    const others = new Set(
+      sessions.all.filter(({ chat }) => chat !== ctx.chat.id).map(({ record }) => record.conversation),
+    );
+    const lists = await Promise.all(
+      agents.enabled.map(async (agent) =>
+        (await agent.conversations(path)).map((past) => ({ ...past, agent: agent.name, agentTitle: agent.title })),
+      ),
+    );
+    const recent = lists
+      .flat()
+      .filter(({ id }) => !others.has(id))
+      .sort((a, b) => b.updatedAt - a.updatedAt);
+    const current = conversations.existing(ctx.chat)?.record.conversation;
+    ctx.reply(
+      resumeCard(ctx.lang, { project: path, current, now: Date.now(), conversations: recent.slice(0, RESUMABLE) }),
+    );
+  }
+
+  async function resume(
+    ctx: Context,
+    { project, agent, id }: { project: string; agent: string; id: string },
+  ): Promise<void> {
+    if (ctx.project().path !== project) throw sessionWords.refusal((t) => t.otherProject);
+    const session = sessions.open({ chat: ctx.chat.id, project: ctx.project(), agent });
+    const holder = sessions.all.find((other) => other !== session && other.record.conversation === id);
+    if (holder && (holder.chat !== ctx.chat.id || holder.state !== 'asleep'))
+      throw sessionWords.refusal((t) => t.inUse);
+    await session.switchTo(id);
+    conversations.handOver(ctx, () => ctx.chat.prefer((preferences) => Object.assign(preferences, { agent })));
+    ctx.reply(notice('done', sessionWords[ctx.lang].resumed, sessionWords[ctx.lang].carryOn));
+  }
+
+  const basic = { role: 'member', group: 'basics' } as const;
+  return {
+    commands: [
+      {
+        name: '/new',
+        matches: (word) => word === '/clear',
+        ...basic,
+        ...sessionWords.help('new'),
+        async run(ctx) {
+          await conversations.session(ctx).switchTo();
+          ctx.reply(notice('done', sessionWords[ctx.lang].cleared, sessionWords[ctx.lang].clearedHint));
+        },
+      },
+      {
+        name: '/close',
+        ...basic,
+        ...sessionWords.help('close'),
+        async run(ctx) {
+          await conversations.existing(ctx.chat)?.close(ctx.person);
+          ctx.reply(notice('neutral', sessionWords[ctx.lang].closed, sessionWords[ctx.lang].closedHint));
+        },
+      },
+      {
+        name: '/compact',
+        ...basic,
+        ...sessionWords.help('compact'),
+        run: (ctx, text) => conversations.submit(ctx, { title: `/compact ${text}`.trim(), command: 'compact', text }),
+      },
+      { name: '/resume', ...basic, ...sessionWords.help('resume'), run: listConversations },
+      { name: '/screen', ...basic, ...sessionWords.help('screen'), urgent: true, run: screen },
+      { name: '/key', ...basic, ...sessionWords.help('key'), unrepeatable: true, run: key },
+    ],
+    actions: [
+      action({
+        name: 'resume',
+        role: 'member',
+        data: z.object({ project: z.string(), agent: z.string(), id: z.string() }),
+        run: resume,
+      }),
+    ],
+  };
+}

@@ -1,0 +1,143 @@
+import { intakeWords } from '../../cards/basics/intake.ts';
+import { explain } from '../../cards/wording.ts';
+import type { Policy } from '../agents/agent.ts';
+import { prompt } from '../assets.ts';
+import { type Saved, saveAttachment } from '../chat/attachments.ts';
+import { type Attachment, type Message, roomOf } from '../chat/channel.ts';
+import type { Chat, WaitingAttachment } from '../chat/chats.ts';
+import type { Context } from '../chat/workflow.ts';
+import type { Project } from '../projects/projects.ts';
+import type { Session } from '../sessions/session.ts';
+import type { TurnSpec } from '../sessions/turn.ts';
+import type { Services } from './services.ts';
+
+/** A picture cannot mention the bot, so in a group it goes with what its sender says to the bot soon after. */
+const UNADDRESSED_MS = 10 * 60 * 1000;
+const QUOTE_LENGTH = 20_000;
+
+export const stillWaits = ({ addressed, at }: WaitingAttachment): boolean =>
+  addressed || Date.now() - at < UNADDRESSED_MS;
+
+export interface Say {
+  /** Instead of the chat's own session. */
+  session?: Session;
+  /** Puts the person's words inside a longer prompt. */
+  wrap?(text: string): string;
+  turn?: Partial<TurnSpec>;
+}
+
+/** Joins a chat to its own session: which that is, with what policy, and what a message becomes as a prompt. */
+export class Conversations {
+  /** Called before a chat leaves its project. Throw a `Refusal` to keep it there. */
+  readonly beforeLeaving: ((chat: Chat) => void)[] = [];
+
+  constructor(private readonly services: Omit<Services, 'conversations'>) {}
+
+  /** The chat's own session. Without a project, the message is held. */
+  session(ctx: Pick<Context, 'chat' | 'project'>): Session {
+    return this.services.sessions.open({ chat: ctx.chat.id, project: ctx.project(), agent: ctx.chat.agent });
+  }
+
+  /** The same, if there has ever been one. */
+  existing({ id, project, agent }: Chat): Session | undefined {
+    return project && this.services.sessions.find({ chat: id, project, agent });
+  }
+
+  /** The chat's mode. Work that has been confirmed may edit, whatever the mode. */
+  policy({ mode }: Chat, atLeast?: 'edits'): Policy {
+    if (atLeast && (mode === 'ask' || mode === 'plan')) return { kind: atLeast };
+    return { kind: mode === 'plan' ? 'read-only' : mode };
+  }
+
+  /** Queues a turn for the person in `ctx`, with the chat's mode and model. */
+  submit(
+    ctx: Context,
+    turn: Partial<TurnSpec> & Pick<TurnSpec, 'title' | 'text'>,
+    session: Session = this.session(ctx),
+  ): void {
+    const { id, chat, person, address } = ctx;
+    const model = chat.model(session.record.agent);
+    session.submit({ id, policy: this.policy(chat), model, asker: person, replyTo: address.replyTo, ...turn });
+  }
+
+  /** Queues a person's words, with what they quoted and the attachments that were waiting for them. */
+  async say(
+    ctx: Context,
+    message: Pick<Message, 'text' | 'attachments' | 'parent' | 'threaded'>,
+    how: Say = {},
+  ): Promise<void> {
+    const session = how.session ?? this.session(ctx);
+    const waiting = ctx.chat.record.attachments.filter((other) => other.sender === ctx.person.id && stillWaits(other));
+    const quoted = await this.quoted(ctx, message);
+    const attachments = [
+      ...waiting.map(({ attachment }) => attachment),
+      ...(quoted?.attachments ?? []),
+      ...message.attachments,
+    ];
+    const saved = await this.save(ctx, attachments);
+    let text = message.text || prompt('attachments-only');
+    if (quoted?.text) text = prompt('quoted', { quote: quoted.text.slice(0, QUOTE_LENGTH).replace(/^/gm, '> '), text });
+    if (saved.length > 0)
+      text = prompt('attachments', { paths: saved.map(({ path }) => `- ${path}`).join('\n'), text });
+    const images = saved.filter(({ isImage }) => isImage).map(({ path }) => path);
+    this.submit(ctx, { title: message.text || text, text: how.wrap?.(text) ?? text, images, ...how.turn }, session);
+    if (waiting.length > 0) this.forget(ctx.chat, attachments);
+  }
+
+  /** Throws if the chat may not leave its project for this one, or for none. */
+  mayMove(chat: Chat, to?: Project): void {
+    if (chat.project && chat.project.path !== to?.path) for (const guard of this.beforeLeaving) guard(chat);
+  }
+
+  /** Makes this the chat's project and starts its session. Call `router.release(chat, 'project')` after replying. */
+  choose(ctx: Context, project: Project): void {
+    const { chats, snapshots } = this.services;
+    this.mayMove(ctx.chat, project);
+    this.handOver(ctx, () => {
+      // Every message in a topic group opens a new topic, so a choice made in one has to reach the next.
+      for (const chat of new Set([ctx.chat, chats.get(roomOf(ctx.chat.id))])) {
+        chat.update((record) => Object.assign(record, { project, workspace: ctx.chat.record.workspace }));
+      }
+    });
+    // The first snapshot is the slow one. Should it fail, the first turn that writes will say so.
+    snapshots.take(project.path).catch(() => {});
+  }
+
+  /** Changes the chat's project or agent. An idle session makes way, so that the next can have its tmux name. */
+  handOver(ctx: Context, change: () => void): void {
+    const previous = this.existing(ctx.chat);
+    change();
+    const next = this.session(ctx);
+    const unused = previous !== next && previous?.record.turns.length === 0 ? previous : undefined;
+    next.warm({ policy: this.policy(ctx.chat), model: ctx.chat.model() }, unused?.sleep());
+  }
+
+  /** In a thread every message has a parent, and the agent already knows its own cards. */
+  private async quoted(
+    { chat }: Context,
+    { parent, threaded }: Pick<Message, 'parent' | 'threaded'>,
+  ): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
+    const { outbox, channels } = this.services;
+    if (!parent || threaded || outbox.letterOf(parent)) return undefined;
+    return channels.of(chat.id).fetch(parent);
+  }
+
+  private async save({ chat }: Context, attachments: Attachment[]): Promise<Saved[]> {
+    const { store, channels } = this.services;
+    const distinct = new Map(attachments.map((attachment) => [attachment.key, attachment]));
+    const one = (attachment: Attachment): Promise<Saved> =>
+      saveAttachment(store, channels.of(chat.id), chat.id, attachment).catch((error: unknown) => {
+        this.forget(chat, [attachment]);
+        throw intakeWords.refusal((t) => t.notFetched(attachment.name ?? t.picture, explain(chat.lang, error)));
+      });
+    return Promise.all([...distinct.values()].map(one));
+  }
+
+  private forget(chat: Chat, used: Attachment[]): void {
+    chat.update((record) => {
+      record.attachments = record.attachments.filter(
+        ({ attachment }) => !used.some(({ key }) => key === attachment.key),
+      );
+    });
+  }
+}
