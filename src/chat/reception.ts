@@ -26,7 +26,10 @@ export class Reception implements Sink {
   message(message: Message): void {
     const { access, chats, inbox, outbox, log } = this.parts;
     const { id, chat } = message;
-    if (!access.hears(chat)) return log.info({ chat }, 'ignored a chat that is not in LARKMUX_ALLOWED_CHATS');
+    if (!access.hears(chat)) {
+      log.info({ chat }, 'ignored a chat that is not in LARKMUX_ALLOWED_CHATS');
+      return;
+    }
     if (this.turnedAway.has(id)) return;
     try {
       inbox.add({ kind: 'message', id, chat, message });

@@ -205,28 +205,38 @@ export class Session {
   }
 
   private hear(event: AgentEvent): void {
-    const { record, results, save, log } = this.shared;
+    const { record, results, save } = this.shared;
     switch (event.type) {
       case 'conversation':
-        if (record.conversation === event.id) return;
         Object.assign(record, { conversation: event.id, fork: undefined });
-        return save();
+        save();
+        break;
       case 'request':
-        return void this.requests.raise(event.id, event.ask, this.current);
+        void this.requests.raise(event.id, event.ask, this.current);
+        break;
       case 'request-closed':
-        return this.requests.withdraw('answered-in-terminal', event.id);
+        this.requests.withdraw('answered-in-terminal', event.id);
+        break;
       case 'usage':
-        return void setTimeout(() => results.addTokens(record.agent, event.tokens), 100).unref();
+        results.addTokens(record.agent, event.tokens);
+        break;
       case 'lost':
-        log.warn({ session: record.name, detail: event.detail }, 'an agent was lost');
-        this.program.forget();
-        this.requests.withdraw('session-ended');
-        if (this.current) return this.turns.lose(event.detail);
-        record.lost = true;
-        return void this.sleep();
+        this.lose(event.detail);
+        break;
       default:
-        return this.turns.observe(event);
+        this.turns.observe(event);
     }
+  }
+
+  /** Work under way resumes at once. An idle session waits for its next prompt, since a person may have quit it. */
+  private lose(detail: string): void {
+    this.shared.log.warn({ session: this.record.name, detail }, 'an agent was lost');
+    this.program.forget();
+    this.requests.withdraw('session-ended');
+    this.turns.lose(detail);
+    if (this.current) return;
+    this.record.lost = true;
+    void this.sleep();
   }
 
   private async gate(call: ToolCall): Promise<Verdict> {

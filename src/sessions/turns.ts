@@ -80,7 +80,10 @@ export class Turns {
     }
     const turn = record.turns.find((other) => attemptId(other) === event.turn && isLive(other));
     if (!turn) return;
-    if (event.type === 'ended') return this.apply(turn.id, { type: 'end', ending: event.outcome });
+    if (event.type === 'ended') {
+      this.apply(turn.id, { type: 'end', ending: event.outcome });
+      return;
+    }
     this.apply(turn.id, { type: 'accept' });
     const trace = addToTrace(turn.trace, event);
     if (trace !== turn.trace) this.amend(turn.id, () => ({ trace }));
@@ -99,7 +102,10 @@ export class Turns {
     const { record } = this.shared;
     for (const turn of record.turns) if (turn.phase.state === 'ended') void this.finish(turn);
     const next = record.turns.find(({ phase }) => phase.state === 'queued');
-    if (next && !this.current && this.finishing.size === 0) return this.apply(next.id, { type: 'start' });
+    if (next && !this.current && this.finishing.size === 0) {
+      this.apply(next.id, { type: 'start' });
+      return;
+    }
     const turn = this.current;
     if (turn?.phase.state === 'sending' && this.sent !== attemptId(turn) && this.finishing.size === 0)
       void this.send(turn);
