@@ -20,13 +20,18 @@ export interface Pane extends Required<Target> {
   serverPid: number;
   /** The program has ended. Its last screen stays until the pane is killed. */
   dead: boolean;
+  /** The last note sent to it. */
+  note: string;
 }
 
-/** A key by its tmux name (`Enter`, `C-s`, `y`), or text as one bracketed paste. */
-export type Input = { key: string } | { paste: string };
+/**
+ * A key by its tmux name (`Enter`, `C-s`, `y`), text as one bracketed paste, or a one-word note that the pane
+ * keeps as proof that the input beside it was sent.
+ */
+export type Input = { key: string } | { paste: string } | { note: string };
 
 const TERM = 'screen-256color';
-const PANE = '#{pane_pid} #{pid} #{pane_dead} #{window_name} #{session_name}';
+const PANE = '#{pane_pid} #{pid} #{pane_dead} #{@note} #{window_name} #{session_name}';
 const TIMEOUT_MS = 20_000;
 
 const OPTIONS = [
@@ -55,12 +60,23 @@ export class Tmux {
 
   /** Starts a session with the program in its first window. Fails if the name is taken. */
   open(target: Target, program: Program): Promise<Pane> {
-    return this.launch(['new-session', '-d', '-s', sessionName(target.session)], target, program);
+    const names = ['-s', sessionName(target.session), '-n', windowName(target)];
+    return this.launch(target, program, (argv) => [command('new-session', '-d', ...names, '-PF', PANE, ...argv)]);
   }
 
   /** Adds a window to a session and makes it the one that a person sees on attaching. */
   openWindow(target: Required<Target>, program: Program): Promise<Pane> {
-    return this.launch(['new-window', '-t', `=${sessionName(target.session)}:`], target, program);
+    const names = ['-t', `=${sessionName(target.session)}:`, '-n', target.window];
+    return this.launch(target, program, (argv) => [command('new-window', ...names, '-PF', PANE, ...argv)]);
+  }
+
+  /** Runs another program in a pane, so that whoever is attached stays attached. */
+  respawn(target: Target, program: Program): Promise<Pane> {
+    const pane = ['-t', exactly(target)];
+    return this.launch(target, program, (argv) => [
+      command('respawn-pane', '-k', ...pane, ...argv),
+      command('list-panes', ...pane, '-F', PANE),
+    ]);
   }
 
   /** Every pane of every session; none if no server runs. */
@@ -72,10 +88,23 @@ export class Tmux {
     return parsePanes(await this.run([command('list-panes', '-t', exactly(target), '-F', PANE)]))[0];
   }
 
+  /** The size at which a terminal can attach without resizing the window. One row is the status line. */
+  async size(session: string): Promise<{ cols: number; rows: number } | undefined> {
+    const format = '#{window_active} #{window_width} #{window_height}';
+    const windows = await this.run([command('list-windows', '-t', `=${sessionName(session)}`, '-F', format)]);
+    const [, cols, rows] = /^1 (\d+) (\d+)$/m.exec(windows) ?? [];
+    return cols ? { cols: Number(cols), rows: Number(rows) + 1 } : undefined;
+  }
+
   /** The screen as plain text, after `history` lines of scrollback. Empty if the pane is gone. */
   async capture(target: Target, history = 0): Promise<string> {
     const screen = await this.run([command('capture-pane', '-p', '-S', String(-history), '-t', exactly(target))]);
     return screen.trimEnd();
+  }
+
+  /** The screen with its colours and attributes, as escape sequences. */
+  captureStyled(target: Target): Promise<string> {
+    return this.run([command('capture-pane', '-pe', '-t', exactly(target))]);
   }
 
   keys(target: Target, keys: string[]): Promise<boolean> {
@@ -94,6 +123,7 @@ export class Tmux {
     const buffer = ['-b', randomUUID()];
     const steps = inputs.flatMap((input) => {
       if ('key' in input) return command('send-keys', ...pane, '--', input.key);
+      if ('note' in input) return command('set', '-p', ...pane, '@note', input.note);
       const text = printable(input.paste);
       if (!text) return [];
       return [command('set-buffer', ...buffer, '--', text), command('paste-buffer', '-dpr', ...buffer, ...pane)];
@@ -123,14 +153,14 @@ export class Tmux {
     return ['-u', '-S', this.socketPath, 'attach-session', '-t', `=${sessionName(session)}`];
   }
 
-  private async launch(how: string[], target: Target, program: Program): Promise<Pane> {
+  private async launch(target: Target, program: Program, how: (argv: string[]) => string[]): Promise<Pane> {
     const script = join(dirname(this.socketPath), `launch-${randomUUID()}.sh`);
     writeFileSync(script, launchScript(program), { mode: 0o600 });
-    const start = command(...how, '-n', windowName(target), '-PF', PANE, '/usr/bin/env', '-i', '/bin/sh', script);
+    const start = how(['/usr/bin/env', '-i', '/bin/sh', script]);
     try {
       // A server that has just lost its last session may take the call and then exit.
       for (let tries = 0; tries < 3; tries++) {
-        const [pane] = parsePanes(await this.run([...OPTIONS, start], ['start-server', ';']));
+        const [pane] = parsePanes(await this.run([...OPTIONS, ...start], ['start-server', ';']));
         if (pane) return pane;
       }
       throw new Error(`tmux could not open ${exactly(target)} on ${this.socketPath}`);
@@ -158,7 +188,7 @@ export class Tmux {
 }
 
 /** Also keeps an agent's own `tmux kill-server` away from this server. */
-const outsideTmux = ({ TMUX, TMUX_PANE, ...env }: Record<string, string>): Record<string, string> => env;
+export const outsideTmux = ({ TMUX, TMUX_PANE, ...env }: Record<string, string>): Record<string, string> => env;
 
 /** An escape character could end a paste early and have the rest taken as keys. */
 const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '');
@@ -172,11 +202,8 @@ function launchScript({ argv, cwd, env }: Program): string {
 }
 
 function parsePanes(output: string): Pane[] {
-  return [...output.matchAll(/^(\d+) (\d+) ([01]) (\S*) (.*)$/gm)].map(([, pid, server, dead, window, session]) => ({
-    session: session ?? '',
-    window: window ?? '',
-    pid: Number(pid),
-    serverPid: Number(server),
-    dead: dead === '1',
-  }));
+  const rows = [...output.matchAll(/^(\d+) (\d+) ([01]) (\S*) (\S*) (.*)$/gm)];
+  return rows.map(([, pid, server, dead, note = '', window = '', session = '']) => {
+    return { session, window, pid: Number(pid), serverPid: Number(server), dead: dead === '1', note };
+  });
 }

@@ -1,0 +1,125 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import * as z from 'zod';
+import { isInside } from '../../projects/paths.ts';
+import type { Ask, ToolCall } from '../agent.ts';
+import type { Hook } from './hooks.ts';
+
+const EDITS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
+const COMMANDS = ['Bash', 'PowerShell', 'Monitor'];
+/** Tools that change nothing by themselves. Any tool not listed here is taken to change something. */
+const READS = [
+  ...['Read', 'Grep', 'Glob', 'LSP', 'WebFetch', 'WebSearch', 'ToolSearch', 'Skill', 'Agent', 'ListAgents'],
+  ...['TaskCreate', 'TaskUpdate', 'TaskGet', 'TaskList', 'TaskOutput', 'TaskStop', 'TodoWrite', 'ReportFindings'],
+  ...['AskUserQuestion', 'EnterPlanMode', 'ExitPlanMode', 'ListMcpResourcesTool', 'ReadMcpResourceTool'],
+];
+const SUBJECTS = ['pattern', 'url', 'query', 'skill', 'subject', 'description'];
+
+const DIFFED_BYTES = 2_000_000;
+const DIFF_MS = 300;
+
+const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+
+export function toolCall(hook: Hook, home: string): ToolCall {
+  const { tool_use_id: id, tool_name: name, tool_input: input } = hook;
+  const path = textOf(input.file_path ?? input.notebook_path ?? input.path);
+  const paths = path ? [resolve(hook.cwd ?? '/', path)] : [];
+  const command = textOf(input.command);
+  if (COMMANDS.includes(name) && command) return { id, name, kind: 'command', detail: command, paths: [] };
+  if (EDITS.includes(name)) {
+    // Writing a plan down is part of proposing it, under any policy.
+    const plan = paths.some((file) => file.endsWith('.md') && isInside(join(home, 'plans'), file));
+    return { id, name, kind: plan ? 'read' : 'edit', detail: path ?? '', paths };
+  }
+  // An isolated subagent gets a new branch and work tree.
+  if (!READS.includes(name) || input.isolation) {
+    return { id, name, kind: 'other', detail: JSON.stringify(input), paths: [] };
+  }
+  const subject = SUBJECTS.map((field) => textOf(input[field])).find(Boolean);
+  return { id, name, kind: 'read', detail: [subject, path].filter(Boolean).join(' '), paths };
+}
+
+const Questions = z.array(
+  z.object({
+    question: z.string(),
+    header: z.string().optional(),
+    multiSelect: z.boolean().default(false),
+    options: z.array(z.object({ label: z.string(), description: z.string().optional() })).default([]),
+  }),
+);
+
+/** What a `PermissionRequest` asks of a person. */
+export async function askOf(hook: Hook, call: ToolCall): Promise<Ask> {
+  const input = hook.tool_input;
+  if (call.name === 'AskUserQuestion') return { kind: 'question', questions: Questions.parse(input.questions) };
+  if (call.name === 'ExitPlanMode') return { kind: 'plan', plan: textOf(input.plan) ?? '' };
+  if (call.kind === 'edit') return { kind: 'permission', call: { ...call, diff: await diffOf(call, input) } };
+  return { kind: 'permission', call, reason: call.kind === 'command' ? textOf(input.description) : undefined };
+}
+
+const Edit = z.object({ old_string: z.string(), new_string: z.string(), replace_all: z.boolean().optional() });
+
+async function diffOf({ paths: [path = ''] }: ToolCall, input: Hook['tool_input']): Promise<string> {
+  const { structuredPatch } = await import('diff');
+  const [before, after] = versions(contentOf(path), input);
+  const sides = (text: string, sign: string): string[] => text.split('\n').map((line) => sign + line);
+  const hunks = structuredPatch(path, path, before, after, '', '', { context: 3, timeout: DIFF_MS })?.hunks;
+  const body = hunks?.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines,
+  ]);
+  return [`--- ${path}`, `+++ ${path}`, ...(body ?? [...sides(before, '-'), ...sides(after, '+')])].join('\n');
+}
+
+/** The whole file before and after, or only the replaced text where the file does not hold it as given. */
+function versions(file: string, input: Hook['tool_input']): [string, string] {
+  const edits = z.array(Edit).safeParse(input.edits ?? [input]).data;
+  if (!edits) return input.content === undefined ? ['', textOf(input.new_source) ?? ''] : [file, String(input.content)];
+  let after = file;
+  for (const { old_string: old, new_string: fresh, replace_all: all } of edits) {
+    if (!after.includes(old)) {
+      return [edits.map((edit) => edit.old_string).join('\n'), edits.map((edit) => edit.new_string).join('\n')];
+    }
+    after = all ? after.replaceAll(old, () => fresh) : after.replace(old, () => fresh);
+  }
+  return [file, after];
+}
+
+function contentOf(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= DIFFED_BYTES ? readFileSync(path, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
+
+const Response = z
+  .object({
+    stdout: z.string().optional(),
+    stderr: z.string().optional(),
+    interrupted: z.boolean().optional(),
+    backgroundTaskId: z.string().optional(),
+    isAsync: z.boolean().optional(),
+  })
+  .catch({});
+
+export interface ToolResult {
+  ok: boolean;
+  exitCode?: number;
+  output: string;
+  /** The call returned, but what it started runs on. */
+  background: boolean;
+}
+
+export function toolResult(hook: Hook, call: ToolCall): ToolResult {
+  if (hook.hook_event_name === 'PostToolUseFailure') {
+    const [line = '', code] = /^Exit code (\d+)\n?/.exec(hook.error) ?? [];
+    const exitCode = code ? Number(code) : undefined;
+    return { ok: false, exitCode, output: hook.error.slice(line.length), background: false };
+  }
+  const { stdout, stderr, interrupted, backgroundTaskId, isAsync } = Response.parse(hook.tool_response);
+  const background = Boolean(backgroundTaskId || isAsync);
+  const exitCode = call.kind === 'command' && !background && !interrupted ? 0 : undefined;
+  return { ok: !interrupted, exitCode, output: [stdout, stderr].filter(Boolean).join('\n'), background };
+}

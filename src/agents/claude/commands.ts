@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import type { SlashCommand } from '../agent.ts';
+import { type CommandFile, commandsIn, distinct, skillsIn } from '../skills.ts';
+import { homeOf, readJson, settingsOf } from './home.ts';
+
+const InstalledPlugins = z.object({
+  plugins: z.record(z.string(), z.array(z.object({ installPath: z.string() }))),
+});
+
+/** What a person can run with a slash: the user's, the project's, then those of enabled plugins. */
+export function installedCommands(env: Record<string, string>, cwd: string): SlashCommand[] {
+  const folders = [homeOf(env), ...upToRepository(cwd).map((folder) => join(folder, '.claude'))];
+  const all = [...folders.flatMap(commandsOf), ...pluginCommands(env, cwd)];
+  return distinct(all.filter(({ fields }) => fields['user-invocable'] !== 'false'));
+}
+
+const commandsOf = (folder: string): CommandFile[] => [
+  ...skillsIn(join(folder, 'skills')),
+  ...commandsIn(join(folder, 'commands')),
+];
+
+/** A project inside a repository also has the commands of the folders above it, up to the repository's root. */
+function upToRepository(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [cwd];
+}
+
+function pluginCommands(env: Record<string, string>, cwd: string): CommandFile[] {
+  const installed = readJson(join(homeOf(env), 'plugins', 'installed_plugins.json'), InstalledPlugins)?.plugins ?? {};
+  const settings = settingsOf(env, cwd);
+  return Object.entries(installed).flatMap(([id, [install]]) => {
+    const enabled = settings.map((file) => file.enabledPlugins?.[id]).findLast((value) => value !== undefined);
+    if (!enabled || !install) return [];
+    return commandsOf(install.installPath).map((file) => ({ ...file, name: `${id.split('@')[0]}:${file.name}` }));
+  });
+}

@@ -1,0 +1,115 @@
+import { homedir } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Input } from '../../tmux/tmux.ts';
+import type { Prompt } from '../agent.ts';
+import type { Monitor } from './monitor.ts';
+import type { Parts } from './parts.ts';
+import { noteOf } from './program.ts';
+import { ENTER } from './terminal.ts';
+import { typing, visible } from './typing.ts';
+
+/** After this long, a screen that shows no work outweighs a status that says busy. */
+const TRUST_STATUS_MS = 3000;
+const RELOAD_MS = 5000;
+
+/** Types into Claude Code when it is free to listen, and never into anything but its input box. */
+export class Composer {
+  constructor(
+    private readonly parts: Parts,
+    private readonly monitor: Monitor,
+  ) {}
+
+  /** Waits out turns at the desk and dialogs, until `attempt` succeeds. The first try is at once. */
+  async whenFree(signal: AbortSignal, attempt: () => Promise<boolean> = async () => true): Promise<void> {
+    const { file, spool, program, terminal } = this.parts;
+    const since = Date.now();
+    for (let gap = 2; ; gap = Math.min(gap * 1.3, 250)) {
+      signal.throwIfAborted();
+      spool.drain();
+      const { turn, dialog, ready } = file.data;
+      if (ready && !turn && !dialog) {
+        const idle = (program.status() ?? 'idle') === 'idle';
+        const screen = !idle && Date.now() - since > TRUST_STATUS_MS ? await terminal.read() : undefined;
+        if ((idle || (screen?.kind === 'box' && !screen.working)) && (await attempt())) return;
+        if (idle || screen) this.monitor.lookAtScreen();
+      }
+      await delay(gap, undefined, { signal });
+    }
+  }
+
+  async prompt(prompt: Prompt, signal: AbortSignal): Promise<void> {
+    const { file, host, terminal } = this.parts;
+    const { command } = prompt;
+    if (command && command !== 'compact') {
+      // A command can run shell lines of its own, which pass no gate.
+      await host.beforeWrite();
+      if (!file.data.commands.includes(command)) {
+        await this.builtIn('reload-skills', signal);
+        await terminal.until((screen) => screen.kind === 'box' && /^Reloaded/.test(screen.notice ?? ''), RELOAD_MS);
+        file.data.commands.push(command);
+      }
+    }
+    await this.whenFree(signal, () => this.send(prompt, signal));
+  }
+
+  /** Runs one of Claude Code's own commands that start no turn. */
+  builtIn(command: string, signal: AbortSignal): Promise<void> {
+    return this.whenFree(signal, () => this.submit(this.inputs('', command)));
+  }
+
+  async steer(text: string): Promise<boolean> {
+    const { file, spool, program, requests } = this.parts;
+    spool.drain();
+    const { turn, dialog } = file.data;
+    if (!turn || turn.phase === 'sent' || turn.command === 'compact') return false;
+    // While a question is open, text would be taken for its answer.
+    if (dialog || requests.open().some((call) => !call.subagent) || program.status() === 'waiting') return false;
+    // Text that misses the last tool result runs afterwards, with a stop of its own.
+    Object.assign(turn, { steering: true, lingers: true });
+    file.save();
+    this.parts.turns.lastEventAt = Date.now();
+    const sent = await this.submit(this.inputs(visible(text)));
+    if (!sent) turn.steering = false;
+    return sent;
+  }
+
+  private async submit(inputs: Input[]): Promise<boolean> {
+    const { terminal } = this.parts;
+    const all = [...inputs, ENTER];
+    return (await terminal.typeAtOnce(all)) || ((await terminal.makeRoom()) && (await terminal.type(all)));
+  }
+
+  private async send(prompt: Prompt, signal: AbortSignal): Promise<boolean> {
+    const { terminal } = this.parts;
+    const { text, command, images } = prompt;
+    if (images.length === 0) {
+      const inputs = this.inputs(text, command);
+      if (await this.commit(prompt, inputs, (all) => terminal.typeAtOnce(all))) return true;
+      return (await terminal.makeRoom()) && !signal.aborted && this.commit(prompt, inputs, (all) => terminal.type(all));
+    }
+    if (!(await terminal.makeRoom())) return false;
+    if (command) {
+      await terminal.type(this.inputs('', command));
+      await terminal.until((screen) => screen.kind !== 'box' || screen.typed !== '', RELOAD_MS);
+    }
+    if (!(await terminal.attach(images)) || signal.aborted) return false;
+    return this.commit(prompt, text.trim() ? this.inputs(text) : [], (all) => terminal.type(all));
+  }
+
+  /** The record comes first and the pane's note goes with the Enter, so a restarted bot can tell how far this got. */
+  private async commit(prompt: Prompt, inputs: Input[], type: (all: Input[]) => Promise<boolean>): Promise<boolean> {
+    const { file, spool, turns, over } = this.parts;
+    spool.drain();
+    if (file.data.turn || over.aborted) return false;
+    turns.sending(prompt);
+    const sent = await type([...inputs, { note: noteOf(prompt.turn) }, ENTER]);
+    if (!sent) turns.unsent();
+    return sent;
+  }
+
+  private inputs(text: string, command?: string): Input[] {
+    const { launch, file } = this.parts;
+    const folders = [...new Set([launch.cwd, file.data.cwd ?? launch.cwd])];
+    return typing(text, { folders, home: launch.env.HOME ?? homedir() }, command);
+  }
+}

@@ -1,0 +1,71 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { entriesOf } from '../skills.ts';
+
+export const TITLE = 'Claude Code';
+
+type Env = Record<string, string>;
+
+/** Where Claude Code keeps the user's settings, commands and transcripts. larkmux only reads it. */
+export const homeOf = (env: Env): string => env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude');
+
+/** A JSON file that may be missing, half written or of another shape. */
+export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')));
+  } catch {
+    return undefined;
+  }
+}
+
+const Settings = z.object({
+  disableAllHooks: z.boolean().optional(),
+  allowManagedHooksOnly: z.boolean().optional(),
+  enabledPlugins: z.record(z.string(), z.unknown()).optional(),
+});
+
+type SettingsFile = z.infer<typeof Settings> & { path: string };
+
+const MANAGED = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+
+function managedPaths(): string[] {
+  const parts = join(MANAGED, 'managed-settings.d');
+  return [join(MANAGED, 'managed-settings.json'), ...entriesOf(parts).map((name) => join(parts, name))];
+}
+
+/** The settings files that exist. A later one overrides an earlier one. */
+export function settingsOf(env: Env, cwd?: string): SettingsFile[] {
+  const project = cwd ? ['settings.json', 'settings.local.json'].map((name) => join(cwd, '.claude', name)) : [];
+  return [join(homeOf(env), 'settings.json'), ...project, ...managedPaths()].flatMap((path) => {
+    const settings = readJson(path, Settings);
+    return settings ? { ...settings, path } : [];
+  });
+}
+
+/** The setting that switches hooks off, if any does. */
+export function hooksDisabledBy(env: Env, cwd?: string): string | undefined {
+  const mode = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'].find((name) =>
+    /^(1|true|yes|on)$/i.test(env[name] ?? ''),
+  );
+  if (mode) return `unset ${mode}`;
+  const files = settingsOf(env, cwd);
+  const managedOnly = files.find((file) => file.allowManagedHooksOnly && file.path.startsWith(MANAGED));
+  if (managedOnly) return `"allowManagedHooksOnly": false (${managedOnly.path})`;
+  const decisive = files.findLast((file) => file.disableAllHooks !== undefined);
+  return decisive?.disableAllHooks ? `"disableAllHooks": false (${decisive.path})` : undefined;
+}
+
+/** `waiting` is for a person: a permission, a question or a dialog. */
+export type Status = 'idle' | 'busy' | 'waiting';
+
+const StatusFile = z.object({ status: z.enum(['idle', 'shell', 'busy', 'waiting']) });
+
+export const statusFile = (env: Env, pid: number): string => join(homeOf(env), 'sessions', `${pid}.json`);
+
+/** The only sign of Esc, or of an answer in the terminal, that is not on the screen. The file is not documented. */
+export function readStatus(path: string): Status | undefined {
+  const status = readJson(path, StatusFile)?.status;
+  return status === 'shell' ? 'idle' : status;
+}

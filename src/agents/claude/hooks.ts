@@ -1,0 +1,109 @@
+import * as z from 'zod';
+import { prompt } from '../../assets.ts';
+import { digest } from '../../store/store.ts';
+import { shellWord } from '../../tmux/syntax.ts';
+
+/** The fields that larkmux reads, of every kind of hook. */
+export const Hook = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string(),
+  transcript_path: z.string().default(''),
+  cwd: z.string().optional(),
+  prompt_id: z.string().default(''),
+  /** Set when a subagent is acting. */
+  agent_id: z.string().optional(),
+  agent_transcript_path: z.string().optional(),
+  permission_mode: z.string().optional(),
+  source: z.string().optional(),
+  prompt: z.string().default(''),
+  message_id: z.string().optional(),
+  index: z.number().default(0),
+  delta: z.string().default(''),
+  tool_name: z.string().default(''),
+  tool_use_id: z.string().default(''),
+  tool_input: z.record(z.string(), z.unknown()).catch({}),
+  tool_response: z.unknown().optional(),
+  error: z.string().catch(''),
+  last_assistant_message: z.string().catch(''),
+  background_tasks: z.array(z.object({ type: z.string() })).catch([]),
+});
+
+export type Hook = z.infer<typeof Hook>;
+
+/** Each of these costs Claude Code a process, so a plain turn raises only three: prompt, text and stop. */
+const SPOOLED = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'MessageDisplay',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'Stop',
+  'StopFailure',
+  'SubagentStop',
+  'PreCompact',
+  'PostCompact',
+];
+
+/** Close to the longest that a JavaScript timer can wait. */
+const WAIT_SECONDS = 24 * 24 * 3600;
+
+/** A hook that times out lets the call through, so the gate gives up first, after about a day. */
+const GATE_TRIES = 86_400;
+const GATE_ANSWER_SECONDS = 600;
+
+export const sessionKey = (dir: string): string => digest(dir);
+
+export interface HookPaths {
+  spool: string;
+  script: string;
+  state: string;
+}
+
+/** The `hooks` part of the settings. */
+export function hookSettings({ spool, script }: HookPaths): Record<string, unknown> {
+  const run = (command: string, timeout?: number): unknown => [{ hooks: [{ type: 'command', command, timeout }] }];
+  // Shell built-ins and one `cat`. The loop keeps a reused pid from overwriting an unread event.
+  const write = `f=${shellWord(spool)}/$$-$PPID; while [ -e "$f" ]; do f=$f-; done; exec cat >"$f"`;
+  return {
+    ...Object.fromEntries(SPOOLED.map((event) => [event, run(write)])),
+    PreToolUse: run(`sh ${shellWord(script)} gate $PPID || exit 2`, WAIT_SECONDS),
+    PermissionRequest: run(`exec sh ${shellWord(script)} request $PPID`, WAIT_SECONDS),
+  };
+}
+
+/** The script of the two hooks that wait for the bot's answer, through as many restarts as it takes. */
+export const hookScript = (paths: HookPaths, bot: { curl: string; socket: string; session: string }): string => `
+body=$(cat)
+url="http://larkmux/claude/$1?session=${bot.session}&nonce=$$"
+limit=0
+[ "$1" = gate ] && limit=${GATE_ANSWER_SECONDS}
+
+# True if no chat turn is running, or if this call belongs to a prompt typed at the desk since the bot stopped.
+at_desk() {
+  chat=$(sed -n 's/^{"guard":"\\([^"]*\\)".*/\\1/p' ${shellWord(paths.state)}) || return 1
+  [ -z "$chat" ] && return 0
+  case $body in *'"agent_id":"'*) return 1 ;; esac
+  id=$(printf '%s' "$body" | grep -o '"prompt_id":"[^"]*"' | head -n 1)
+  [ "$chat" != sent ] && [ -n "$id" ] && [ "$id" != "\\"prompt_id\\":\\"$chat\\"" ] &&
+    grep -rhF '"hook_event_name":"UserPromptSubmit"' ${shellWord(paths.spool)} |
+    grep -F "$id" | grep -qvF '"prompt":"<task-notification>'
+}
+
+tries=0
+while kill -0 "$2" 2>/dev/null; do
+  if reply=$(printf '%s' "$body" |
+    ${shellWord(bot.curl)} -q -sf -m $limit --noproxy '*' --unix-socket ${shellWord(bot.socket)} -H Expect: --data-binary @- "$url"); then
+    printf '%s' "$reply"
+    exit 0
+  fi
+  tries=$((tries + 1))
+  if [ "$1" = gate ]; then
+    at_desk && exit 0
+    [ $tries -gt ${GATE_TRIES} ] && break
+  fi
+  if [ $tries -lt 50 ]; then sleep 0.2; else sleep 1; fi
+done
+[ "$1" = gate ] || exit 1
+echo ${shellWord(prompt('claude-unreachable'))} >&2
+exit 2
+`;

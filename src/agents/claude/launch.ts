@@ -1,0 +1,87 @@
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { unusable } from '../../../cards/agents.ts';
+import { assetPath } from '../../assets.ts';
+import type { Program } from '../../tmux/tmux.ts';
+import type { Launch } from '../agent.ts';
+import { findProgram, marked } from '../processes.ts';
+import { hooksDisabledBy, TITLE } from './home.ts';
+import { type HookPaths, hookScript, hookSettings, sessionKey } from './hooks.ts';
+import type { Flags } from './state.ts';
+
+export const INSTALL = 'npm install -g @anthropic-ai/claude-code';
+
+/** Set when larkmux itself was started from Claude Code. They would make each session act as that one's child. */
+const INHERITED = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|CHILD_SESSION|SSE_PORT))$/;
+
+export const pathsIn = (dir: string): HookPaths => ({
+  spool: join(dir, 'events'),
+  script: join(dir, 'hook.sh'),
+  state: join(dir, 'claude.json'),
+});
+
+export function requireHooks({ env, cwd }: Launch): void {
+  const fix = hooksDisabledBy(env, cwd);
+  if (fix) throw unusable(TITLE, { state: 'hooks-disabled', fix });
+}
+
+export interface Start extends Flags {
+  resume?: string;
+  fork?: boolean;
+}
+
+/** Writes the files that Claude Code is given, all in the driver's own folder, and says how to run it. */
+export function prepare(launch: Launch, start: Start, controlSocket: string): Program {
+  const [claude, curl] = ['claude', 'curl'].map((name) => findProgram(name, launch.env));
+  if (!claude) throw unusable(TITLE, { state: 'missing', fix: INSTALL });
+  if (!curl) throw unusable('curl', { state: 'missing', fix: 'apt install curl' });
+  requireHooks(launch);
+
+  const paths = pathsIn(launch.dir);
+  const write = (name: string, content: string): string => {
+    writeFileSync(join(launch.dir, name), content, { mode: 0o600 });
+    return join(launch.dir, name);
+  };
+  write('hook.sh', hookScript(paths, { curl, socket: controlSocket, session: sessionKey(launch.dir) }));
+  const skills = linkSkills(launch.dir);
+  const settings = {
+    // The classic renderer: the other one changes by itself after a crash.
+    tui: 'default',
+    // A settings file that changes during a turn must not take the gate away.
+    disableAllHooks: false,
+    hooks: hookSettings(paths),
+    permissions: { allow: [assetPath('skills'), ...launch.readable].map((folder) => `Read(/${literal(folder)}/**)`) },
+  };
+  const argv = [
+    claude,
+    // Without these two, searching needs Bash, which a read-only turn may not use.
+    ...['--allowedTools', 'Grep', 'Glob'],
+    ...['--add-dir', skills],
+    ...['--settings', write('settings.json', JSON.stringify(settings))],
+    ...['--permission-mode', start.auto ? 'auto' : 'manual'],
+    ...(launch.instructions ? ['--append-system-prompt-file', write('instructions.md', launch.instructions)] : []),
+    ...(start.model ? [`--model=${start.model}`] : []),
+    ...(start.resume ? [`--resume=${start.resume}`, ...(start.fork ? ['--fork-session'] : [])] : []),
+  ];
+  const env = {
+    CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
+    ...Object.fromEntries(Object.entries(launch.env).filter(([name]) => !INHERITED.test(name))),
+    // One press of the left arrow would move the conversation to another process.
+    CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
+    // It takes a prompt that is one digit for a rating.
+    CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: '1',
+  };
+  return { argv, cwd: launch.cwd, env: marked(env, launch.dir) };
+}
+
+const literal = (path: string): string => path.replace(/[*?[\]\\]/g, '\\$&');
+
+/** A folder that offers this package's skills under their own names. */
+function linkSkills(dir: string): string {
+  const folder = join(dir, 'skills');
+  const link = join(folder, '.claude', 'skills');
+  mkdirSync(join(folder, '.claude'), { recursive: true });
+  rmSync(link, { force: true });
+  symlinkSync(assetPath('skills'), link);
+  return folder;
+}

@@ -1,0 +1,90 @@
+import stripAnsi from 'strip-ansi';
+
+/** What Claude Code's screen shows. */
+export type Screen = { text: string } & (
+  | {
+      kind: 'box';
+      /** What has been typed; a suggestion shown in an empty box does not count. */
+      typed: string;
+      /** The box would run its text in a shell. */
+      shell: boolean;
+      working: boolean;
+      /** The model's API failed, and this line says when it will be tried again. */
+      retry?: string;
+      /** Claude Code's own last remark, if nothing has followed it. */
+      notice?: string;
+      /** Invisible characters were removed from the prompt, which now waits for a second Enter. */
+      review: boolean;
+      /** Another Ctrl-C would end the program. */
+      aboutToExit: boolean;
+    }
+  | { kind: 'trust'; folder: string; yesSelected: boolean }
+  | { kind: 'dialog' }
+  | { kind: 'exited'; bySignal: boolean; noConversation: boolean }
+  | { kind: 'blank' }
+);
+
+/** Only the input box has a no-break space after its mark: past prompts and menus have a plain one. */
+const BOX_LINE = '^[❯!]\u00a0';
+const BOX_ROW = '#{C/r:^❯\u00a0}';
+
+/** tmux formats, so that the check and the keys are one step. */
+export const BOX_SHOWN = `#{C/r:${BOX_LINE}}`;
+export const BOX_READY = `#{&&:${BOX_ROW},#{e|>=:#{e|+:#{cursor_y},1},${BOX_ROW}}}`;
+export const BOX_EMPTY = `#{&&:#{==:#{cursor_x} #{e|+:#{cursor_y},1},2 ${BOX_ROW}},#{==:#{C/r:^❯\u00a0 *[^ ]},0}}`;
+
+const isRule = (line = ''): boolean => line.startsWith('──');
+// biome-ignore lint/suspicious/noControlCharactersInRegex: this is the escape sequence for dim text
+const DIM = /\u001b\[(?:0;)?2m/;
+
+/** Reads a capture, with or without its escape sequences. */
+export function readScreen(capture: string): Screen {
+  const styled = capture.split('\n');
+  const lines = styled.map((line) => stripAnsi(line));
+  const text = lines.join('\n').trimEnd();
+  if (!text) return { kind: 'blank', text };
+  const dead = /^Pane is dead \((status|signal)/.exec(text.slice(text.lastIndexOf('\n') + 1));
+  if (dead) {
+    return { kind: 'exited', text, bySignal: dead[1] === 'signal', noConversation: /No conversation found/.test(text) };
+  }
+  const row = lines.findLastIndex((line) => new RegExp(BOX_LINE).test(line));
+  const end = lines.findIndex((line, index) => index > row && isRule(line));
+  const footer = lines.slice(end + 1).join('\n');
+  if (row < 0 || end < 0 || /search prompts:|esc to cancel/.test(footer)) return readDialog(text, lines);
+
+  const above = lines.slice(0, Math.max(0, row - 1));
+  const suggestion = DIM.test(styled[row]?.split('\u00a0')[1] ?? '');
+  const typed = suggestion ? '' : lines.slice(row, end).join('\n').slice(2).trim();
+  // The spinner's line is the last that starts at the margin; the model's own text is indented.
+  const spinner = above.findLast((line) => /^\S/.test(line)) ?? '';
+  return {
+    kind: 'box',
+    text,
+    typed,
+    shell: lines[row]?.startsWith('!') ?? false,
+    working: footer.includes('esc to interrupt') || /^\S Waiting for \d+ background/.test(spinner),
+    retry: /^[^●❯].*retrying/i.test(spinner) ? spinner.slice(2).trim() : undefined,
+    notice: noticeOf(above),
+    review: `${above.at(-1)}${footer}`.includes('review your prompt'),
+    aboutToExit: footer.includes('again to exit'),
+  };
+}
+
+function readDialog(text: string, lines: string[]): Screen {
+  const trimmed = lines.map((line) => line.trim()).filter(Boolean);
+  const title = trimmed.findIndex((line) => /^Trust this (folder|repository)\?$/.test(line));
+  const warning = trimmed.findIndex((line) => line.startsWith('Files here can run code'));
+  if (title < 0 || warning <= title + 1 || !text.includes('Yes, I trust')) return { kind: 'dialog', text };
+  // Inside a repository this is its root, not the folder that Claude Code was started in.
+  const folder = trimmed.slice(title + 1, warning).join('');
+  return { kind: 'trust', text, folder, yesSelected: text.includes('❯ Yes, I trust') };
+}
+
+function noticeOf(above: string[]): string | undefined {
+  const since = above.slice(above.findLastIndex((line) => /^[❯●✻] /.test(line)) + 1);
+  const first = since.findIndex((line) => /^(∷| {2}⎿)/.test(line));
+  if (first < 0) return undefined;
+  // Hints such as the effort level are set against the right edge.
+  const remarks = since.slice(first).filter((line) => line.trim() && !line.startsWith(' '.repeat(20)));
+  return remarks.map((line) => line.replace(/^[∷⎿\s]+/, '').trimEnd()).join('\n');
+}

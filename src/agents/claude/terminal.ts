@@ -1,0 +1,90 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Target } from '../../tmux/syntax.ts';
+import type { Input, Tmux } from '../../tmux/tmux.ts';
+import { BOX_EMPTY, BOX_READY, BOX_SHOWN, readScreen, type Screen } from './screen.ts';
+
+export const ENTER: Input = { key: 'Enter' };
+
+const REDRAW_MS = 40;
+const IMAGE_MS = 20_000;
+
+/** Claude Code's terminal. Text is only ever sent together with a check that the input box has the keyboard. */
+export class Terminal {
+  constructor(
+    private readonly tmux: Tmux,
+    private readonly target: Target,
+  ) {}
+
+  async read(): Promise<Screen> {
+    return readScreen(await this.tmux.captureStyled(this.target));
+  }
+
+  /** The first screen that passes, if one does in time. */
+  async until(passes: (screen: Screen) => boolean, limitMs: number): Promise<Screen | undefined> {
+    const deadline = Date.now() + limitMs;
+    for (let gap = REDRAW_MS / 2; ; gap = Math.min(gap * 1.5, 250)) {
+      const screen = await this.read();
+      if (passes(screen)) return screen;
+      if (Date.now() > deadline || screen.kind === 'exited') return undefined;
+      await delay(gap);
+    }
+  }
+
+  /** Types into an empty box, in one call to tmux. Resolves false if the box is not plainly empty. */
+  typeAtOnce(inputs: Input[]): Promise<boolean> {
+    return this.tmux.send(this.target, inputs, BOX_EMPTY);
+  }
+
+  /** Types after whatever the box holds. Resolves false if a dialog is in the way. */
+  type(inputs: Input[]): Promise<boolean> {
+    return this.tmux.send(this.target, inputs, BOX_READY);
+  }
+
+  /** Sets aside what someone left in the box; Claude Code puts it back after the next prompt. */
+  async makeRoom(): Promise<boolean> {
+    const screen = await this.read();
+    if (screen.kind !== 'box') return false;
+    if (isEmpty(screen)) return true;
+    // On an empty box Ctrl-S would bring an earlier draft back.
+    await this.tmux.send(this.target, [{ key: screen.typed ? 'C-s' : 'BSpace' }], BOX_SHOWN);
+    return Boolean(await this.until(isEmpty, 1000));
+  }
+
+  /** Empties the box for good. */
+  async erase(): Promise<void> {
+    const screen = await this.until((now) => now.kind !== 'box' || !now.typed || !now.aboutToExit, 3000);
+    if (screen?.kind !== 'box' || !screen.typed) return;
+    await this.tmux.send(this.target, [{ key: 'C-c' }], BOX_SHOWN);
+    await this.until(isEmpty, 1000);
+  }
+
+  /** Pastes each path alone and waits until it has been read: an Enter before that is lost. */
+  async attach(images: string[]): Promise<boolean> {
+    for (const path of images) {
+      const before = typedOn(await this.read());
+      if (!(await this.type([{ paste: path }]))) return false;
+      // One that is no image stays as its path, which the agent can still open.
+      await this.until((screen) => typedOn(screen) !== before, IMAGE_MS);
+      if (!(await this.type([{ paste: ' ' }]))) return false;
+    }
+    return true;
+  }
+
+  press(key: string): Promise<boolean> {
+    return this.tmux.keys(this.target, [key]);
+  }
+
+  /** Keys are dropped while a dialog is new, so each step is repeated until the screen shows it. */
+  async trust(): Promise<void> {
+    for (let screen = await this.read(); screen.kind === 'trust'; ) {
+      const { text, yesSelected } = screen;
+      const [key, when] = yesSelected ? ['Enter', '#{C:❯ Yes}'] : ['Down', '#{C:❯ No}'];
+      await this.tmux.send(this.target, [{ key }], when);
+      screen = (await this.until((now) => now.text !== text, yesSelected ? 1500 : 400)) ?? (await this.read());
+    }
+  }
+}
+
+const typedOn = (screen: Screen): string => (screen.kind === 'box' ? screen.typed : '');
+
+export const isEmpty = (screen: Screen): boolean => screen.kind === 'box' && !screen.typed && !screen.shell;

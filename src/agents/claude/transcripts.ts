@@ -1,0 +1,133 @@
+import { existsSync, readSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import * as z from 'zod';
+import { realPath } from '../../projects/paths.ts';
+import { withFile } from '../../store/json-file.ts';
+import type { PastConversation, Tokens } from '../agent.ts';
+import { entriesOf } from '../skills.ts';
+
+/** Claude Code cuts a longer folder name here and adds a hash. */
+const FOLDER_NAME_LENGTH = 200;
+const WINDOW_BYTES = 256 * 1024;
+const LISTED = 50;
+const TITLE_LENGTH = 200;
+
+const count = z.number().nullish();
+
+const Row = z.object({
+  type: z.string(),
+  cwd: z.string().optional(),
+  timestamp: z.string().optional(),
+  isMeta: z.boolean().optional(),
+  customTitle: z.string().optional(),
+  message: z
+    .object({
+      id: z.string().optional(),
+      content: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]),
+      usage: z
+        .object({
+          input_tokens: count,
+          output_tokens: count,
+          cache_creation_input_tokens: count,
+          cache_read_input_tokens: count,
+        })
+        .optional(),
+    })
+    .optional(),
+});
+
+type Row = z.infer<typeof Row>;
+
+function foldersOf(home: string, cwd: string): string[] {
+  const name = realPath(cwd).replace(/[^a-zA-Z0-9]/g, '-');
+  const root = join(home, 'projects');
+  if (name.length <= FOLDER_NAME_LENGTH) return [join(root, name)];
+  const cut = name.slice(0, FOLDER_NAME_LENGTH);
+  return entriesOf(root).flatMap((entry) => (entry.startsWith(cut) ? join(root, entry) : []));
+}
+
+export const hasTranscript = (home: string, conversation: string): boolean =>
+  entriesOf(join(home, 'projects')).some((folder) =>
+    existsSync(join(home, 'projects', folder, `${conversation}.jsonl`)),
+  );
+
+export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+export async function pastConversations(home: string, cwd: string): Promise<PastConversation[]> {
+  const files = foldersOf(home, cwd)
+    .flatMap((folder) => entriesOf(folder).map((name) => join(folder, name)))
+    .filter((path) => /\/[0-9a-f-]{36}\.jsonl$/.test(path))
+    .map((path) => ({ path, updatedAt: Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) }))
+    .sort((a, b) => b.updatedAt - a.updatedAt);
+  const found: PastConversation[] = [];
+  for (const { path, updatedAt } of files) {
+    const title = titleOf(path, realPath(cwd));
+    if (title && found.push({ id: basename(path, '.jsonl'), title, updatedAt }) === LISTED) break;
+    await yieldToOthers();
+  }
+  return found;
+}
+
+/** The name a person gave the conversation, else its first prompt. None if it is empty or another project's. */
+function titleOf(path: string, cwd: string): string | undefined {
+  const head = rowsOf(bytesOf(path, 0, WINDOW_BYTES), '"user"');
+  // Projects whose names differ only in Chinese characters share one folder.
+  if (head.find((row) => row.cwd)?.cwd !== cwd) return undefined;
+  const tail = rowsOf(bytesOf(path, Math.max(0, sizeOf(path) - WINDOW_BYTES), WINDOW_BYTES), '"customTitle"');
+  const title = tail.at(-1)?.customTitle ?? head.map(typedText).find(Boolean);
+  return title?.replace(/\s+/g, ' ').slice(0, TITLE_LENGTH).trim();
+}
+
+function typedText({ type, isMeta, message }: Row): string | undefined {
+  if (type !== 'user' || isMeta || !message) return undefined;
+  const { content } = message;
+  const text = typeof content === 'string' ? content : content.map((block) => block.text ?? '').join(' ');
+  const [name, args = ''] = ['name', 'args'].map((tag) => new RegExp(`<command-${tag}>([^<]*)`).exec(text)?.[1]);
+  if (name) return name === '/clear' ? undefined : `${name} ${args}`;
+  return text.startsWith('<local-command') ? undefined : text.trim();
+}
+
+/** How far a transcript has been counted. A message takes several rows, which may fall on both sides. */
+export interface Counted {
+  offset: number;
+  message?: string;
+}
+
+/** The tokens of messages after `from`. A copied conversation begins with rows from before `since`. */
+export function readUsage(path: string, from: Counted, since: number): { tokens: Tokens; counted: Counted } {
+  const bytes = bytesOf(path, from.offset, sizeOf(path) - from.offset);
+  const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
+  const rows = rowsOf(whole, '"usage"').filter((row) => Date.parse(row.timestamp ?? '') >= since);
+  const messages = new Map(rows.flatMap(({ message }) => (message?.usage ? [[message.id, message.usage]] : [])));
+  messages.delete(from.message);
+  const tokens = { input: 0, output: 0, cached: 0 };
+  for (const usage of messages.values()) {
+    tokens.input += (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
+    tokens.output += usage.output_tokens ?? 0;
+    tokens.cached += usage.cache_read_input_tokens ?? 0;
+  }
+  const message = [...messages.keys()].at(-1) ?? from.message;
+  return { tokens, counted: { offset: from.offset + whole.length, message } };
+}
+
+function bytesOf(path: string, offset: number, length: number): Buffer {
+  if (length <= 0 || !existsSync(path)) return Buffer.alloc(0);
+  const bytes = Buffer.allocUnsafe(length);
+  return withFile(path, 'r', (file) => bytes.subarray(0, readSync(file, bytes, 0, length, offset)));
+}
+
+/** Only rows that contain `word` are parsed, since most of a transcript is tool output. */
+function rowsOf(bytes: Buffer, word: string): Row[] {
+  const rows: Row[] = [];
+  for (let at = bytes.indexOf(word); at >= 0; ) {
+    const end = bytes.indexOf('\n', at) + 1 || bytes.length;
+    try {
+      rows.push(Row.parse(JSON.parse(bytes.toString('utf8', bytes.lastIndexOf('\n', at) + 1, end))));
+    } catch {
+      // Cut off by the edge of the window, or a kind of row that we do not read.
+    }
+    at = bytes.indexOf(word, end);
+  }
+  return rows;
+}

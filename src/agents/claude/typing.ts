@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Input } from '../../tmux/tmux.ts';
+
+/** Looks like a space. Claude Code trims real spaces and removes zero-width characters before it looks for commands. */
+export const BLANK = '\u2800';
+
+/** A longer paste, or one of over three lines, is wrapped in tags as quoted material. */
+const PASTE_LENGTH = 700;
+
+const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+const EXIT_WORD = /^(exit|quit|:w?q!?)$/i;
+const ROOT_PATH = /^\/[\w.-]+\//;
+
+export const visible = (text: string): string => text.replace(INVISIBLE, '');
+
+/** Where the relative paths and the `~` of a mention would be looked up. */
+export interface Places {
+  folders: string[];
+  home: string;
+}
+
+/** The input that puts text in the box, as plain text or as the arguments of a command. It does not press Enter. */
+export function typing(text: string, places: Places, command?: string): Input[] {
+  const plain = withoutMentions(clean(text), places);
+  const line = command ? `/${command} ${plain}` : harmless(plain);
+  // The final space closes any list of completions and keeps a backslash from escaping Enter. It is trimmed.
+  return pieces(`${line} `).map((paste) => ({ paste }));
+}
+
+/** Joiners and variation selectors stay, since emoji and some scripts need them. */
+const clean = (text: string): string =>
+  text
+    .replace(/\p{Cs}/gu, '\ufffd')
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
+    .replace(/(?![\t\n])\p{Cc}|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]/gu, '');
+
+function harmless(text: string): string {
+  const bare = visible(text).trim();
+  const command = bare.startsWith('/') && !ROOT_PATH.test(bare);
+  if (!bare || command || EXIT_WORD.test(bare)) return `${BLANK}${text}`;
+  return bare.startsWith('!') ? ` ${text}` : text;
+}
+
+/**
+ * Claude Code attaches `@path` without asking, from anywhere on the disk. Its switch for that would also break
+ * the references inside commands, so a mention that names something gets a blank before it instead.
+ */
+const withoutMentions = (text: string, places: Places): string =>
+  text.replace(/@/g, (at, index: number) => {
+    const before = visible(text.slice(Math.max(0, index - 64), index)).at(-1) ?? ' ';
+    const mention = /[\s。、？！]/.test(before) && namesSomething(visible(text.slice(index + 1, index + 4096)), places);
+    return mention ? `${BLANK}${at}` : at;
+  });
+
+function namesSomething(after: string, { folders, home }: Places): boolean {
+  // A quoted path, a path from the root or a parent, or an MCP resource.
+  if (/^(["/]|\.\.?\/|[\w-]+:\S)/.test(after)) return true;
+  // A path exists only if its first part does, and trailing punctuation or `#L10` may follow that.
+  const [first = ''] = /^[^\s/]{0,300}/.exec(after) ?? [];
+  const ends = [...first.matchAll(/\W|$/g)].map(({ index }) => index).filter(Boolean);
+  const names = ends.map((end) => first.slice(0, end).replace(/^~$/, home));
+  return names.some((name) => folders.some((folder) => existsSync(resolve(folder, name))));
+}
+
+/** Pastes that Claude Code takes as typing: short, and none holding the whole name of an image, which it would attach. */
+const pieces = (text: string): string[] =>
+  text
+    .split(/(?<=\.)(?=png|jpe?g|gif|webp|bmp)/i)
+    .flatMap((part) => part.match(/[^\n]*\n[^\n]*\n?|[^\n]+/g) ?? [])
+    .flatMap(cut);
+
+/** By characters, not code units; a tab becomes four spaces before the length is judged. */
+function cut(text: string): string[] {
+  const parts = [''];
+  let length = 0;
+  for (const char of text) {
+    const width = char === '\t' ? 4 : char.length;
+    length += width;
+    if (length > PASTE_LENGTH) {
+      parts.push('');
+      length = width;
+    }
+    parts[parts.length - 1] += char;
+  }
+  return parts;
+}
