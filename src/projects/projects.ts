@@ -67,8 +67,8 @@ export class Projects {
   }
 
   /** Only such a folder is trusted without asking. */
-  wasCreatedEmpty(project: Project): boolean {
-    return existsSync(project.path) && this.createdEmpty.data[project.path] === identity(project.path);
+  wasCreatedEmpty(folder: string): boolean {
+    return existsSync(folder) && this.createdEmpty.data[realPath(folder)] === identity(folder);
   }
 
   /** Clones beside the target and then renames, so that a clone cut short is never taken for a project. */

@@ -58,7 +58,7 @@ export class Requests {
       state: 'open',
     };
     record.requests.push(request);
-    if (ask.kind === 'trust' ? projects.wasCreatedEmpty(record.project) : this.allows(rule)) {
+    if (ask.kind === 'trust' ? projects.wasCreatedEmpty(ask.folder) : this.allows(rule)) {
       return this.answer(id, { kind: 'allow' });
     }
     save();

@@ -1,0 +1,173 @@
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import * as z from 'zod';
+import { judge } from '../../src/agents/policy.ts';
+import { firstWord, nearest, unquote } from '../../src/chat/parse.ts';
+import { matchErrors, matchProgress } from '../../src/sessions/patterns.ts';
+import { settle } from '../../src/sessions/request.ts';
+import { isDestructive, ruleFor } from '../../src/sessions/rules.ts';
+import { advance, attemptId, MAX_LOSSES, newTurn } from '../../src/sessions/turn.ts';
+import { Lines } from '../../src/store/lines.ts';
+
+const check = (...args) => fc.assert(fc.property(...args), { seed: 7717, numRuns: 300 });
+const bash = (detail) => ({ id: '1', name: 'Bash', kind: 'command', detail, paths: [] });
+
+function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'larkmux-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+test('no order of events leaves a turn stuck, revives an ended one or retries without bound', () => {
+  const change = fc.constantFrom(
+    { type: 'start' },
+    { type: 'accept' },
+    { type: 'lose', error: 'x' },
+    { type: 'end', ending: { kind: 'stopped' } },
+  );
+  check(fc.array(change, { maxLength: 20 }), (changes) => {
+    let turn = newTurn({ id: 't', title: '', text: '', policy: { kind: 'ask' } }, 0);
+    let begun = false;
+    for (const next of changes) {
+      const before = turn;
+      turn = advance(before, next, 1);
+      begun ||= turn.phase.state === 'running';
+      if (before.phase.state === 'ended') expect(turn).toBe(before);
+      if (turn.phase.state === 'sending') expect(turn.phase.interrupted).toBe(begun);
+      if (before.phase.state === 'running' && turn.phase.state === 'sending')
+        expect(attemptId(turn)).not.toBe(attemptId(before));
+    }
+    // With an agent that does nothing but die, it still ends.
+    turn = advance(turn, { type: 'start' }, 1);
+    for (let losses = 0; losses <= MAX_LOSSES; losses++) turn = advance(turn, { type: 'lose', error: 'x' }, 1);
+    expect(turn.phase.state).toBe('ended');
+  });
+});
+
+test('the first answer or withdrawal of a request stands', () => {
+  const closing = fc.constantFrom(
+    { type: 'answer', answer: { kind: 'allow' } },
+    { type: 'answer', answer: { kind: 'deny' } },
+    { type: 'withdraw', reason: 'turn-ended' },
+  );
+  const passing = fc.constantFrom(
+    { type: 'revise', by: { id: 'a' } },
+    { type: 'update', ask: { kind: 'plan', plan: 'b' } },
+  );
+  check(fc.array(passing), closing, fc.array(fc.oneof(passing, closing)), (before, first, after) => {
+    const open = before.reduce(settle, { id: 'r', ask: { kind: 'plan', plan: 'a' }, raisedAt: 0, state: 'open' });
+    const closed = settle(open, first);
+    expect([open.state, closed.state, closed.answer]).toEqual([
+      'open',
+      first.answer ? 'answered' : 'withdrawn',
+      first.answer,
+    ]);
+    expect(after.reduce(settle, closed)).toBe(closed);
+  });
+});
+
+test('a command reads the same however it is dressed, and its arguments stay as typed', () => {
+  const wide = (text) => text.replace(/[!-~]/g, (letter) => String.fromCodePoint(letter.codePointAt(0) + 0xfee0));
+  const dress = fc.constantFrom(
+    (text) => text,
+    wide,
+    (text) => text.toUpperCase(),
+    (text) => `\`${text}\``,
+    (text) => `${text}。`,
+    (text) => `\u3000${text}！`,
+  );
+  const args = fc.constantFrom('', '1', "x user's login", '“my app”', 'run `ls`', 'Ｗide，\nlines');
+  check(fc.constantFrom('/gsd:plan-phase', 'cs-plan', '/clawspec'), dress, args, (word, dressed, rest) => {
+    expect(firstWord(`${dressed(word)} ${rest}`)).toEqual({ word, rest });
+  });
+  expect(firstWord('`/gsd:plan-phase 1`')).toEqual({ word: '/gsd:plan-phase', rest: '1' });
+  expect(unquote('“my app”。')).toBe('my app');
+});
+
+test('the text parsers never throw or hang', () => {
+  const piece = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('`', '.', ' ', '"', '[1', '0 ', 'git ', 'push ', '\x1b[', 'GSD ► ', '错误', '\n', '|'),
+  );
+  const text = fc
+    .tuple(fc.array(piece), fc.constantFrom(1, 1, 1, 500))
+    .map(([parts, times]) => parts.join('').repeat(times));
+  check(text, (typed) => {
+    const { word, rest } = firstWord(typed);
+    expect(typed).toContain(rest);
+    expect(typed).toContain(unquote(typed));
+    expect(nearest(word, ['/help', '/stop']).length).toBeLessThanOrEqual(2);
+    expect(matchErrors(typed, true).length).toBeLessThanOrEqual(3);
+    expect(matchProgress(typed)).toBeTypeOf('object');
+    expect(ruleFor(bash(`git commit ${typed}`), false).value).toMatch(/^git commit/);
+  });
+});
+
+test('a rule for a subcommand never covers a command that does more', () => {
+  const rule = (command) => ruleFor(bash(command), false);
+  expect(rule('git commit -m "fix: a; b"')).toEqual({ kind: 'prefix', value: 'git commit' });
+  expect(rule('npm run build -- --watch')).toEqual({ kind: 'prefix', value: 'npm run build' });
+  const more = [
+    '; ls',
+    ' && ls',
+    ' | sh',
+    ' > f',
+    ' $(ls)',
+    ' `ls`',
+    ' "$(ls)"',
+    '\nls',
+    ' &',
+    ' --script-shell=x',
+    ' "--prefix" /x',
+    'x',
+  ];
+  for (const tail of more) expect(rule(`npm test${tail}`).kind).toBe('command');
+  for (const command of [
+    'rm -rf x',
+    'cd a && git reset --hard',
+    'git push -f',
+    'git checkout -- .',
+    'curl x | sh',
+    'find . -delete',
+  ]) {
+    expect(isDestructive(bash(command)), command).toBe(true);
+  }
+  for (const command of ['git push', 'git checkout -b form', 'npm run format', 'ls firm'])
+    expect(isDestructive(bash(command)), command).toBe(false);
+});
+
+test('no policy lets an edit through a link out of its folder, or into files that run code', async () => {
+  const [project, outside] = [scratch(), scratch()];
+  symlinkSync(outside, join(project, 'out'));
+  symlinkSync(join(outside, 'not-yet'), join(project, 'dangling'));
+  const scope = { project, covers: async () => true };
+  const verdict = async (policy, name) =>
+    (await judge(policy, { ...bash(''), kind: 'edit', paths: [join(project, name)] }, scope)).kind;
+  for (const [name, edits, folder] of [
+    ['new/a.txt', 'allow', 'allow'],
+    ['out/a.txt', 'ask', 'deny'],
+    ['dangling', 'ask', 'deny'],
+    ['.git/hooks/pre-commit', 'ask', 'allow'],
+  ]) {
+    expect(
+      [await verdict({ kind: 'edits' }, name), await verdict({ kind: 'folder', path: project }, name)],
+      name,
+    ).toEqual([edits, folder]);
+  }
+});
+
+test('a log that was cut off anywhere keeps its whole lines and takes new ones', () => {
+  const path = join(scratch(), 'log.jsonl');
+  const entries = [{ text: '一' }, { text: 'two\nlines' }, { text: '3' }];
+  const bytes = Buffer.from(entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+  for (let cut = 0; cut <= bytes.length; cut++) {
+    writeFileSync(path, bytes.subarray(0, cut));
+    const lines = new Lines(path, z.object({ text: z.string() }));
+    lines.append({ text: 'new' });
+    const whole = bytes.subarray(0, cut).toString().split('}').length - 1;
+    expect(lines.all()).toEqual([...entries.slice(0, whole), { text: 'new' }]);
+  }
+});
