@@ -1,0 +1,76 @@
+import { resolve } from 'node:path';
+import { shellWord } from '../../tmux/syntax.ts';
+import type { ToolCall } from '../agent.ts';
+import type { FileChange, Item } from './protocol.ts';
+
+/** Only the system's own shells: a program of the same name elsewhere could do anything. */
+const WRAPPER = /^(?:\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(?:ba|z|da)?sh -l?c (.+)$/s;
+/** One piece of a shell word: in single quotes, in double quotes, or bare. */
+const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|([^\s'"\\]+)/gsy;
+
+/** The script inside `/bin/bash -lc '…'`, if it is exactly one word; otherwise the command as it is. */
+export function unwrap(command: string): string {
+  const word = WRAPPER.exec(command)?.[1] ?? '';
+  const pieces = [...word.matchAll(PIECE)];
+  if (!word || pieces.map(([piece]) => piece).join('') !== word) return command;
+  return pieces.map(([, single, double, bare]) => single ?? bare ?? double?.replace(/\\([$`"\\])/g, '$1')).join('');
+}
+
+export function commandCall(id: string, command: string, cwd: string, project: string): ToolCall {
+  // Where a command runs is part of what a person approves.
+  const move = resolve(project, cwd) === resolve(project) ? '' : `cd ${shellWord(cwd)} && `;
+  return { id, name: 'shell', kind: 'command', detail: move + unwrap(command), paths: [] };
+}
+
+/** The call that an item records, if it records one. */
+export function toolCall(item: Item, project: string): ToolCall | undefined {
+  const { id } = item;
+  switch (item.type) {
+    case 'commandExecution':
+      return commandCall(id, item.command, item.cwd, project);
+    case 'fileChange': {
+      const paths = item.changes.flatMap((change) => [change.path, target(change)]).map((to) => resolve(project, to));
+      const unique = [...new Set(paths)];
+      const diff = item.changes.map(unifiedDiff).join('');
+      return { id, name: 'apply_patch', kind: 'edit', detail: unique.join('\n'), paths: unique, diff };
+    }
+    case 'mcpToolCall':
+      return {
+        id,
+        name: `${item.server}.${item.tool}`,
+        kind: 'other',
+        detail: JSON.stringify(item.arguments),
+        paths: [],
+      };
+    case 'collabAgentToolCall':
+      return { id, name: item.tool, kind: 'read', detail: item.prompt ?? '', paths: [] };
+    case 'webSearch':
+      return { id, name: 'web_search', kind: 'read', detail: item.query, paths: [] };
+    case 'imageView':
+      return { id, name: 'view_image', kind: 'read', detail: item.path, paths: [item.path] };
+    default:
+      return undefined;
+  }
+}
+
+export function toolResult(item: Item): { ok: boolean; exitCode?: number; output: string } {
+  const ok = item.status !== 'failed' && item.status !== 'declined';
+  if (item.type !== 'commandExecution')
+    return { ok, output: (item.type === 'mcpToolCall' && item.error?.message) || '' };
+  return { ok, exitCode: item.exitCode ?? undefined, output: item.aggregatedOutput ?? '' };
+}
+
+const target = ({ kind, path }: FileChange): string => (kind.type === 'update' && kind.move_path) || path;
+
+function unifiedDiff(change: FileChange): string {
+  const { kind, path, diff } = change;
+  if (kind.type === 'update') {
+    const hunks = kind.move_path ? diff.replace(/\n\nMoved to: .*$/, '') : diff;
+    return `--- ${path}\n+++ ${target(change)}\n${hunks}`;
+  }
+  const lines = diff ? diff.replace(/\n$/, '').split('\n') : [];
+  const body = (sign: string): string => lines.map((line) => `${sign}${line}\n`).join('');
+  return kind.type === 'add'
+    ? `--- /dev/null\n+++ ${path}\n@@ -0,0 +1,${lines.length} @@\n${body('+')}`
+    : `--- ${path}\n+++ /dev/null\n@@ -1,${lines.length} +0,0 @@\n${body('-')}`;
+}

@@ -1,0 +1,169 @@
+import { mkdirSync } from 'node:fs';
+import type { Log } from '../../log.ts';
+import type { Answer, Host, Launch, Prompt } from '../agent.ts';
+import type { Memory } from './memory.ts';
+import { hasRules } from './program.ts';
+import type { Notification, Page } from './protocol.ts';
+import { Requests } from './requests.ts';
+import type { Rpc } from './rpc.ts';
+import type { Server } from './server.ts';
+import { settingsFor, writesUnasked } from './settings.ts';
+import { Threads } from './threads.ts';
+import { OURS, Turns } from './turns.ts';
+
+interface Parts {
+  launch: Launch;
+  host: Host;
+  memory: Memory;
+  server: Server;
+  log: Log;
+}
+
+/** How long a turn may take to begin once it is sent, or to end once it is interrupted. */
+const SETTLE_MS = 20_000;
+
+/** All that is said to one app-server and heard from it. */
+export class Connection {
+  readonly threads: Threads;
+  private readonly turns: Turns;
+  private readonly requests: Requests;
+  /** Aborted to abandon a prompt that has not been sent. */
+  private unsent = new AbortController();
+  private sending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly rpc: Rpc,
+    private readonly parts: Parts,
+    closed: () => void,
+  ) {
+    const { host, memory, launch } = parts;
+    this.turns = new Turns(host, memory, launch.cwd);
+    this.threads = new Threads(rpc, { ...parts, turns: this.turns });
+    this.requests = new Requests(rpc, host, memory);
+    rpc.listener = {
+      notified: (notification) => this.logged(this.notified(notification)),
+      asked: (request) => this.logged(this.requests.asked(request, this.turns.calls, launch.cwd)),
+      closed,
+    };
+  }
+
+  async adopt(): Promise<boolean> {
+    if (!(await this.threads.adopt())) return false;
+    // The requests that still wait are sent again before this is answered.
+    await this.rpc.call('thread/backgroundTerminals/list', { threadId: this.threads.id });
+    this.requests.closeMissing();
+    if (!this.turns.running) this.parts.memory.note({ sent: undefined });
+    return true;
+  }
+
+  async prompt(prompt: Prompt): Promise<void> {
+    const { signal } = this.unsent;
+    try {
+      await this.threads.settled();
+      while (this.turns.running && !this.turns.taken(prompt.turn)) await this.turns.changed(signal);
+      if (this.turns.taken(prompt.turn)) return;
+      const [method, params] = await this.prepare(prompt);
+      signal.throwIfAborted();
+      this.parts.memory.note({ sent: prompt.turn, model: prompt.model });
+      this.sending = this.send(method, params);
+      await this.sending;
+    } catch (error) {
+      // The loss of the server is reported as an event, after which the prompt is sent again.
+      if (!signal.aborted && this.rpc.open) throw error;
+    }
+  }
+
+  async steer(text: string): Promise<boolean> {
+    const expectedTurnId = this.turns.running?.id;
+    if (!expectedTurnId) return false;
+    const params = { threadId: this.threads.id, expectedTurnId, input: [{ type: 'text', text }] };
+    return this.rpc.call('turn/steer', params).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async answer(request: string, answer: Answer): Promise<void> {
+    // A refusal cannot carry words, so they go in first, for the model to find beside it.
+    if (answer.kind === 'deny' && answer.feedback && this.requests.has(request)) await this.steer(answer.feedback);
+    this.requests.answer(request, answer);
+  }
+
+  async interrupt(): Promise<void> {
+    this.abandon();
+    await this.sending.catch(() => {});
+    const running = this.turns.running;
+    const turns = [[this.threads.id, running?.id], ...this.turns.subagents];
+    const stop = async ([threadId, turnId]: (string | undefined)[]): Promise<void> => {
+      // This fails if the turn has just ended by itself.
+      if (turnId) await this.rpc.call('turn/interrupt', { threadId, turnId }).catch(() => {});
+      // An interrupt leaves commands running.
+      await this.rpc.call('thread/backgroundTerminals/clean', { threadId });
+    };
+    await Promise.all(turns.map(stop));
+    const signal = AbortSignal.timeout(SETTLE_MS);
+    while (running && this.turns.running === running) await this.turns.changed(signal);
+  }
+
+  close(): void {
+    this.abandon();
+    this.rpc.close();
+  }
+
+  private abandon(): void {
+    this.unsent.abort();
+    this.unsent = new AbortController();
+  }
+
+  private async send(method: string, params: object): Promise<void> {
+    const begun = this.turns.changed(AbortSignal.timeout(SETTLE_MS)).catch(() => {});
+    await this.rpc.call(method, { threadId: this.threads.id, ...params }).catch((error) => {
+      if (this.rpc.open) this.parts.memory.note({ sent: undefined });
+      throw error;
+    });
+    // The answer can come before the turn exists, and until it does there is nothing to interrupt.
+    await begun;
+  }
+
+  private async prepare({ turn, text, command, images, policy, model }: Prompt): Promise<[string, object]> {
+    const { launch, host, memory } = this.parts;
+    if (command === 'compact') return ['thread/compact/start', {}];
+    if (writesUnasked(policy) || hasRules(launch.env, launch.cwd)) await host.beforeWrite();
+    // The sandbox cannot open up a folder that does not exist.
+    if (policy.kind === 'folder') mkdirSync(policy.path, { recursive: true });
+    // The skill may have been installed a moment ago.
+    if (command) await this.rpc.call('skills/list', { cwds: [launch.cwd], forceReload: true });
+    this.threads.policy = policy;
+    const words = command ? `$${command} ${text}`.trim() : text;
+    const params = {
+      ...settingsFor(policy, launch.cwd),
+      clientUserMessageId: OURS + turn,
+      input: [{ type: 'text', text: words }, ...images.map((path) => ({ type: 'localImage', path }))],
+      model: model ?? (memory.notes.model && (await this.defaultModel())),
+      // Unlike developer instructions, this leaves the user's own in place and reaches threads begun elsewhere.
+      additionalContext: launch.instructions ? { larkmux: { kind: 'application', value: launch.instructions } } : {},
+    };
+    return ['turn/start', params];
+  }
+
+  /** A thread keeps the last model that it was given, so going back to the default means naming it. */
+  private async defaultModel(): Promise<string | undefined> {
+    const { cwd } = this.parts.launch;
+    const { config } = await this.rpc.call<{ config: { model: string | null } }>('config/read', { cwd });
+    if (config.model) return config.model;
+    const { data } = await this.rpc.call<Page<{ id: string; isDefault: boolean }>>('model/list', {});
+    return data.find((model) => model.isDefault)?.id;
+  }
+
+  private async notified(notification: Notification): Promise<void> {
+    const { method, params } = notification;
+    if (method === 'serverRequest/resolved') this.requests.resolved(params.requestId);
+    else if (method === 'thread/started') await this.threads.follow(params.thread.id);
+    else if (method !== 'thread/status/changed') this.turns.notified(notification);
+    else if (params.status.type === 'active') await this.threads.follow(params.threadId);
+  }
+
+  private logged(work: Promise<void>): void {
+    work.catch((error) => this.parts.log.warn({ err: error }, 'could not handle a message from Codex'));
+  }
+}

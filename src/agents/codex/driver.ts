@@ -1,0 +1,124 @@
+import { unusable } from '../../../cards/agents.ts';
+import { assetPath } from '../../assets.ts';
+import type { AgentContext, Answer, Driver, Host, Launch, Prompt } from '../agent.ts';
+import { Connection } from './connection.ts';
+import { Memory } from './memory.ts';
+import { LOGGED_OUT, type Login, loggedOut, TITLE } from './program.ts';
+import type { Rpc } from './rpc.ts';
+import { Server } from './server.ts';
+
+/** The life of one app-server: adopted or launched, then closed, let go of or lost. */
+export class CodexDriver implements Driver {
+  readonly terminal: Driver['terminal'];
+  private readonly server: Server;
+  private readonly memory: Memory;
+  private readonly life = new AbortController();
+  private connection?: Connection;
+  private started = false;
+  /** The start or the clean-up that is under way. */
+  private work: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly context: AgentContext,
+    private readonly launch: Launch,
+    private readonly host: Host,
+  ) {
+    this.server = new Server(context, launch);
+    this.memory = new Memory(launch.dir);
+    this.terminal = { screen: () => this.server.screen(), keys: (keys) => this.server.keys(keys) };
+  }
+
+  start(): Promise<'adopted' | 'launched'> {
+    const starting = this.adoptOrLaunch().catch(async (error) => {
+      this.connection?.close();
+      if (!this.life.signal.aborted) await this.server.end();
+      throw error;
+    });
+    this.work = starting.catch(() => {});
+    return starting;
+  }
+
+  async prompt(prompt: Prompt): Promise<void> {
+    if (!this.started) return;
+    this.server.showTui();
+    await this.connection?.prompt(prompt);
+  }
+
+  async steer(text: string): Promise<boolean> {
+    return (await this.connection?.steer(text)) ?? false;
+  }
+
+  async answer(request: string, answer: Answer): Promise<void> {
+    await this.connection?.answer(request, answer);
+  }
+
+  async interrupt(): Promise<void> {
+    if (this.started) await this.connection?.interrupt();
+  }
+
+  async clear(): Promise<void> {
+    await this.connection?.threads.clear();
+    this.server.showTui(true);
+  }
+
+  pid(): number | undefined {
+    return this.server.pid;
+  }
+
+  async close(): Promise<void> {
+    await this.detach();
+    await this.server.end();
+    this.memory.note({ ready: false, thread: undefined });
+  }
+
+  async detach(): Promise<void> {
+    this.life.abort();
+    this.started = false;
+    this.connection?.close();
+    await this.work;
+  }
+
+  private async adoptOrLaunch(): Promise<'adopted' | 'launched'> {
+    const found = this.memory.notes.ready ? await this.server.find() : undefined;
+    const adopted = found && (await this.connect(found).adopt());
+    if (!adopted) await this.launchServer();
+    this.started = true;
+    this.server.showTui();
+    return adopted ? 'adopted' : 'launched';
+  }
+
+  private async launchServer(): Promise<void> {
+    this.connection?.close();
+    this.life.signal.throwIfAborted();
+    this.memory.note({ ready: false });
+    const { rpc, threads } = this.connect(await this.server.start(this.life.signal));
+    if (loggedOut(await rpc.call<Login>('account/read', {}))) throw unusable(TITLE, LOGGED_OUT);
+    await rpc.call('skills/extraRoots/set', { extraRoots: [assetPath('skills')] });
+    await threads.open();
+    this.memory.note({ ready: true, model: this.launch.model ?? this.memory.notes.model });
+  }
+
+  private connect(rpc: Rpc): Connection {
+    const { launch, host, memory, server } = this;
+    this.connection = new Connection(rpc, { launch, host, memory, server, log: this.context.log }, () => this.lost());
+    this.life.signal.throwIfAborted();
+    return this.connection;
+  }
+
+  private lost(): void {
+    // Until then, `start` reports it by rejecting.
+    if (!this.started) return;
+    this.started = false;
+    this.connection?.close();
+    const cleanUp = async (): Promise<string> => {
+      const detail = await this.server.lastWords();
+      await this.server.end();
+      return detail;
+    };
+    const cleaned = cleanUp().catch(String);
+    this.work = cleaned;
+    cleaned
+      .then((detail) => this.life.signal.aborted || this.host.emit({ type: 'lost', detail }))
+      .catch((error) => this.context.log.error({ err: error }, 'could not report the loss of Codex'));
+  }
+}

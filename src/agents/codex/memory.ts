@@ -1,0 +1,50 @@
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+
+const Notes = z.object({
+  /** Whether the server finished starting, and so can be adopted. */
+  ready: z.boolean().default(false),
+  thread: z.string().optional(),
+  /** Turns whose ids sort after this have not been reported to their end. */
+  since: z.string().optional(),
+  /** The turn whose prompt has been sent and has not ended. */
+  sent: z.string().optional(),
+  /** The model that a prompt last asked for. */
+  model: z.string().optional(),
+  /** The ids of the requests that wait. */
+  requests: z.array(z.string()).default([]),
+});
+
+type Notes = z.infer<typeof Notes>;
+
+/**
+ * What the next run of the bot needs in order to adopt the server. Writes are atomic but not synced, which would
+ * slow every turn: a crash of the machine takes the server with it.
+ */
+export class Memory {
+  notes: Notes;
+  private readonly path: string;
+
+  constructor(dir: string) {
+    this.path = join(dir, 'codex.json');
+    try {
+      this.notes = Notes.parse(JSON.parse(readFileSync(this.path, 'utf8')));
+    } catch {
+      this.notes = Notes.parse({});
+    }
+  }
+
+  note(change: Partial<Notes>): void {
+    this.notes = { ...this.notes, ...change };
+    writeFileSync(`${this.path}.draft`, JSON.stringify(this.notes));
+    renameSync(`${this.path}.draft`, this.path);
+  }
+}
+
+/** Sorts after every id that Codex has made so far: a version 7 UUID starts with the time. */
+export const idOfNow = (): string => Date.now().toString(16).padStart(12, '0').replace(/^.{8}/, '$&-');
+
+/** Conversations from older versions have ids of other kinds. */
+export const isAfter = (id: string, since: string | undefined): boolean =>
+  since !== undefined && /^[\da-f]{8}-[\da-f]{4}-7/.test(id) && id > since;

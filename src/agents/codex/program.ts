@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import type { AgentHealth, PastConversation, SlashCommand } from '../agent.ts';
+import { findProgram } from '../processes.ts';
+import { distinct, entriesOf, skillsIn } from '../skills.ts';
+import { INITIALIZE, type Page, type Thread } from './protocol.ts';
+import type { Response } from './rpc.ts';
+
+type Env = Record<string, string>;
+
+export const TITLE = 'Codex';
+
+const INSTALL = 'npm install -g @openai/codex@latest';
+export const MISSING = { state: 'missing', fix: INSTALL } as const;
+
+/** The protocol is experimental, and an older server ignores settings that it does not know. */
+const OLDEST = '0.177.0';
+const TIMEOUT_MS = 30_000;
+
+const userHome = (env: Env): string => env.HOME ?? homedir();
+const codexHome = (env: Env): string => env.CODEX_HOME ?? join(userHome(env), '.codex');
+
+export async function checkVersion(env: Env): Promise<AgentHealth> {
+  const codex = findProgram('codex', env);
+  if (!codex) return MISSING;
+  const { stdout } = await execa(codex, ['--version'], { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false });
+  const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+  const supported = version && version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0;
+  return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: INSTALL };
+}
+
+export async function check(env: Env): Promise<AgentHealth> {
+  const health = await checkVersion(env);
+  if (health.state !== 'ready') return health;
+  // A server that cannot start says why when a session needs it.
+  const login = await askOnce<Login>(env, 'account/read', {}).catch(() => undefined);
+  return login && loggedOut(login) ? { ...LOGGED_OUT, version: health.version } : health;
+}
+
+export interface Login {
+  account: object | null;
+  requiresOpenaiAuth: boolean;
+}
+
+export const LOGGED_OUT = { state: 'logged-out', fix: 'codex login' } as const;
+export const loggedOut = (login: Login): boolean => login.requiresOpenaiAuth && !login.account;
+
+export async function conversations(env: Env, cwd: string[]): Promise<PastConversation[]> {
+  if (!findProgram('codex', env)) return [];
+  const sourceKinds = ['cli', 'vscode', 'exec', 'appServer'];
+  const query = { cwd, sourceKinds, modelProviders: [], sortKey: 'updated_at', limit: 50 };
+  const { data } = await askOnce<Page<Thread>>(env, 'thread/list', query);
+  return data
+    .filter((thread) => thread.preview)
+    .map(({ id, preview, updatedAt }) => ({ id, title: preview, updatedAt: updatedAt * 1000 }));
+}
+
+export function skills(env: Env, cwd: string): SlashCommand[] {
+  const homes = [
+    ...projectFolders(cwd).flatMap((folder) => [join(folder, '.codex'), join(folder, '.agents')]),
+    codexHome(env),
+    join(userHome(env), '.agents'),
+  ];
+  const found = homes.flatMap((home) => skillsIn(join(home, 'skills')));
+  return distinct(found.map((skill) => ({ ...skill, name: skill.fields.name || skill.name })));
+}
+
+/** Whether the user has command rules. One that allows a command lets it out of every sandbox, unasked. */
+export const hasRules = (env: Env, cwd: string): boolean =>
+  [codexHome(env), join(cwd, '.codex')].some((home) => entriesOf(join(home, 'rules')).length > 0);
+
+/** From `cwd` up to the root of its repository, which is where Codex looks. */
+function projectFolders(cwd: string): string[] {
+  const folders = [];
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [cwd];
+}
+
+/** One call to a server that lives only for it. */
+async function askOnce<T>(env: Env, method: string, params: object): Promise<T> {
+  const options = { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false, stderr: 'ignore' } as const;
+  const server = execa(findProgram('codex', env) ?? 'codex', ['app-server'], options);
+  const messages = [{ id: 0, method: 'initialize', params: INITIALIZE }, { method: 'initialized' }];
+  for (const message of [...messages, { id: 1, method, params }]) server.stdin.write(`${JSON.stringify(message)}\n`);
+  let response: Response | undefined;
+  for await (const line of server) {
+    const message: Response = JSON.parse(line);
+    if (message.id !== 1) continue;
+    response = message;
+    // The server exits at the end of its input, whether or not it has answered.
+    server.stdin.end();
+  }
+  if (!response?.result) throw new Error(`Codex ${method}: ${response?.error?.message ?? 'no answer'}`);
+  return response.result as T;
+}

@@ -1,0 +1,123 @@
+// The part of the app-server's protocol that larkmux reads. `codex app-server generate-ts` prints all of it.
+
+export interface FileChange {
+  path: string;
+  kind: { type: 'add' | 'delete' } | { type: 'update'; move_path: string | null };
+  /** Hunks for an update; the file's whole text otherwise. */
+  diff: string;
+}
+
+type ItemStatus = 'inProgress' | 'completed' | 'failed' | 'declined';
+
+export type Item = { id: string; status?: ItemStatus } & (
+  | { type: 'userMessage'; clientId: string | null; content: { text?: string }[] }
+  | { type: 'agentMessage' | 'plan'; text: string }
+  | {
+      type: 'commandExecution';
+      command: string;
+      cwd: string;
+      aggregatedOutput: string | null;
+      exitCode: number | null;
+    }
+  | { type: 'fileChange'; changes: FileChange[] }
+  | { type: 'mcpToolCall'; server: string; tool: string; arguments: unknown; error: { message: string } | null }
+  | { type: 'collabAgentToolCall'; tool: string; prompt: string | null }
+  | { type: 'webSearch'; query: string }
+  | { type: 'imageView'; path: string }
+  | { type: 'reasoning' | 'contextCompaction' }
+);
+
+export interface TurnError {
+  message: string;
+  codexErrorInfo: string | Record<string, { httpStatusCode?: number | null }> | null;
+  additionalDetails: string | null;
+}
+
+export interface Turn {
+  /** A version 7 UUID, so ids sort by time. */
+  id: string;
+  status: 'inProgress' | 'completed' | 'interrupted' | 'failed';
+  items: Item[];
+  error: TurnError | null;
+}
+
+export interface Thread {
+  id: string;
+  name: string | null;
+  /** The first prompt. */
+  preview: string;
+  ephemeral: boolean;
+  parentThreadId: string | null;
+  status: { type: string };
+  /** In seconds. */
+  updatedAt: number;
+}
+
+export interface Page<T> {
+  data: T[];
+}
+
+export interface Usage {
+  totalTokens: number;
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+}
+
+export type RpcId = number | string;
+
+type On<Method, Params> = { method: Method; params: Params & { threadId: string; turnId?: string } };
+
+export type Notification =
+  | On<'thread/started', { thread: Thread }>
+  | On<'thread/status/changed', { status: Thread['status'] }>
+  | On<'thread/tokenUsage/updated', { tokenUsage: { total: Usage; last: Usage } }>
+  | On<'turn/started' | 'turn/completed', { turn: Turn }>
+  | On<'turn/plan/updated', { plan: { step: string; status: 'pending' | 'inProgress' | 'completed' }[] }>
+  | On<'item/started' | 'item/completed', { item: Item }>
+  | On<'item/agentMessage/delta', { itemId: string; delta: string }>
+  | On<'error', { error: TurnError; willRetry: boolean }>
+  | On<'serverRequest/resolved', { requestId: RpcId }>;
+
+export interface UserQuestion {
+  id: string;
+  header: string;
+  question: string;
+  options: { label: string; description: string }[] | null;
+}
+
+type Approval = { itemId: string; reason?: string | null };
+
+export type ServerRequest = { id: RpcId } & (
+  | On<
+      'item/commandExecution/requestApproval',
+      Approval & { command?: string | null; cwd?: string | null; networkApprovalContext?: { host: string } | null }
+    >
+  | On<'item/fileChange/requestApproval', Approval>
+  | On<'item/permissions/requestApproval', Approval & { permissions: object }>
+  | On<'item/tool/requestUserInput', { questions: UserQuestion[] }>
+  | On<'item/tool/call', object>
+  | On<
+      'mcpServer/elicitation/request',
+      {
+        serverName: string;
+        message?: string;
+        requestedSchema?: { required?: string[] };
+        _meta?: { tool_params?: unknown } | null;
+      }
+    >
+);
+
+export const INITIALIZE = {
+  clientInfo: { name: 'larkmux', version: '1' },
+  capabilities: {
+    experimentalApi: true,
+    // Frequent or large, and never shown.
+    optOutNotificationMethods: [
+      'item/commandExecution/outputDelta',
+      'item/reasoning/summaryTextDelta',
+      'item/reasoning/textDelta',
+      'turn/diff/updated',
+    ],
+  },
+};

@@ -1,0 +1,118 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { exitedAtStart, unusable } from '../../../cards/agents.ts';
+import { realPath } from '../../projects/paths.ts';
+import { isRunning } from '../../tmux/exit-watch.ts';
+import { sessionName, type Target } from '../../tmux/syntax.ts';
+import type { Pane, Program } from '../../tmux/tmux.ts';
+import type { AgentContext, Launch } from '../agent.ts';
+import { endProcesses, findProgram, marked } from '../processes.ts';
+import { checkVersion, MISSING, TITLE } from './program.ts';
+import { Rpc } from './rpc.ts';
+
+// On a hang-up the server would wait for its turn to end, for ever if that turn waits for a person. A shell
+// that blocks on the terminal ends it instead, so the closing of our connection reports the death of tmux too.
+const SERVER_SCRIPT = `(trap 'kill -KILL 0' HUP; while read -r _; do :; done </dev/tty; kill -KILL 0) & exec "$@"`;
+
+// Quitting the TUI returns a person to their own shell, and leaves a new TUI for whoever attaches next.
+const TUI_SCRIPT = `while "$1" resume "$(cat "$2")" --remote "$3" -c check_for_update_on_startup=false; do
+  tmux -S "$4" detach-client -s "=$5"
+done`;
+
+/** Codex asks questions only in its Plan mode otherwise. */
+const QUESTIONS = ['-c', 'features.default_mode_request_user_input=true'];
+const QUIET = ['-c', 'suppress_unstable_features_warning=true'];
+
+/** A session's two programs: the app-server in a window of its own, and the TUI in the one that people see. */
+export class Server {
+  pid?: number;
+  private readonly socket: string;
+  private readonly threadFile: string;
+  private readonly serverWindow: Required<Target>;
+  private readonly tuiWindow: Required<Target>;
+  private tui: Promise<Pane | undefined> = Promise.resolve(undefined);
+
+  constructor(
+    private readonly context: AgentContext,
+    private readonly launch: Launch,
+  ) {
+    this.socket = join(launch.dir, 'codex.sock');
+    this.threadFile = join(launch.dir, 'codex-thread');
+    this.serverWindow = { session: launch.name, window: 'server' };
+    this.tuiWindow = { session: launch.name, window: 'main' };
+  }
+
+  /** Connects to the server that an earlier run of the bot left, if it is still there. */
+  async find(): Promise<Rpc | undefined> {
+    const pane = await this.context.tmux.pane(this.serverWindow);
+    if (!pane || pane.dead) return undefined;
+    this.pid = pane.pid;
+    this.tui = Promise.resolve(await this.context.tmux.pane(this.tuiWindow));
+    return this.connect();
+  }
+
+  async start(signal: AbortSignal): Promise<Rpc> {
+    const { tmux } = this.context;
+    await this.end();
+    const args = ['app-server', '--listen', `unix://${this.socket}`, ...QUESTIONS, ...QUIET];
+    this.pid = (await tmux.open(this.serverWindow, this.program(SERVER_SCRIPT, args))).pid;
+    while (isRunning(this.pid)) {
+      const rpc = await this.connect();
+      if (rpc) return rpc;
+      await delay(10, undefined, { signal });
+    }
+    const health = await checkVersion(this.launch.env);
+    throw health.state === 'ready' ? exitedAtStart(TITLE, await this.lastWords()) : unusable(TITLE, health);
+  }
+
+  /** Names the thread that the TUI opens from now on. */
+  remember(thread: string): void {
+    writeFileSync(this.threadFile, thread);
+  }
+
+  /** Opens the TUI in the background, unless it is running and need not start `afresh`. */
+  showTui(afresh = false): void {
+    const { tmux, log } = this.context;
+    const args = [this.threadFile, `unix://${this.socket}`, tmux.socketPath, sessionName(this.launch.name)];
+    const reopen = async (pane: Pane | undefined): Promise<Pane> => {
+      if (pane && !afresh && !pane.dead && isRunning(pane.pid)) return pane;
+      if (pane) await tmux.killWindow(this.tuiWindow);
+      return tmux.openWindow(this.tuiWindow, this.program(TUI_SCRIPT, args));
+    };
+    this.tui = this.tui.then(reopen).catch((error) => void log.warn({ err: error }, 'could not open the Codex TUI'));
+  }
+
+  async screen(): Promise<string> {
+    return this.context.tmux.capture((await this.tui) ?? this.serverWindow);
+  }
+
+  async keys(keys: string[]): Promise<void> {
+    await this.tui;
+    await this.context.tmux.keys(this.tuiWindow, keys);
+  }
+
+  async lastWords(): Promise<string> {
+    return (await this.context.tmux.capture(this.serverWindow, 20)).replace(/\n{2,}/g, '\n').trim();
+  }
+
+  async end(): Promise<void> {
+    await this.tui;
+    this.tui = Promise.resolve(undefined);
+    this.pid = undefined;
+    await this.context.tmux.kill(this.launch.name);
+    await endProcesses(this.launch.dir);
+    for (const path of [realPath(this.socket), this.socket]) rmSync(path, { force: true });
+  }
+
+  private connect(): Promise<Rpc | undefined> {
+    return Rpc.connect(this.socket).catch(() => undefined);
+  }
+
+  private program(script: string, args: string[]): Program {
+    const { cwd, dir, env } = this.launch;
+    const codex = findProgram('codex', env);
+    if (!codex) throw unusable(TITLE, MISSING);
+    return { argv: ['/bin/sh', '-c', script, 'sh', codex, ...args], cwd, env: marked(env, dir) };
+  }
+}

@@ -1,0 +1,170 @@
+import type { Host, Launch, Policy } from '../agent.ts';
+import { idOfNow, isAfter, type Memory } from './memory.ts';
+import type { Page, Thread, Turn } from './protocol.ts';
+import type { Rpc } from './rpc.ts';
+import type { Server } from './server.ts';
+import { settingsFor } from './settings.ts';
+import type { Turns } from './turns.ts';
+
+interface Opened {
+  thread: Thread;
+  initialTurnsPage?: Page<Turn> | null;
+}
+
+interface Parts {
+  launch: Launch;
+  host: Host;
+  memory: Memory;
+  server: Server;
+  turns: Turns;
+}
+
+/** Codex gives these errors no code of their own. */
+const GONE = /no rollout found|not found|invalid (session|thread) id/;
+
+/** Titles are written in ephemeral threads, and subagents work in child threads. */
+const isConversation = (thread: Thread): boolean => !thread.ephemeral && !thread.parentThreadId;
+
+/** Which of the server's threads is the session's conversation. */
+export class Threads {
+  /** The last one asked for. Turns typed at the desk run under it. */
+  policy: Policy;
+  private moves: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly rpc: Rpc,
+    private readonly parts: Parts,
+  ) {
+    this.policy = parts.launch.policy;
+  }
+
+  /** Undefined until one has been opened. */
+  get id(): string | undefined {
+    return this.parts.memory.notes.thread;
+  }
+
+  /** Opens the launch's conversation on a new server. */
+  open(): Promise<void> {
+    return this.inOrder(async () => {
+      const thread = await this.reopen().catch((error) => {
+        if (!GONE.test(error.message)) throw error;
+      });
+      await this.settle(thread ?? (await this.create()));
+      this.parts.memory.note({ since: idOfNow(), sent: undefined, requests: [] });
+    });
+  }
+
+  /** Rejoins the conversation on a server that outlived the bot. Resolves false if the server has dropped it. */
+  adopt(): Promise<boolean> {
+    return this.inOrder(async () => {
+      const { thread: own, since } = this.parts.memory.notes;
+      const { data: loaded } = await this.rpc.call<Page<string>>('thread/loaded/list', {});
+      if (!own || !loaded.includes(own)) return false;
+      this.choose(own);
+      await this.rejoin(own);
+      for (const id of loaded.filter((other) => other !== own).sort()) {
+        const thread = await this.read(id);
+        const active = thread?.status.type === 'active';
+        if (thread?.parentThreadId && active) await this.rejoinSubagent(id);
+        else if (thread && (active || (id > own && isAfter(id, since)))) await this.moveTo(thread);
+      }
+      return true;
+    });
+  }
+
+  clear(): Promise<void> {
+    return this.inOrder(async () => this.settle(await this.create()));
+  }
+
+  /** Goes along with a person who has typed `/new` or `/resume` in the TUI. */
+  follow(id: string): Promise<void> {
+    return this.inOrder(async () => {
+      const thread = id === this.id ? undefined : await this.read(id);
+      if (thread) await this.moveTo(thread);
+    });
+  }
+
+  /** Resolves once no change of thread is under way. */
+  async settled(): Promise<void> {
+    await this.moves;
+  }
+
+  private inOrder<T>(move: () => Promise<T>): Promise<T> {
+    const result = this.moves.then(move);
+    this.moves = result.catch(() => {});
+    return result;
+  }
+
+  /** Any other sandbox here would make Codex write the project into the user's list of trusted folders. */
+  private get opening(): object {
+    return { cwd: this.parts.launch.cwd, sandbox: 'read-only', model: this.parts.launch.model };
+  }
+
+  private async create(): Promise<Thread> {
+    return (await this.rpc.call<Opened>('thread/start', this.opening)).thread;
+  }
+
+  private async reopen(): Promise<Thread | undefined> {
+    const { conversation: threadId, fork } = this.parts.launch;
+    if (!threadId) return undefined;
+    const method = fork ? 'thread/fork' : 'thread/resume';
+    const missed = !fork && threadId === this.id ? await this.missed(threadId, 'full') : [];
+    const { thread } = await this.rpc.call<Opened>(method, { ...this.opening, threadId, excludeTurns: true });
+    // The server may have finished a turn after the bot died and before it died itself.
+    for (const turn of missed) if (turn.status === 'completed') this.parts.turns.replay(turn);
+    return thread;
+  }
+
+  private async moveTo(thread: Thread): Promise<void> {
+    if (!isConversation(thread) || this.parts.turns.running) return;
+    await this.settle(thread);
+    await this.rejoin(thread.id);
+  }
+
+  private async settle({ id: threadId, name, preview }: Thread): Promise<void> {
+    const { launch } = this.parts;
+    // A thread with neither turns nor a name is not saved, and cannot be joined.
+    if (!name && !preview) await this.rpc.call('thread/name/set', { threadId, name: launch.name });
+    await this.rpc.call('thread/settings/update', { threadId, ...settingsFor(this.policy, launch.cwd) });
+    if (this.id && this.id !== threadId) await this.rpc.call('thread/unsubscribe', { threadId: this.id });
+    this.choose(threadId);
+  }
+
+  private choose(id: string): void {
+    this.parts.memory.note({ thread: id });
+    this.parts.server.remember(id);
+    this.parts.host.emit({ type: 'conversation', id });
+  }
+
+  /** Subscribes, and reports what was missed. The server then sends its open requests again. */
+  private async rejoin(threadId: string): Promise<void> {
+    // One more, in case a turn starts between the two calls.
+    const turns = await this.subscribe(threadId, (await this.missed(threadId, 'notLoaded')).length + 1);
+    for (const turn of this.unreported(turns)) this.parts.turns.replay(turn);
+  }
+
+  private async rejoinSubagent(threadId: string): Promise<void> {
+    for (const turn of await this.subscribe(threadId, 1)) this.parts.turns.replayOther(threadId, turn);
+  }
+
+  private async subscribe(threadId: string, limit: number): Promise<Turn[]> {
+    const params = { threadId, excludeTurns: true, initialTurnsPage: { limit, itemsView: 'full' } };
+    return (await this.rpc.call<Opened>('thread/resume', params)).initialTurnsPage?.data ?? [];
+  }
+
+  private async missed(threadId: string, itemsView: 'full' | 'notLoaded'): Promise<Turn[]> {
+    const limit = itemsView === 'full' ? 3 : 100;
+    return this.unreported((await this.rpc.call<Page<Turn>>('thread/turns/list', { threadId, limit, itemsView })).data);
+  }
+
+  /** Oldest first, from a page that is newest first. */
+  private unreported(turns: Turn[]): Turn[] {
+    const { since } = this.parts.memory.notes;
+    return turns.filter((turn) => turn.status === 'inProgress' || isAfter(turn.id, since)).reverse();
+  }
+
+  /** Undefined for a thread that has gone since it was announced. */
+  private async read(threadId: string): Promise<Thread | undefined> {
+    return (await this.rpc.call<Opened>('thread/read', { threadId }).catch(() => undefined))?.thread;
+  }
+}
