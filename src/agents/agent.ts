@@ -201,6 +201,8 @@ export interface Agent {
   /** Whether the program is on PATH. Starts no process. */
   installed(): boolean;
   check(): Promise<AgentHealth>;
+  /** The quick part of `check`, which touches no settings or login. */
+  checkVersion?(): Promise<AgentHealth>;
   /** Commands and skills installed in the project or for the user, read from disk. */
   commands(cwd: string): Promise<SlashCommand[]>;
   /** Newest first, including those begun outside larkmux. */

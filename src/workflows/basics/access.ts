@@ -48,9 +48,9 @@ export function accessWorkflow({ access, rules, conversations }: Services): Work
         run(ctx: Context, args: string): void {
           const t = accessWords[ctx.lang];
           const people = namedIn(ctx, args);
-          if (people.length === 0) return showPeople(ctx, t.people, t.nameSomeone(verb));
           access[verb](people);
-          showPeople(ctx, t.done[verb]);
+          if (people.length > 0) showPeople(ctx, t.done[verb]);
+          else showPeople(ctx, t.people, t.nameSomeone(verb));
         },
       })),
       { name: '/rules', role: 'member', group: 'access', ...accessWords.help('rules'), run: showRules },
