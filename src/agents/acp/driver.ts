@@ -1,0 +1,193 @@
+import { readFileSync } from 'node:fs';
+import { extname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type * as acp from '@agentclientprotocol/sdk';
+import { acpWords } from '../../../cards/acp.ts';
+import { exitedAtStart, unusable } from '../../../cards/agents.ts';
+import type { Log } from '../../log.ts';
+import type { Answer, Driver, Host, Launch, Prompt } from '../agent.ts';
+import { endProcesses } from '../processes.ts';
+import { type Child, startChild } from './child.ts';
+import { Conversation } from './conversation.ts';
+import { errorText, needsLogin } from './outcome.ts';
+import type { AcpProgram } from './programs.ts';
+import { CANCELLED, plain, Turn } from './turn.ts';
+
+/** An agent as a child process. It cannot outlive the bot, so it is never adopted: its conversation is loaded. */
+export class AcpDriver implements Driver {
+  private child?: Child;
+  private conversation?: Conversation;
+  private capabilities: acp.AgentCapabilities = {};
+  private commands: string[] = [];
+  /** Updates that come while there is none are history being replayed. */
+  private turn?: Turn;
+  /** The latest turn, from before its prompt is sent until it has ended. */
+  private latest?: { turn: Turn; done: Promise<unknown> };
+  private spawning: Promise<unknown> = Promise.resolve();
+  private closed = false;
+
+  constructor(
+    private readonly program: AcpProgram,
+    private readonly launch: Launch,
+    private readonly host: Host,
+    private readonly log: Log,
+  ) {}
+
+  async start(): Promise<'launched'> {
+    const spawned = this.spawn();
+    this.spawning = spawned.catch(() => {});
+    const { connection, lastWords } = await spawned;
+    try {
+      const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: 'larkmux', version: '1' } };
+      this.capabilities = (await connection.agent.request('initialize', hello)).agentCapabilities ?? {};
+      await this.use((await this.load(connection.agent)) ?? (await Conversation.create(connection.agent, this.launch)));
+    } catch (error) {
+      await this.end();
+      const { title, argv } = this.program;
+      if (needsLogin(error)) throw unusable(title, { state: 'logged-out', fix: `${argv[0]} (${errorText(error)})` });
+      throw exitedAtStart(title, `${lastWords()}\n${errorText(error)}`.trim());
+    }
+    connection.closed
+      .then(() => this.lost(lastWords()))
+      .catch((err) => this.log.error({ err }, 'could not report a loss'));
+    return 'launched';
+  }
+
+  prompt(prompt: Prompt): Promise<void> {
+    const turn = new Turn(prompt.turn, this.host, this.launch.cwd);
+    const prepared = this.prepare(prompt);
+    const ran = prepared.then(
+      (blocks) => this.run(turn, blocks),
+      () => {},
+    );
+    this.latest = { turn, done: ran.catch((err) => this.log.error({ err }, 'could not report a turn')) };
+    return prepared.then(
+      () => {},
+      // The loss of the program is reported as an event.
+      (error) => (this.alive ? Promise.reject(error) : undefined),
+    );
+  }
+
+  async steer(): Promise<boolean> {
+    return false;
+  }
+
+  async answer(request: string, answer: Answer): Promise<void> {
+    this.turn?.answer(request, answer);
+  }
+
+  async interrupt(): Promise<void> {
+    const sessionId = this.conversation?.id;
+    const cancelled = this.turn && sessionId && this.child?.connection.agent.notify('session/cancel', { sessionId });
+    this.latest?.turn.stop();
+    await Promise.all([cancelled, this.latest?.done]);
+  }
+
+  async clear(): Promise<void> {
+    if (this.child) await this.use(await Conversation.create(this.child.connection.agent, this.launch));
+  }
+
+  pid(): number | undefined {
+    return this.child?.pid;
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.spawning;
+    await this.end();
+  }
+
+  detach(): Promise<void> {
+    return this.close();
+  }
+
+  private get alive(): boolean {
+    return this.child?.connection.signal.aborted === false;
+  }
+
+  private async spawn(): Promise<Child> {
+    // Commands in process groups of their own may have outlived an earlier run of the bot.
+    await endProcesses(this.launch.dir);
+    this.child = await startChild(this.program, this.launch, {
+      update: (update) => this.update(update),
+      permission: async (request) => (await this.turn?.permission(request)) ?? CANCELLED,
+    });
+    return this.child;
+  }
+
+  private async load(agent: acp.ClientContext): Promise<Conversation | undefined> {
+    const { conversation, fork } = this.launch;
+    if (!conversation || fork || !this.capabilities.loadSession) return undefined;
+    // Agents have no common way to say that a conversation is gone.
+    return Conversation.load(agent, this.launch, conversation).catch((err) => {
+      return void this.log.warn({ err, conversation }, 'could not load a conversation; starting a new one');
+    });
+  }
+
+  private async use(conversation: Conversation): Promise<void> {
+    await conversation.selectAskingMode();
+    this.conversation = conversation;
+    this.host.emit({ type: 'conversation', id: conversation.id });
+  }
+
+  private update(update: acp.SessionUpdate): void {
+    if (update.sessionUpdate === 'available_commands_update') {
+      this.commands = update.availableCommands.map(({ name }) => name);
+    } else if (update.sessionUpdate === 'current_mode_update' || update.sessionUpdate === 'config_option_update') {
+      if (this.conversation) this.conversation.mode = undefined;
+    } else {
+      this.turn?.update(update);
+    }
+  }
+
+  private async prepare({ text, command, images, policy, model }: Prompt): Promise<acp.ContentBlock[]> {
+    const { title, neverAsks } = this.program;
+    if (neverAsks && policy.kind !== 'auto' && policy.kind !== 'bypass')
+      throw acpWords.refusal((t) => t.neverAsks(title));
+    await this.conversation?.selectAskingMode();
+    await this.conversation?.selectModel(model, title);
+    // The user's own settings may let the agent write without asking.
+    await this.host.beforeWrite();
+    if (command) {
+      const name = command === 'compact' ? this.commands.find((own) => /^(compact|compress)$/.test(own)) : command;
+      if (!name) throw acpWords.refusal((t) => t.cannotCompact(title));
+      return [{ type: 'text', text: `/${name} ${text}`.trim() }];
+    }
+    const { instructions } = this.launch;
+    const texts = this.conversation?.fresh && instructions ? [`${instructions}\n\n`, text] : [plain(text)];
+    return [...texts.map((part) => ({ type: 'text' as const, text: part })), ...images.map((path) => this.image(path))];
+  }
+
+  private image(path: string): acp.ContentBlock {
+    const uri = pathToFileURL(path).href;
+    if (!this.capabilities.promptCapabilities?.image) return { type: 'resource_link', uri, name: path };
+    const mimeType = `image/${extname(path).slice(1).toLowerCase().replace('jpg', 'jpeg')}`;
+    return { type: 'image', mimeType, data: readFileSync(path, 'base64') };
+  }
+
+  private async run(turn: Turn, blocks: acp.ContentBlock[]): Promise<void> {
+    const { child, conversation } = this;
+    if (turn.stopped || !this.alive || !child || !conversation) return;
+    this.turn = turn;
+    conversation.fresh = false;
+    // The protocol has no acknowledgement, and a model may think for minutes before its first word.
+    this.host.emit({ type: 'accepted', turn: turn.id });
+    const outcome = await turn.run(blocks, (prompt) => {
+      return child.connection.agent.request('session/prompt', { sessionId: conversation.id, prompt });
+    });
+    this.turn = undefined;
+    turn.stop();
+    if (this.alive) this.host.emit({ type: 'ended', turn: turn.id, outcome });
+  }
+
+  private async lost(detail: string): Promise<void> {
+    if (this.closed) return;
+    await this.end();
+    if (!this.closed) this.host.emit({ type: 'lost', detail });
+  }
+
+  private async end(): Promise<void> {
+    this.child?.connection.close();
+    await endProcesses(this.launch.dir);
+  }
+}
