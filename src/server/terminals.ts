@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import type { IPty } from 'node-pty';
 import type { WebSocket } from 'ws';
 import * as z from 'zod';
@@ -7,7 +6,9 @@ import { explain, type Lang } from '../../cards/wording.ts';
 import type { TerminalInput, TerminalUpdate } from '../channels/web/protocol.ts';
 import type { Config } from '../config.ts';
 import type { Log } from '../log.ts';
+import { outsideTmux, Tmux } from '../tmux/tmux.ts';
 import { newToken } from './guard.ts';
+import { loadPty } from './pty.ts';
 
 export interface Viewer {
   lang: Lang;
@@ -26,11 +27,16 @@ const Input: z.ZodType<TerminalInput> = z.union([
 /** Browser terminals: each is one tmux client on a pseudo-terminal. */
 export class Terminals {
   private readonly invitations = new Map<string, { session: string; viewer: Viewer }>();
+  private readonly tmux: Tmux;
+  private readonly env: Record<string, string>;
 
   constructor(
-    private readonly config: Config,
+    config: Config,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.tmux = new Tmux(config.tmuxSocket, config.childEnv);
+    this.env = outsideTmux(config.childEnv);
+  }
 
   /** Resolves to the page's address, relative to the server's. */
   async invite(session: string, viewer: Viewer): Promise<string> {
@@ -49,8 +55,9 @@ export class Terminals {
     try {
       const [{ spawn }, size] = await Promise.all([loadPty(), this.size(session)]);
       if (page.readyState !== page.OPEN) return;
-      const args = ['-u', '-S', this.config.tmuxSocket, 'attach', '-E', '-f', 'ignore-size', '-t', `=${session}`];
-      const client = spawn('tmux', args, { name: 'xterm-256color', env: this.config.childEnv, ...size });
+      // Beside a person's own client this one's size is ignored; alone, it is exactly what the session already has.
+      const args = [...this.tmux.attachArguments(session), '-E', '-f', 'ignore-size'];
+      const client = spawn('tmux', args, { name: 'xterm-256color', env: this.env, ...size });
       tell(page, { type: 'attached', lang: viewer.lang, session, mayControl: viewer.role() === 'owner', ...size });
       relay(page, client, viewer);
     } catch (err) {
@@ -60,31 +67,11 @@ export class Terminals {
   }
 
   private async size(session: string): Promise<{ cols: number; rows: number }> {
-    const args = [
-      '-S',
-      this.config.tmuxSocket,
-      'list-panes',
-      '-t',
-      `=${session}:`,
-      '-F',
-      '#{window_width} #{window_height}',
-    ];
-    const { stdout } = await execa('tmux', args, {
-      env: this.config.childEnv,
-      extendEnv: false,
-      timeout: 10_000,
-      reject: false,
-    });
-    const [cols, rows] = stdout.split(/\s/).map(Number);
-    if (!cols || !rows) throw terminalWords.refusal((t) => t.notRunning(session));
-    return { cols, rows };
+    const size = await this.tmux.size(session);
+    if (!size) throw terminalWords.refusal((t) => t.notRunning(session));
+    return size;
   }
 }
-
-const loadPty = (): Promise<typeof import('node-pty')> =>
-  import('node-pty').catch(() => {
-    throw terminalWords.refusal((t) => t.noPty);
-  });
 
 /** Keys are dropped here, not by tmux: newer versions refuse the bot's own keys while a read-only client is attached. */
 function relay(page: WebSocket, client: IPty, viewer: Viewer): void {

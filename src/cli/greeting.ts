@@ -1,0 +1,43 @@
+import { type Finding, MARKS } from '../../cards/doctor.ts';
+import type { Agent } from '../agents/agent.ts';
+import type { Config } from '../config.ts';
+import { agentFinding, checkTools } from '../workflows/doctor/tools.ts';
+
+export interface Greeting {
+  config: Config;
+  address: string;
+  pairingCode?: string;
+  agents: Agent[];
+}
+
+export function findingText({ level, topic, say, command }: Finding): string {
+  const lines = `${say('en')}${command ? `\n  ${command}` : ''}`;
+  return `${MARKS[level]} ${topic('en')}: ${lines.replaceAll('\n', '\n    ')}`;
+}
+
+/** Says where to go at once, and afterwards what is missing. Nothing waits for it. */
+export function greet({ config, address, pairingCode, agents }: Greeting): void {
+  const rows = [
+    `Local chat  ${address}`,
+    config.feishu
+      ? `Feishu      app ${config.feishu.appId}, by ${config.feishu.webhook ? 'webhook' : 'long connection'}`
+      : 'Feishu      not set up. To connect it, run `larkmux setup` (in a clone: `npm run setup`) and start again',
+    ...(pairingCode ? [`Owner       none yet. To become one, send the bot: /pair ${pairingCode}`] : []),
+    `Projects    ${config.home}`,
+  ];
+  console.log(`larkmux is running.\n\n${rows.map((row) => `  ${row}\n`).join('')}`);
+
+  const checks = agents.map(async (agent) => {
+    const health = await (agent.installed() ? agent.checkVersion?.() : agent.check());
+    return health ? [agentFinding(agent, health, agent.name === config.agent)] : [];
+  });
+  for (const check of [checkTools(config.childEnv), ...checks]) {
+    check.then(
+      (findings) => {
+        for (const finding of findings) if (finding.level !== 'ok') console.log(findingText(finding));
+      },
+      // The same fault shows, with its cause, when the agent is first used.
+      () => {},
+    );
+  }
+}

@@ -1,0 +1,16 @@
+import { chmod } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { terminalWords } from '../../cards/terminal.ts';
+
+/** node-pty is optional, since Linux has to compile it. */
+export async function loadPty(): Promise<typeof import('node-pty')> {
+  const pty = await import('node-pty').catch(() => {
+    throw terminalWords.refusal((t) => t.noPty);
+  });
+  if (process.platform === 'darwin') {
+    // node-pty 1.1.0 ships this program without the permission to run it.
+    const helper = `node-pty/prebuilds/darwin-${process.arch}/spawn-helper`;
+    await chmod(createRequire(import.meta.url).resolve(helper), 0o755).catch(() => {});
+  }
+  return pty;
+}

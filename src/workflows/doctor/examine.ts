@@ -1,0 +1,83 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { Finding } from '../../../cards/doctor.ts';
+import { explain } from '../../../cards/wording.ts';
+import type { Agent } from '../../agents/agent.ts';
+import type { ChannelHealth } from '../../chat/channel.ts';
+import type { Config } from '../../config.ts';
+import { checkApp } from './feishu.ts';
+import { type Topic, topic } from './finding.ts';
+import { checkDisk, checkState } from './state.ts';
+import { agentFinding, checkPty, checkTools } from './tools.ts';
+
+export interface Patient {
+  config: Config;
+  /** Settings that were wrong, and have been left out of `config`. */
+  problems: string[];
+  agents: Agent[];
+  /** Where to look for GSD. */
+  cwd: string;
+  /** The running bot's channels by name. Absent while it is stopped. */
+  channels?: Record<string, ChannelHealth>;
+}
+
+/** Every check, for the command line and the chat alike. With `fix`, safe repairs are made on the way. */
+export async function examine(patient: Patient, fix: boolean): Promise<Finding[]> {
+  const { config, problems, agents, channels } = patient;
+  const settings = topic((t) => t.topics.settings);
+  const bot = topic((t) => t.topics.bot);
+  const found = await Promise.all([
+    problems.length > 0 ? problems.map((problem) => settings.problem(() => problem)) : settings.ok((t) => t.fine),
+    checkTools(config.childEnv),
+    ...agents.map((agent) =>
+      guarded(topic(agent.title), async () => agentFinding(agent, await agent.check(), agent.name === config.agent)),
+    ),
+    guarded(topic('GSD'), () => checkGsd(patient)),
+    checkOpenSpec(config),
+    checkPty(config.childEnv),
+    channels ? bot.ok((t) => t.running) : bot.warning((t) => t.stopped, 'larkmux start'),
+    guarded(
+      topic((t) => t.topics.feishu),
+      () => checkApp(config, channels?.feishu),
+    ),
+    guarded(
+      topic((t) => t.topics.state),
+      () => checkState(config),
+    ),
+    guarded(
+      topic((t) => t.topics.disk),
+      () => checkDisk(config),
+    ),
+  ]);
+  return fix ? Promise.all(found.flat().map(repaired)) : found.flat();
+}
+
+/** One check that breaks must not hide the others. */
+const guarded = (about: Topic, check: () => Promise<Finding | Finding[]>): Promise<Finding | Finding[]> =>
+  check().catch((error: unknown) => about.warning((t) => t.checkFailed(explain('en', error))));
+
+/** A repair that fails leaves the finding, with the command that a person can run. */
+async function repaired({ repair, ...finding }: Finding): Promise<Finding> {
+  const done = await repair?.().then(
+    () => true,
+    () => false,
+  );
+  return done ? { ...topic('').ok((t) => t.repaired(finding.command ?? '')), topic: finding.topic } : finding;
+}
+
+async function checkGsd({ agents, cwd }: Patient): Promise<Finding> {
+  const lists = await Promise.all(agents.map((agent) => agent.commands(cwd)));
+  const count = Math.max(0, ...lists.map((commands) => commands.filter(({ name }) => /^gsd[-:]/.test(name)).length));
+  return topic('GSD').ok((t) => (count > 0 ? t.gsd(count) : t.noGsd));
+}
+
+async function checkOpenSpec({ childEnv: env, toolTimeoutMs: timeout }: Config): Promise<Finding> {
+  try {
+    const program = join(createRequire(import.meta.url).resolve('@fission-ai/openspec'), '../../bin/openspec.js');
+    const { stdout } = await execa(process.execPath, [program, '--version'], { env, extendEnv: false, timeout });
+    return topic('OpenSpec').ok(() => stdout);
+  } catch {
+    return topic('OpenSpec').problem((t) => t.noOpenSpec);
+  }
+}

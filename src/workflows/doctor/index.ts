@@ -1,0 +1,33 @@
+import { chatWords } from '../../../cards/chat.ts';
+import { notice } from '../../../cards/common.ts';
+import { doctorCard, doctorWords } from '../../../cards/doctor.ts';
+import type { ChannelHealth } from '../../chat/channel.ts';
+import { firstWord } from '../../chat/parse.ts';
+import type { Context, Workflow } from '../../chat/workflow.ts';
+import { readConfig } from '../../config.ts';
+import type { Services } from '../services.ts';
+
+export function doctorWorkflow({ config, agents, channels }: Services): Workflow {
+  const health = (): Record<string, ChannelHealth> =>
+    Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()]));
+
+  async function run(ctx: Context, args: string): Promise<void> {
+    const { word } = firstWord(args);
+    const fix = ['fix', '--fix', '修复'].includes(word);
+    if (word && !fix) throw doctorWords.refusal((t) => t.usage);
+    if (fix && !ctx.isOwner) throw chatWords.refusal((t) => t.needs.owner);
+    const edit = ctx.reply(notice('working', doctorWords[ctx.lang].checking));
+    const { examine } = await import('./examine.ts');
+    // Read again, since a setting broken after the start would stop the next one.
+    const { problems } = readConfig();
+    const cwd = ctx.chat.project?.path ?? config.home;
+    edit(
+      doctorCard(ctx.lang, await examine({ config, problems, agents: agents.enabled, cwd, channels: health() }, fix)),
+    );
+  }
+
+  return {
+    commands: [{ name: '/doctor', role: 'member', group: 'basics', ...doctorWords.help('doctor'), urgent: true, run }],
+    routes: { health },
+  };
+}
