@@ -29,7 +29,9 @@ import { shellWord } from './tmux/syntax.ts';
 import { Tmux } from './tmux/tmux.ts';
 import { basics, promptWorkflow } from './workflows/basics/index.ts';
 import { Conversations } from './workflows/conversations.ts';
+import { doctorWorkflow } from './workflows/doctor/index.ts';
 import type { Services } from './workflows/services.ts';
+import { terminalWorkflow } from './workflows/terminal/index.ts';
 
 export interface App {
   /** The local chat's address, with its token. */
@@ -86,7 +88,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
       channels: Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()])),
       backlog: { inbox: inbox.backlog, outbox: outbox.backlog },
     }),
-    overview: () => overview(sessions),
+    overview: () => overview(sessions, outbox),
     lang: () => chats.get(LOCAL_CHAT).lang,
     commands: (lang) =>
       router.commands.flatMap(({ name, summary }) => (summary ? { name, summary: summary(lang) } : [])),
@@ -94,7 +96,12 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   sessions.onChange.push(() => http.changed());
 
   // In the order in which they hear a message.
-  const workflows: Workflow[] = [...basics(services), promptWorkflow(services)];
+  const workflows: Workflow[] = [
+    ...basics(services),
+    doctorWorkflow(services),
+    terminalWorkflow(services, http),
+    promptWorkflow(services),
+  ];
   for (const workflow of workflows) router.register(workflow);
 
   const address = await http.start();

@@ -87,8 +87,9 @@ export class Outbox {
     if (letter?.uses.length) this.post(Object.assign(letter, { revision: letter.revision + 1, uses: [] }));
   }
 
-  isMessageOf(key: string, message: string): boolean {
-    return this.byMessage.get(message) === digest(key);
+  /** The messages that show this card so far. */
+  messagesOf(key: string): string[] {
+    return this.letter(digest(key))?.slots.flatMap(({ message }) => message ?? []) ?? [];
   }
 
   has(key: string): boolean {

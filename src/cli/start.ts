@@ -25,6 +25,6 @@ export function register(program: Command): void {
           void app.stop().finally(() => process.exit());
         });
       }
-      console.log(app.address, app.pairingCode ? `/pair ${app.pairingCode}` : '');
+      (await import('./greeting.ts')).greet({ config, ...app });
     });
 }

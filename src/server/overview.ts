@@ -1,6 +1,8 @@
 import { excerpt } from '../../cards/common.ts';
 import type { Ask } from '../agents/agent.ts';
 import type { Overview } from '../channels/web/protocol.ts';
+import type { Outbox } from '../chat/outbox.ts';
+import { requestCardKey } from '../sessions/requests.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 
 function summary(ask: Ask): string {
@@ -19,7 +21,7 @@ function summary(ask: Ask): string {
 }
 
 /** What is going on in every chat, for the local page. */
-export function overview(sessions: Sessions): Overview {
+export function overview(sessions: Sessions, outbox: Outbox): Overview {
   const awake = sessions.all.filter(({ state }) => state !== 'asleep');
   return {
     sessions: awake.map(({ record, state, current, driver }) => ({
@@ -32,7 +34,8 @@ export function overview(sessions: Sessions): Overview {
     })),
     runs: [],
     requests: awake.flatMap(({ record, requests }) =>
-      requests.open.map(({ ask }) => ({
+      requests.open.map(({ id, ask }) => ({
+        message: outbox.messagesOf(requestCardKey(record.id, id)).at(-1),
         session: record.name ?? '',
         kind: ask.kind,
         summary: excerpt(summary(ask), 120),

@@ -59,7 +59,7 @@ export function answerWorkflow({ sessions, outbox }: Services): Workflow {
       .filter(({ request }) => request.ask.kind === 'question' || request.ask.kind === 'plan');
     const { parent, addressed, mentions, threaded } = message;
     const repliedTo = open.find(
-      ({ session, request }) => parent && outbox.isMessageOf(requestCardKey(session.id, request.id), parent),
+      ({ session, request }) => parent && outbox.messagesOf(requestCardKey(session.id, request.id)).includes(parent),
     );
     if (repliedTo || (!addressed && (mentions.length > 0 || (parent && !threaded)))) return repliedTo;
     const expects = ({ ask, asker, revising }: OpenRequest): boolean =>
