@@ -59,9 +59,9 @@ export function scratchProject(files: Record<string, string> = {}) {
     },
     async undo(spans: Span[], reach: Reach = 'written') {
       const plans = await snapshots.preview(dir, { spans });
-      const result = await snapshots.restore(dir, { spans }, reach, plans[reach].fingerprint);
+      const result = await snapshots.restore(dir, { spans }, { reach, fingerprint: plans[reach].fingerprint });
       if (result.kind !== 'applied') throw new Error('The preview was out of date');
-      return result;
+      return { ...result, plan: result.plans[reach] };
     },
   };
 }

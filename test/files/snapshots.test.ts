@@ -157,7 +157,9 @@ test('an edit between the preview and the confirmation stops the restore', async
   const restore = { spans: [await p.turn(['a'], () => p.write({ a: 'b\n' }))] };
   const { written } = await p.snapshots.preview(p.dir, restore);
   p.write({ a: 'c\n' });
-  expect(await p.snapshots.restore(p.dir, restore, 'written', written.fingerprint)).toMatchObject({
+  expect(
+    await p.snapshots.restore(p.dir, restore, { reach: 'written', fingerprint: written.fingerprint }),
+  ).toMatchObject({
     kind: 'outdated',
     plans: { written: { edits: [], conflicts: ['a'] } },
   });

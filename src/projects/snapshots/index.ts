@@ -7,18 +7,26 @@ import { answeredNo } from '../git.ts';
 import { realPath } from '../paths.ts';
 import { apply } from './apply.ts';
 import { type Changes, changes, nameIn, patch, type Span } from './compare.ts';
-import { type Plan, type Plans, plan, type Reach, type Restore } from './plan.ts';
+import { type Plans, plan, type Reach, type Restore } from './plan.ts';
 import { canSave, look, take } from './take.ts';
 import { leavesOut, nulSeparated, Vault } from './vault.ts';
 
 export type { Changes, FileChange, Span } from './compare.ts';
 export type { Edit, Plan, Plans, Reach, Restore } from './plan.ts';
 
+export interface Confirmed {
+  reach: Reach;
+  /** Of the plan that was shown. Without one, any plan will do. */
+  fingerprint?: string;
+  /** Called before the first file is touched. It may throw, and must not use snapshots itself. */
+  begin?(span: Omit<Span, 'after'>): unknown;
+}
+
 export type Restored =
   /** The files are no longer as the preview showed them, so nothing was done. */
   | { kind: 'outdated'; plans: Plans }
   /** `span` is the restore itself: taking it back undoes the restore, whole or partial. */
-  | { kind: 'applied'; plan: Plan; span: Span; failures: string[] };
+  | { kind: 'applied'; plans: Plans; span: Span; failures: string[] };
 
 const KEEP_MS = 14 * DAY_MS;
 const FOLDER = 'snapshots';
@@ -67,18 +75,19 @@ export class Snapshots {
     return vault.exclusive(async () => plan(vault, await take(vault), restore));
   }
 
-  /** Plans again, and goes ahead only if that comes to the plan whose `fingerprint` was confirmed. */
-  restore(project: string, restore: Restore, reach: Reach, fingerprint: string): Promise<Restored> {
+  /** Plans again, and goes ahead only if that comes to what was confirmed. */
+  restore(project: string, restore: Restore, { reach, fingerprint, begin }: Confirmed): Promise<Restored> {
     const vault = this.vault(project);
     return vault.exclusive(async () => {
-      const before = await take(vault);
-      const plans = await plan(vault, before, restore);
+      const now = await take(vault);
+      const before = now.id;
+      const plans = await plan(vault, now, restore);
       const chosen = plans[reach];
-      if (chosen.fingerprint !== fingerprint) return { kind: 'outdated', plans };
-      const failures = await apply(vault, chosen.edits);
+      if (fingerprint && fingerprint !== chosen.fingerprint) return { kind: 'outdated', plans };
       const written = chosen.edits.map(({ path }) => join(vault.project, path));
-      const span = { before: before.id, after: (await take(vault)).id, written };
-      return { kind: 'applied', plan: chosen, span, failures };
+      await begin?.({ before, written });
+      const failures = await apply(vault, chosen.edits);
+      return { kind: 'applied', plans, span: { before, after: (await take(vault)).id, written }, failures };
     });
   }
 

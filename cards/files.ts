@@ -1,0 +1,112 @@
+import { type Card, card, code, command, form, note, shortcut, text } from './card.ts';
+import { excerpt } from './common.ts';
+import { type ChangesView, changeBlocks, resultWords } from './result.ts';
+import { type Lang, wording } from './wording.ts';
+
+export const fileWords = wording({
+  zh: {
+    help: {
+      diff: ['查看上一次改动'],
+      file: ['把项目里的文件发到聊天', '<路径>'],
+      ls: ['列出项目里的文件', '[文件夹]'],
+      log: ['查看最近的 git 提交', '[条数]'],
+    },
+    diff: '改动',
+    attached: '改动较大，完整内容见附件。',
+    unchanged: '这个项目里还没有任务改动过文件。',
+    browse: '看文件',
+    outside: (path: string) => `${path} 不在项目里。只能查看项目文件夹里的内容。`,
+    missing: (path: string) => `项目里没有 ${path}。`,
+    special: (path: string) => `${path} 不是普通文件，无法发送。`,
+    empty: (path: string) => `${path} 是空文件，没有可发送的内容。`,
+    large: (path: string, size: string, limit: string) =>
+      `${path} 有 ${size}，超过了 ${limit} 的上限。请先压缩或拆分。`,
+    secret: (path: string) => `${path} 里有 larkmux 自己的飞书密钥，不能发到聊天里。`,
+    emptyFolder: '这个文件夹是空的。',
+    pick: '文件或文件夹',
+    open: '打开',
+    up: '上一级',
+    commits: '提交记录',
+    noCommits: '这个项目还没有 git 提交。',
+    badCount: (most: number) => `请写 1 到 ${most} 之间的条数，例如 /log 30。`,
+  },
+  en: {
+    help: {
+      diff: ['Show the last change'],
+      file: ["Send one of the project's files", '<path>'],
+      ls: ["List the project's files", '[folder]'],
+      log: ['Show recent git commits', '[count]'],
+    },
+    diff: 'Changes',
+    attached: 'The diff is large, so it is attached.',
+    unchanged: 'No turn has changed a file in this project yet.',
+    browse: 'Files',
+    outside: (path) => `${path} is not in the project. Only what is inside the project's folder can be shown.`,
+    missing: (path) => `The project has no ${path}.`,
+    special: (path) => `${path} is not an ordinary file, so it cannot be sent.`,
+    empty: (path) => `${path} is empty, so there is nothing to send.`,
+    large: (path, size, limit) => `${path} is ${size}, over the limit of ${limit}. Compress or split it first.`,
+    secret: (path) => `${path} holds larkmux's own Feishu secret, so it is not sent to a chat.`,
+    emptyFolder: 'This folder is empty.',
+    pick: 'File or folder',
+    open: 'Open',
+    up: 'Up',
+    commits: 'Commits',
+    noCommits: 'This project has no git commits.',
+    badCount: (most) => `Give a count from 1 to ${most}, such as /log 30.`,
+  },
+});
+
+export const fileSize = (bytes: number): string =>
+  bytes < 1024
+    ? `${bytes} B`
+    : bytes < 2 ** 20
+      ? `${(bytes / 1024).toFixed(1)} KB`
+      : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+
+/** Without `patch`, the diff follows as a file. */
+export function diffCard(lang: Lang, view: { id: string; title: string; changes: ChangesView; patch?: string }): Card {
+  const t = fileWords[lang];
+  return card(
+    'neutral',
+    t.diff,
+    [
+      note(excerpt(view.title, 120)),
+      ...changeBlocks(lang, view.changes),
+      view.patch === undefined ? text(t.attached) : view.patch && code(view.patch, 'diff'),
+    ],
+    [shortcut(resultWords[lang].undo, command('/undo', view.id))],
+  );
+}
+
+export interface FolderView {
+  project: string;
+  /** From the project's root, which is `.`. */
+  folder: string;
+  parent?: string;
+  /** Folders end in `/` and have no size. */
+  entries: { name: string; bytes?: number }[];
+  unlisted: number;
+}
+
+const PICKABLE = 80;
+
+export function folderCard(lang: Lang, { project, folder, parent, entries, unlisted }: FolderView): Card {
+  const t = fileWords[lang];
+  const lines = entries.map(({ name, bytes }) => (bytes === undefined ? name : `${name}  ${fileSize(bytes)}`));
+  const options = entries.slice(0, PICKABLE).map(({ name }) => ({ value: name, label: excerpt(name) }));
+  const open = shortcut(t.open, { action: 'open-file', data: folder });
+  return card(
+    'neutral',
+    folder === '.' ? project : `${project}/${folder}`,
+    [
+      lines.length > 0 ? code(lines.join('\n')) : text(t.emptyFolder),
+      unlisted > 0 && note(resultWords[lang].more(unlisted)),
+      options.length > 0 && form([{ kind: 'select', name: 'entry', label: t.pick, options, required: true }], open),
+    ],
+    [parent !== undefined && shortcut(t.up, command('/ls', parent))],
+  );
+}
+
+export const logCard = (lang: Lang, project: string, log: string | undefined): Card =>
+  card('neutral', `${fileWords[lang].commits} · ${project}`, [log ? code(log) : text(fileWords[lang].noCommits)]);

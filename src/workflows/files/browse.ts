@@ -1,0 +1,126 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import * as z from 'zod';
+import { command, shortcut } from '../../../cards/card.ts';
+import { diffCard, fileSize, fileWords, folderCard, logCard } from '../../../cards/files.ts';
+import { unquote } from '../../chat/parse.ts';
+import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
+import { answeredNo, git } from '../../projects/git.ts';
+import { isInside, realPath } from '../../projects/paths.ts';
+import { digest } from '../../store/store.ts';
+import type { Services } from '../services.ts';
+import type { Restores } from './restores.ts';
+
+/** Feishu's limit for a file. */
+const FILE_BYTES = 30 * 2 ** 20;
+const INLINE_DIFF_BYTES = 12_000;
+const LISTED = 200;
+const COMMITS = { usual: 15, most: 200 };
+
+/** Commands that show a project without an agent. */
+export function browseWorkflow({ config, store, outbox, snapshots }: Services, restores: Restores): Workflow {
+  /** Sends a copy, so that what goes out is what was checked, however long delivery takes. */
+  async function attach(ctx: Context, name: string, content: string | Buffer): Promise<void> {
+    const path = join(store.folder('outgoing'), digest(ctx.id));
+    if (outbox.has(`${ctx.id}/file`)) return;
+    await writeFile(path, content);
+    outbox.once(`${ctx.id}/file`, ctx.address, { path, name });
+  }
+
+  function locate(ctx: Context, typed: string): string {
+    const root = ctx.project().path;
+    const plain = unquote(typed);
+    // As typed first, since a name may really hold quotes or full-width signs.
+    const spellings = [typed, plain, plain.normalize('NFKC').replaceAll('\\', '/')].map((path) => resolve(root, path));
+    const permitted = spellings.filter((path) => isInside(root, path) && !isInside(config.stateDir, path));
+    const found = permitted.find((path) => existsSync(path));
+    if (found) return realPath(found);
+    throw fileWords.refusal(
+      (t) => (permitted.length === spellings.length ? t.missing(plain) : t.outside(plain)),
+      (t) => [shortcut(t.browse, command('/ls'))],
+    );
+  }
+
+  async function open(ctx: Context, typed: string, send = true): Promise<void> {
+    const path = locate(ctx, typed);
+    const name = relative(ctx.project().path, path) || '.';
+    const stats = statSync(path);
+    if (stats.isDirectory()) return list(ctx, name);
+    if (!send) return list(ctx, dirname(name));
+    if (!stats.isFile()) throw fileWords.refusal((t) => t.special(name));
+    if (stats.size === 0) throw fileWords.refusal((t) => t.empty(name));
+    if (stats.size > FILE_BYTES)
+      throw fileWords.refusal((t) => t.large(name, fileSize(stats.size), fileSize(FILE_BYTES)));
+    const content = await readFile(path);
+    if (config.secrets.some((secret) => content.includes(secret))) throw fileWords.refusal((t) => t.secret(name));
+    await attach(ctx, basename(path), content);
+  }
+
+  function list(ctx: Context, folder: string): void {
+    const { name: project, path: root } = ctx.project();
+    const all = readdirSync(join(root, folder), { withFileTypes: true })
+      .filter(({ name }) => name !== '.git')
+      .sort((a, b) => Number(b.isDirectory()) - Number(a.isDirectory()) || a.name.localeCompare(b.name));
+    const entries = all.slice(0, LISTED).map((entry) => ({
+      name: entry.isDirectory() ? `${entry.name}/` : entry.name,
+      bytes: entry.isFile() ? statSync(join(root, folder, entry.name), { throwIfNoEntry: false })?.size : undefined,
+    }));
+    const parent = folder === '.' ? undefined : dirname(folder);
+    ctx.reply(folderCard(ctx.lang, { project, folder, parent, entries, unlisted: all.length - entries.length }));
+  }
+
+  async function diff(ctx: Context, args: string): Promise<void> {
+    const deed = restores.meant(ctx, args);
+    if (!deed) throw fileWords.refusal((t) => t.unchanged);
+    const { project, id, title } = deed;
+    const span = await restores.spanOf(deed);
+    const [changes, raw] = await Promise.all([
+      snapshots.changes(project.path, span),
+      snapshots.diff(project.path, span),
+    ]);
+    const patch = config.secrets.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), raw);
+    const bytes = Buffer.byteLength(patch);
+    if (bytes > FILE_BYTES) throw fileWords.refusal((t) => t.large('diff', fileSize(bytes), fileSize(FILE_BYTES)));
+    ctx.reply(diffCard(ctx.lang, { id, title, changes, patch: bytes > INLINE_DIFF_BYTES ? undefined : patch }));
+    if (bytes > INLINE_DIFF_BYTES) await attach(ctx, `${basename(project.path)}.diff`, `${patch}\n`);
+  }
+
+  async function log(ctx: Context, args: string): Promise<void> {
+    const { name, path } = ctx.project();
+    const count = args ? Math.abs(Number(unquote(args).normalize('NFKC'))) : COMMITS.usual;
+    if (!Number.isInteger(count) || count < 1 || count > COMMITS.most) {
+      throw fileWords.refusal((t) => t.badCount(COMMITS.most));
+    }
+    const options = ['--no-show-signature', '--date=short', '--format=%h %ad %an%d%n  %s', `--max-count=${count}`];
+    // A project may be one folder of a larger repository.
+    const scope = existsSync(join(path, '.git')) ? [] : ['--', '.'];
+    ctx.reply(
+      logCard(ctx.lang, name, await git(config, ['log', ...options, ...scope], { cwd: path }).catch(answeredNo)),
+    );
+  }
+
+  const declare = (name: 'diff' | 'file' | 'ls' | 'log', run: Command['run']): Command => ({
+    name: `/${name}`,
+    role: 'member',
+    group: 'files',
+    ...fileWords.help(name),
+    run,
+  });
+  return {
+    commands: [
+      declare('diff', diff),
+      declare('file', (ctx, args) => open(ctx, args)),
+      declare('ls', (ctx, args) => open(ctx, args, false)),
+      declare('log', log),
+    ],
+    actions: [
+      action({
+        name: 'open-file',
+        role: 'member',
+        data: z.string(),
+        run: (ctx, folder, { entry }) => open(ctx, join(folder, String(entry ?? ''))),
+      }),
+    ],
+  };
+}

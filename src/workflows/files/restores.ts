@@ -1,0 +1,122 @@
+import type { Button, Intent } from '../../../cards/card.ts';
+import { previewCard, restoredCard, undoWords } from '../../../cards/undo.ts';
+import type { ChatId } from '../../chat/channel.ts';
+import type { Context } from '../../chat/workflow.ts';
+import type { Project } from '../../projects/projects.ts';
+import type { Confirmed, Plans, Reach, Restore, Span } from '../../projects/snapshots/index.ts';
+import type { Collection } from '../../store/collection.ts';
+import type { Marks } from '../../store/marks.ts';
+import { digest, trusted } from '../../store/store.ts';
+import type { Services } from '../services.ts';
+
+/** Something that changed a project's files and can be taken back: a turn, or a restore. */
+export interface Deed {
+  id: string;
+  kind: 'turn' | 'undo' | 'redo';
+  title: string;
+  project: Project;
+  at: number;
+  /** `after` is missing from a restore that a crash cut short. */
+  span: Omit<Span, 'after'> & Partial<Span>;
+  except?: string;
+  /** What else taking it back does, and what reverses that in turn. */
+  reversal?: [Intent, Intent];
+}
+
+/** One restore, as it is put to people. */
+export interface Proposal extends Pick<Deed, 'kind' | 'title' | 'project' | 'reversal'> {
+  restore: Restore;
+  words: { ask: string; about: string; done: string };
+  confirm(choice: Choice): Intent;
+  retry: Intent;
+  next?: Button;
+}
+
+export type Choice = Pick<Confirmed, 'reach' | 'fingerprint'>;
+
+interface Around {
+  /** Runs once the restore is sure to go ahead. It may refuse. */
+  before?(): unknown;
+  /** Runs when every file has been restored, before people are told. */
+  after?(): unknown;
+}
+
+/** Previews and carries out restores, and remembers each so that it can be taken back in turn. */
+export class Restores {
+  private readonly records: Collection<Deed>;
+  private readonly newest: Marks;
+
+  constructor(private readonly services: Services) {
+    this.records = services.store.collection('restores', trusted<Deed>());
+    this.newest = services.store.marks('newest-restores');
+  }
+
+  deed(id: string): Deed | undefined {
+    const result = this.services.results.get(id);
+    if (!result?.span) return this.records.get(digest(id));
+    return { id, kind: 'turn', title: result.title, project: result.project, at: result.endedAt, span: result.span };
+  }
+
+  /** The chat's last turn that changed files in the project, before a given time. */
+  lastTurn(chat: ChatId, project: Project, before = Number.POSITIVE_INFINITY): Deed | undefined {
+    for (const past of this.services.results.history(chat)) {
+      if (past.changed && past.project === project.path && past.at < before) return this.deed(past.id);
+    }
+    return undefined;
+  }
+
+  /** A button names the deed that it means. A typed command means the last one. */
+  meant(ctx: Context, id: string): Deed | undefined {
+    if (id && !ctx.message) return this.deed(id);
+    const [chat, project] = [ctx.chat.id, ctx.project()];
+    const turn = this.lastTurn(chat, project);
+    const restore = this.deed(this.newest.get(digest(`${chat} ${project.path}`)) ?? '');
+    return restore && restore.at >= (turn?.at ?? 0) ? restore : turn;
+  }
+
+  async spanOf({ project, span }: Deed): Promise<Span> {
+    return { ...span, after: span.after ?? (await this.services.snapshots.take(project.path)) };
+  }
+
+  /** Restoring under a working agent would pull files from under it. */
+  requireQuiet({ path }: Project): void {
+    const writing = this.services.sessions.all.some(
+      ({ project, current }) => project.path === path && current && current.policy.kind !== 'read-only',
+    );
+    if (writing) throw undoWords.refusal((t) => t.busy);
+  }
+
+  async preview(ctx: Context, proposal: Proposal): Promise<void> {
+    this.show(ctx, proposal, await this.services.snapshots.preview(proposal.project.path, proposal.restore), false);
+  }
+
+  async apply(ctx: Context, proposal: Proposal, { reach, fingerprint }: Choice, around: Around = {}): Promise<void> {
+    const { kind, title, project, reversal, restore, words, retry, next } = proposal;
+    // After a crash, finish the job, and keep the first try's starting point as the one to come back to.
+    const cutShort = this.records.get(digest(ctx.id))?.span;
+    const record = (span: Deed['span']): void => {
+      const whole = { ...span, ...(cutShort && { before: cutShort.before, written: cutShort.written }) };
+      const deed = { id: ctx.id, kind, title, project, reversal, except: restore.except, at: Date.now(), span: whole };
+      this.records.put(digest(ctx.id), deed);
+      this.newest.add(digest(`${ctx.chat.id} ${project.path}`), ctx.id);
+    };
+    const result = await this.services.snapshots.restore(project.path, restore, {
+      reach,
+      fingerprint: cutShort ? undefined : fingerprint,
+      async begin(span) {
+        await around.before?.();
+        record(span);
+      },
+    });
+    if (result.kind === 'outdated') return this.show(ctx, proposal, result.plans, true);
+    record(result.span);
+    if (result.failures.length === 0) await around.after?.();
+    ctx.reply(restoredCard(ctx.lang, { ...result, id: ctx.id, title: words.done, reach, retry, next }));
+  }
+
+  private show(ctx: Context, { words, reversal, confirm }: Proposal, plans: Plans, outdated: boolean): void {
+    const intent = (reach: Reach): Intent => confirm({ reach, fingerprint: plans[reach].fingerprint });
+    const view = { title: words.ask, about: words.about, plans, outdated, doesMore: reversal !== undefined };
+    ctx.reply(previewCard(ctx.lang, { ...view, confirm: { written: intent('written'), all: intent('all') } }));
+  }
+}

@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { command, shortcut } from '../../../cards/card.ts';
+import { undoWords } from '../../../cards/undo.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { trusted } from '../../store/store.ts';
+import type { Services } from '../services.ts';
+import type { Choice, Deed, Proposal, Restores } from './restores.ts';
+
+export function undoWorkflow({ router }: Services, restores: Restores): Workflow {
+  async function propose(ctx: Context, deed: Deed): Promise<Proposal> {
+    const { id, title, project, except, reversal } = deed;
+    restores.requireQuiet(project);
+    const t = undoWords[ctx.lang];
+    const kind = deed.kind === 'undo' ? 'redo' : 'undo';
+    const earlier = deed.kind === 'turn' ? restores.lastTurn(ctx.chat.id, project, deed.at) : undefined;
+    return {
+      kind,
+      title,
+      project,
+      reversal: reversal && [reversal[1], reversal[0]],
+      restore: { spans: [await restores.spanOf(deed)], except },
+      words: { ...t[kind], about: title },
+      confirm: (choice) => ({ action: 'undo', data: { id, choice } }),
+      retry: command('/undo', id),
+      next: earlier && shortcut(t.earlier, command('/undo', earlier.id)),
+    };
+  }
+
+  function required(deed: Deed | undefined): Deed {
+    if (!deed) throw undoWords.refusal((t) => t.nothing);
+    return deed;
+  }
+
+  return {
+    commands: [
+      {
+        name: '/undo',
+        role: 'member',
+        group: 'files',
+        ...undoWords.help('undo'),
+        run: async (ctx, args) => restores.preview(ctx, await propose(ctx, required(restores.meant(ctx, args)))),
+      },
+    ],
+    actions: [
+      action({
+        name: 'undo',
+        role: 'member',
+        data: z.object({ id: z.string(), choice: trusted<Choice>() }),
+        check: ({ id }) => restores.requireQuiet(required(restores.deed(id)).project),
+        async run(ctx, { id, choice }) {
+          const deed = required(restores.deed(id));
+          const before = (): unknown => deed.reversal && router.perform(ctx, deed.reversal[0]);
+          await restores.apply(ctx, await propose(ctx, deed), choice, { before });
+        },
+      }),
+    ],
+  };
+}
