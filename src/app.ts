@@ -30,6 +30,7 @@ import { Tmux } from './tmux/tmux.ts';
 import { basics, promptWorkflow } from './workflows/basics/index.ts';
 import { Conversations } from './workflows/conversations.ts';
 import { doctorWorkflow } from './workflows/doctor/index.ts';
+import { files } from './workflows/files/index.ts';
 import type { Services } from './workflows/services.ts';
 import { terminalWorkflow } from './workflows/terminal/index.ts';
 
@@ -98,6 +99,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   // In the order in which they hear a message.
   const workflows: Workflow[] = [
     ...basics(services),
+    ...files(services),
     doctorWorkflow(services),
     terminalWorkflow(services, http),
     promptWorkflow(services),
