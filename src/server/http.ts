@@ -15,10 +15,11 @@ import { type Config, ConfigError } from '../config.ts';
 import type { Log } from '../log.ts';
 import { errorCode } from '../store/json-file.ts';
 import type { Store } from '../store/store.ts';
+import type { Viewer } from '../tmux/pty.ts';
 import { apiRouter } from './api.ts';
 import { Feed } from './feed.ts';
 import { Guard, SECURITY_HEADERS } from './guard.ts';
-import { Terminals, type Viewer } from './terminals.ts';
+import { Terminals } from './terminals.ts';
 
 export interface Health {
   channels: Record<string, ChannelHealth>;

@@ -2,19 +2,13 @@ import type { IPty } from 'node-pty';
 import type { WebSocket } from 'ws';
 import * as z from 'zod';
 import { LINK_MINUTES, terminalWords } from '../../cards/terminal.ts';
-import { explain, type Lang } from '../../cards/wording.ts';
+import { explain } from '../../cards/wording.ts';
 import type { TerminalInput, TerminalUpdate } from '../channels/web/protocol.ts';
 import type { Config } from '../config.ts';
 import type { Log } from '../log.ts';
+import { loadPty, type Viewer } from '../tmux/pty.ts';
 import { outsideTmux, Tmux } from '../tmux/tmux.ts';
 import { newToken } from './guard.ts';
-import { loadPty } from './pty.ts';
-
-export interface Viewer {
-  lang: Lang;
-  /** Asked again at every use, so that revoking someone ends their view. */
-  role(): 'owner' | 'member' | undefined;
-}
 
 const VIEW_MS = 3600 * 1000;
 const MAX_UNSENT_BYTES = 4 * 2 ** 20;

@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import type { Finding } from '../../../cards/doctor.ts';
 import type { Agent, AgentHealth } from '../../agents/agent.ts';
 import { findProgram } from '../../agents/processes.ts';
-import { loadPty } from '../../server/pty.ts';
+import { loadPty } from '../../tmux/pty.ts';
 import { topic } from './finding.ts';
 
 type Env = Record<string, string>;

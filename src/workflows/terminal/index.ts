@@ -3,11 +3,15 @@ import { terminalCard, terminalWords } from '../../../cards/terminal.ts';
 import { LOCAL_CHAT } from '../../chat/channel.ts';
 import { unquote } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
-import type { HttpServer } from '../../server/http.ts';
+import type { Viewer } from '../../tmux/pty.ts';
 import type { Services } from '../services.ts';
 
+interface Links {
+  terminalLink(session: string, viewer: Viewer): Promise<string>;
+}
+
 /** `/terminal`: a link to one of this chat's sessions, for the asker's eyes only. */
-export function terminalWorkflow(services: Services, http: Pick<HttpServer, 'terminalLink'>): Workflow {
+export function terminalWorkflow(services: Services, http: Links): Workflow {
   const { sessions, conversations, channels, access, outbox, config } = services;
 
   /** The one named, the one whose card this is about, or else the chat's own. */

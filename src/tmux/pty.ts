@@ -1,6 +1,14 @@
 import { chmod } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { terminalWords } from '../../cards/terminal.ts';
+import type { Lang } from '../../cards/wording.ts';
+
+/** Someone looking at a session through a pseudo-terminal. */
+export interface Viewer {
+  lang: Lang;
+  /** Asked again at every use, so that revoking someone ends their view. */
+  role(): 'owner' | 'member' | undefined;
+}
 
 /** node-pty is optional, since Linux has to compile it. */
 export async function loadPty(): Promise<typeof import('node-pty')> {
