@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { appendFile, rm } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
@@ -95,7 +104,9 @@ export async function createSandbox() {
       const saved = JSON.parse(readFileSync(path, 'utf8'));
       if (saved.projects?.[folder]?.hasTrustDialogAccepted) return;
       const projects = { ...saved.projects, [folder]: { hasTrustDialogAccepted: true } };
-      writeFileSync(path, JSON.stringify({ ...saved, projects }));
+      // A Claude Code that is already running must never read half a file.
+      writeFileSync(`${path}.next`, JSON.stringify({ ...saved, projects }));
+      renameSync(`${path}.next`, path);
       const entry = `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`;
       await appendFile(join(home, '.codex/config.toml'), entry);
     },

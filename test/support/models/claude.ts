@@ -108,13 +108,15 @@ export async function startClaudeModel() {
       if (step.wait) await delay(step.wait, undefined, { signal: hangUp.signal });
       if (step.text) reply.text(step.text);
     }
-    if (toolResult) reply.text(`RESULT: ${toolResult.text}`);
+    if (toolResult && model.echoResults) reply.text(`RESULT: ${toolResult.text}`);
     return reply.end();
   }
 
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const model = {
     script: undefined,
+    /** False leaves out the closing `RESULT:`, for a script that has its own last words. */
+    echoResults: true,
     url: `http://127.0.0.1:${server.address().port}`,
     requests,
     close: () =>

@@ -23,7 +23,7 @@ function textOf(content = '') {
 }
 
 /** The directives that have not run yet, plus the closing echo. */
-export function remainingSteps(source, { prompt, toolResults }) {
+export function remainingSteps(source, { prompt, toolResults }, echoResults) {
   const steps = source.split(' ;; ').flatMap((part) => {
     const match = /@@(\w+)[ \t]*([\s\S]*)/.exec(part);
     return match ? [{ name: match[1], arg: match[2].trim() }] : [];
@@ -32,7 +32,8 @@ export function remainingSteps(source, { prompt, toolResults }) {
   if (toolResults.length === 0) return steps;
   const toolPositions = steps.flatMap((step, i) => (TOOL_DIRECTIVES.has(step.name) ? [i] : []));
   const next = (toolPositions[toolResults.length - 1] ?? steps.length) + 1;
-  return [...steps.slice(next), { name: 'say', arg: `RESULT: ${toolResults.at(-1)}` }];
+  const echo = echoResults ? [{ name: 'say', arg: `RESULT: ${toolResults.at(-1)}` }] : [];
+  return [...steps.slice(next), ...echo];
 }
 
 export function toolCall(directive, arg, body) {

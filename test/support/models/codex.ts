@@ -50,7 +50,7 @@ export async function startCodexModel() {
       request.finishedAt ??= Date.now();
       hangUp.abort();
     });
-    handle(req, res, request, model.script, hangUp.signal).then(
+    handle(req, res, request, model, hangUp.signal).then(
       () => {
         request.finishedAt ??= Date.now();
       },
@@ -60,6 +60,8 @@ export async function startCodexModel() {
   await new Promise((resolve, reject) => server.once('error', reject).listen(0, '127.0.0.1', resolve));
   const model = {
     script: undefined,
+    /** False leaves out the closing `RESULT:`, for a script that has its own last words. */
+    echoResults: true,
     url: `http://127.0.0.1:${server.address().port}/v1`,
     requests,
     close: () =>
@@ -71,7 +73,7 @@ export async function startCodexModel() {
   return model;
 }
 
-async function handle(req, res, request, script, signal) {
+async function handle(req, res, request, { script, echoResults }, signal) {
   if (req.method !== 'POST' || !req.url.split('?')[0].endsWith('/responses')) {
     return sendError(res, 404, 'not found');
   }
@@ -82,7 +84,7 @@ async function handle(req, res, request, script, signal) {
 
   const steps = request.side
     ? [{ name: 'say', arg: JSON.stringify({ title: 'Stub thread' }) }]
-    : remainingSteps((await script?.(request)) ?? request.prompt, request);
+    : remainingSteps((await script?.(request)) ?? request.prompt, request, echoResults);
 
   const reply = new Reply(res);
   for (const { name, arg } of steps) {
