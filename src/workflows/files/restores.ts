@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import * as z from 'zod';
 import type { Button, Intent } from '../../../cards/card.ts';
 import { previewCard, restoredCard, undoWords } from '../../../cards/undo.ts';
 import type { ChatId } from '../../chat/channel.ts';
@@ -5,7 +7,7 @@ import type { Context } from '../../chat/workflow.ts';
 import type { Project } from '../../projects/projects.ts';
 import type { Confirmed, Plans, Reach, Restore, Span } from '../../projects/snapshots/index.ts';
 import type { Collection } from '../../store/collection.ts';
-import type { Marks } from '../../store/marks.ts';
+import { Lines } from '../../store/lines.ts';
 import { digest, trusted } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 
@@ -41,14 +43,18 @@ interface Around {
   after?(): unknown;
 }
 
+const Logged = z.object({ id: z.string(), at: z.number(), isTurn: z.boolean() });
+
 /** Previews and carries out restores, and remembers each so that it can be taken back in turn. */
 export class Restores {
   private readonly records: Collection<Deed>;
-  private readonly newest: Marks;
 
   constructor(private readonly services: Services) {
     this.records = services.store.collection('restores', trusted<Deed>());
-    this.newest = services.store.marks('newest-restores');
+    // Ahead of slower listeners, so that a turn can be undone as soon as its card shows.
+    services.sessions.onEnded.unshift(({ id, chat, project, endedAt, changes }) => {
+      if (changes?.files.length) this.log(chat, project).append({ id, at: endedAt, isTurn: true });
+    });
   }
 
   deed(id: string): Deed | undefined {
@@ -57,10 +63,10 @@ export class Restores {
     return { id, kind: 'turn', title: result.title, project: result.project, at: result.endedAt, span: result.span };
   }
 
-  /** The chat's last turn that changed files in the project, before a given time. */
-  lastTurn(chat: ChatId, project: Project, before = Number.POSITIVE_INFINITY): Deed | undefined {
-    for (const past of this.services.results.history(chat)) {
-      if (past.changed && past.project === project.path && past.at < before) return this.deed(past.id);
+  /** The chat's last turn that changed files before this deed. */
+  turnBefore(chat: ChatId, deed: Deed): Deed | undefined {
+    for (const { id, at, isTurn } of this.log(chat, deed.project).newestFirst()) {
+      if (isTurn && at < deed.at) return this.deed(id);
     }
     return undefined;
   }
@@ -68,10 +74,8 @@ export class Restores {
   /** A button names the deed that it means. A typed command means the last one. */
   meant(ctx: Context, id: string): Deed | undefined {
     if (id && !ctx.message) return this.deed(id);
-    const [chat, project] = [ctx.chat.id, ctx.project()];
-    const turn = this.lastTurn(chat, project);
-    const restore = this.deed(this.newest.get(digest(`${chat} ${project.path}`)) ?? '');
-    return restore && restore.at >= (turn?.at ?? 0) ? restore : turn;
+    const [last] = this.log(ctx.chat.id, ctx.project()).newestFirst();
+    return last && this.deed(last.id);
   }
 
   async spanOf({ project, span }: Deed): Promise<Span> {
@@ -98,20 +102,25 @@ export class Restores {
       const whole = { ...span, ...(cutShort && { before: cutShort.before, written: cutShort.written }) };
       const deed = { id: ctx.id, kind, title, project, reversal, except: restore.except, at: Date.now(), span: whole };
       this.records.put(digest(ctx.id), deed);
-      this.newest.add(digest(`${ctx.chat.id} ${project.path}`), ctx.id);
     };
+    const log = this.log(ctx.chat.id, project);
     const result = await this.services.snapshots.restore(project.path, restore, {
       reach,
       fingerprint: cutShort ? undefined : fingerprint,
       async begin(span) {
         await around.before?.();
         record(span);
+        log.append({ id: ctx.id, at: Date.now(), isTurn: false });
       },
     });
     if (result.kind === 'outdated') return this.show(ctx, proposal, result.plans, true);
     record(result.span);
     if (result.failures.length === 0) await around.after?.();
     ctx.reply(restoredCard(ctx.lang, { ...result, id: ctx.id, title: words.done, reach, retry, next }));
+  }
+
+  private log(chat: ChatId, { path }: Project): Lines<z.infer<typeof Logged>> {
+    return new Lines(join(this.services.store.folder('deeds'), `${digest(`${chat} ${path}`)}.jsonl`), Logged);
   }
 
   private show(ctx: Context, { words, reversal, confirm }: Proposal, plans: Plans, outdated: boolean): void {

@@ -12,7 +12,7 @@ export function undoWorkflow({ router }: Services, restores: Restores): Workflow
     restores.requireQuiet(project);
     const t = undoWords[ctx.lang];
     const kind = deed.kind === 'undo' ? 'redo' : 'undo';
-    const earlier = deed.kind === 'turn' ? restores.lastTurn(ctx.chat.id, project, deed.at) : undefined;
+    const earlier = deed.kind === 'turn' ? restores.turnBefore(ctx.chat.id, deed) : undefined;
     return {
       kind,
       title,
