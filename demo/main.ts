@@ -1,0 +1,18 @@
+import { assetPath } from '../src/assets.ts';
+import { startDemo } from './demo.ts';
+
+const wanted = process.argv[2] ?? process.env.LARKMUX_LANG ?? process.env.LANG ?? '';
+const demo = await startDemo(assetPath('dist/larkmux.js'), wanted.toLowerCase().startsWith('zh') ? 'zh' : 'en');
+
+console.log(`larkmux demo: the real Claude Code and Codex, with a scripted model in place of an account.
+It works in a scratch folder, which Ctrl-C removes. For Chinese: npm run demo zh
+
+  ${demo.address}
+`);
+
+let closing: Promise<void> | undefined;
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(signal, () => {
+    closing ??= demo.close().finally(() => process.exit());
+  });
+}

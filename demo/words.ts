@@ -1,0 +1,43 @@
+import { wording } from '../cards/wording.ts';
+
+/** What a visitor can say, and the scripted model's lines. */
+export const demoWords = wording({
+  zh: {
+    samples: {
+      discount: '给购物车加上折扣',
+      tests: '跑一下测试',
+      question: '帮我选一种支付方式',
+    },
+    looking: '我先看一下购物车的代码。',
+    discounted: '`total()` 现在接受一个折扣百分比，不传时和原来一样：\n\n```js\ntotal(items, 20) // 八折\n```',
+    tested: '测试跑完了，输出的最后几行是：',
+    question: '先接入哪种支付方式？',
+    header: '支付',
+    options: ['微信支付', '支付宝', '银行卡'],
+    answered: '收到。Claude Code 得到的回答是：',
+    claudeOnly: '这一段只为 Claude Code 写了脚本。发送 /agent claude 再试。',
+    refused: '好，我停在这里。工具返回的是：',
+    unknown: '我是演示用的脚本模型，只会回答下面这几句。发送 /help 可以查看命令，它们都是真的。',
+  },
+  en: {
+    samples: {
+      discount: 'Add a discount to the cart',
+      tests: 'Run the tests',
+      question: 'Help me choose a payment method',
+    },
+    looking: 'I will look at the cart first.',
+    discounted:
+      '`total()` now takes a percentage off, and works as before without one:\n\n```js\ntotal(items, 20) // 20% off\n```',
+    tested: 'The tests have run. Their output ends:',
+    question: 'Which payment method comes first?',
+    header: 'Payment',
+    options: ['Card', 'PayPal', 'Invoice'],
+    answered: 'Noted. This is the answer that Claude Code got:',
+    claudeOnly: 'This scene is scripted for Claude Code only. Send /agent claude and try again.',
+    refused: 'I will stop here. The tool said:',
+    unknown:
+      'I am the demo’s scripted model, and know only the sentences below. /help lists the commands, which are all real.',
+  },
+});
+
+export type DemoWords = typeof demoWords.zh;
