@@ -31,6 +31,7 @@ import { basics, promptWorkflow } from './workflows/basics/index.ts';
 import { Conversations } from './workflows/conversations.ts';
 import { doctorWorkflow } from './workflows/doctor/index.ts';
 import { files } from './workflows/files/index.ts';
+import { gsdWorkflow } from './workflows/gsd/index.ts';
 import type { Services } from './workflows/services.ts';
 import { terminalWorkflow } from './workflows/terminal/index.ts';
 
@@ -100,6 +101,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const workflows: Workflow[] = [
     ...basics(services),
     ...files(services),
+    gsdWorkflow(services),
     doctorWorkflow(services),
     terminalWorkflow(services, http),
     promptWorkflow(services),
