@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unusable } from '../../../cards/agents.ts';
 import { assetPath } from '../../assets.ts';
@@ -43,20 +43,20 @@ export function prepare(launch: Launch, start: Start, controlSocket: string): Pr
     return join(launch.dir, name);
   };
   write('hook.sh', hookScript(paths, { curl, socket: controlSocket, session: sessionKey(launch.dir) }));
-  const skills = linkSkills(launch.dir);
+  const plugin = skillsPlugin(launch.dir);
   const settings = {
     // The classic renderer: the other one changes by itself after a crash.
     tui: 'default',
     // A settings file that changes during a turn must not take the gate away.
     disableAllHooks: false,
     hooks: hookSettings(paths),
-    permissions: { allow: [assetPath('skills'), ...launch.readable].map((folder) => `Read(/${literal(folder)}/**)`) },
+    permissions: { allow: [plugin, ...launch.readable].map((folder) => `Read(/${literal(folder)}/**)`) },
   };
   const argv = [
     claude,
     // Without these two, searching needs Bash, which a read-only turn may not use.
     ...['--allowedTools', 'Grep', 'Glob'],
-    ...['--add-dir', skills],
+    ...['--plugin-dir', plugin],
     ...['--settings', write('settings.json', JSON.stringify(settings))],
     ...['--permission-mode', start.auto ? 'auto' : 'manual'],
     ...(launch.instructions ? ['--append-system-prompt-file', write('instructions.md', launch.instructions)] : []),
@@ -76,12 +76,13 @@ export function prepare(launch: Launch, start: Start, controlSocket: string): Pr
 
 const literal = (path: string): string => path.replace(/[*?[\]\\]/g, '\\$&');
 
-/** A folder that offers this package's skills under their own names. */
-function linkSkills(dir: string): string {
-  const folder = join(dir, 'skills');
-  const link = join(folder, '.claude', 'skills');
-  mkdirSync(join(folder, '.claude'), { recursive: true });
-  rmSync(link, { force: true });
-  symlinkSync(assetPath('skills'), link);
-  return folder;
+/** A plugin that offers this package's skills. As an added directory they would raise a question at every start. */
+function skillsPlugin(dir: string): string {
+  const plugin = join(dir, 'plugin');
+  rmSync(plugin, { recursive: true, force: true });
+  mkdirSync(join(plugin, '.claude-plugin'), { recursive: true });
+  writeFileSync(join(plugin, '.claude-plugin', 'plugin.json'), JSON.stringify({ name: 'larkmux' }));
+  // A copy, so that upgrading larkmux changes nothing under a running session.
+  if (existsSync(assetPath('skills'))) cpSync(assetPath('skills'), join(plugin, 'skills'), { recursive: true });
+  return plugin;
 }
