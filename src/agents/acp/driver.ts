@@ -39,7 +39,8 @@ export class AcpDriver implements Driver {
     const { connection, lastWords } = await spawned;
     try {
       const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: 'larkmux', version: '1' } };
-      this.capabilities = (await connection.agent.request('initialize', hello)).agentCapabilities ?? {};
+      const answer = await connection.agent.request<acp.InitializeResponse>('initialize', hello);
+      this.capabilities = answer.agentCapabilities ?? {};
       await this.use((await this.load(connection.agent)) ?? (await Conversation.create(connection.agent, this.launch)));
     } catch (error) {
       await this.end();

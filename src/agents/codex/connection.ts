@@ -1,9 +1,10 @@
 import { mkdirSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Log } from '../../log.ts';
 import type { Answer, Host, Launch, Prompt } from '../agent.ts';
 import type { Memory } from './memory.ts';
 import { hasRules } from './program.ts';
-import type { Notification, Page } from './protocol.ts';
+import type { Notification, Page, ServerRequest } from './protocol.ts';
 import { Requests } from './requests.ts';
 import type { Rpc } from './rpc.ts';
 import type { Server } from './server.ts';
@@ -42,7 +43,7 @@ export class Connection {
     this.requests = new Requests(rpc, host, memory);
     rpc.listener = {
       notified: (notification) => this.logged(this.notified(notification)),
-      asked: (request) => this.logged(this.requests.asked(request, this.turns.calls, launch.cwd)),
+      asked: (request) => this.logged(this.asked(request)),
       closed,
     };
   }
@@ -153,6 +154,17 @@ export class Connection {
     if (config.model) return config.model;
     const { data } = await this.rpc.call<Page<{ id: string; isDefault: boolean }>>('model/list', {});
     return data.find((model) => model.isDefault)?.id;
+  }
+
+  private async asked(request: ServerRequest): Promise<void> {
+    await this.requests.asked(request, this.turns.calls, this.parts.launch.cwd);
+    if (request.method !== 'item/tool/requestUserInput') return;
+    // The TUI answers a question with nothing after two minutes, unless a key is pressed. This one has no meaning.
+    for (let gap = 2000; ; gap = 45_000) {
+      await delay(gap, undefined, { ref: false });
+      if (!this.requests.asking || !this.rpc.open) return;
+      await this.parts.server.keys(['F12']);
+    }
   }
 
   private async notified(notification: Notification): Promise<void> {

@@ -2,7 +2,7 @@ import { realPath } from '../../projects/paths.ts';
 import type { Agent, AgentContext } from '../agent.ts';
 import { findProgram } from '../processes.ts';
 import { CodexDriver } from './driver.ts';
-import { check, conversations, skills, TITLE } from './program.ts';
+import { check, checkVersion, conversations, skills, TITLE } from './program.ts';
 
 /** Codex: a private app-server that larkmux drives, with the real TUI attached for people. */
 export function codexAgent(context: AgentContext): Agent {
@@ -13,6 +13,7 @@ export function codexAgent(context: AgentContext): Agent {
     models: ['gpt-6.3-astra', 'gpt-6.2-sol', 'gpt-6.1-terra', 'gpt-6-luna'],
     canFork: true,
     installed: () => findProgram('codex', env) !== undefined,
+    checkVersion: () => checkVersion(env),
     check: () => check(env),
     commands: async (cwd) => skills(env, cwd),
     conversations: (cwd) => conversations(env, [cwd, realPath(cwd)]),

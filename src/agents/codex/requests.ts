@@ -40,6 +40,10 @@ export class Requests {
     this.host.emit({ type: 'request', id, ask });
   }
 
+  get asking(): boolean {
+    return [...this.open.values()].some(({ ask }) => ask.kind === 'question');
+  }
+
   has(id: string): boolean {
     return this.open.has(id);
   }
