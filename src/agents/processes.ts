@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import which from 'which';
 import { digest } from '../store/store.ts';
-import { isRunning } from '../tmux/exit-watch.ts';
+import { isRunning, signal } from '../tmux/exit-watch.ts';
 
 export interface Process {
   pid: number;
@@ -49,20 +49,10 @@ export async function endProcesses(owner: string): Promise<void> {
 
 /** SIGTERM, then SIGKILL for those that stay. Only for pids that `processesOf` has just given. */
 export async function terminate(pids: number[]): Promise<void> {
-  signal(pids, 'SIGTERM');
+  for (const pid of pids) signal(pid, 'SIGTERM');
   const deadline = Date.now() + GRACE_MS;
   while (pids.some(isRunning) && Date.now() < deadline) await delay(20);
-  signal(pids.filter(isRunning), 'SIGKILL');
-}
-
-function signal(pids: number[], name: NodeJS.Signals): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, name);
-    } catch {
-      // It has ended by itself.
-    }
-  }
+  for (const pid of pids.filter(isRunning)) signal(pid, 'SIGKILL');
 }
 
 function fromProc(mark: string): Listed[] {

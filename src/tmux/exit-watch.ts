@@ -6,7 +6,7 @@ interface Watched {
   gone(): void;
 }
 
-const CHECK_MS = 1000;
+const CHECK_MS = 800;
 
 /** Notices the death of processes that are not our children. One timer serves all, at one system call a pane. */
 export class ExitWatch {
@@ -30,16 +30,19 @@ export class ExitWatch {
   private check(): void {
     const servers = [...new Set([...this.watched].map((entry) => entry.serverPid))].filter(isRunning);
     for (const entry of this.watched) {
-      if (servers.includes(entry.serverPid) && exists(entry.pid)) continue;
+      if (servers.includes(entry.serverPid) && signal(entry.pid, 0)) continue;
       this.remove(entry);
       entry.gone();
     }
+    // tmux 3.3a misses this signal about one time in three, and then keeps the dead program as a zombie.
+    for (const server of servers) signal(server, 'SIGCHLD');
   }
 }
 
-function exists(pid: number): boolean {
+/** False if there is no such process. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    return process.kill(pid, 0);
+    return process.kill(pid, name);
   } catch {
     return false;
   }
@@ -50,6 +53,6 @@ export function isRunning(pid: number): boolean {
   try {
     return !/\) Z [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
   } catch {
-    return exists(pid);
+    return signal(pid, 0);
   }
 }

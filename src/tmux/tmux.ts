@@ -143,7 +143,7 @@ export class Tmux {
     await this.run([command('kill-window', '-t', exactly(target))]);
   }
 
-  /** Calls `gone` once, within a second of the death of the pane's program or of tmux. Returns how to stop watching. */
+  /** Calls `gone` once, within two seconds of the death of the pane's program or of tmux. Returns how to stop watching. */
   watch(pane: Pane, gone: () => void): () => void {
     return this.exits.add(pane, gone);
   }

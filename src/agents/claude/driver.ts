@@ -18,6 +18,7 @@ import { Turns } from './turns.ts';
 const NO_HOOKS_MS = 15_000;
 const CLEAR_MS = 20_000;
 const ESCAPE_MS = 1500;
+const REDRAW_MS = 1000;
 const LAST_LINES = 12;
 
 const flagsOf = ({ model, policy }: { model?: string; policy: Policy }): Flags => ({
@@ -223,14 +224,15 @@ export class ClaudeDriver implements Driver {
   private async escape(turn: Turn): Promise<boolean> {
     const { file, program, terminal } = this.parts;
     if (!(await this.until(() => turn.phase !== 'sent', ESCAPE_MS))) return false;
-    const before = await terminal.read();
+    // The screen lags the hook, and may still show the prompt in the box.
+    const before = await terminal.until((screen) => screen.kind !== 'box' || screen.working, REDRAW_MS);
     // The first may only close a menu, or leave vim's insert mode.
     for (let presses = 0; presses < 2 && file.data.turn === turn; presses++) {
       await terminal.press('Escape');
       const idle = (): boolean => (program.status() ?? 'idle') === 'idle';
       if (!(await terminal.until((screen) => screen.kind === 'box' && !screen.working && idle(), ESCAPE_MS))) continue;
       // Before any output, Esc puts the prompt back in the box. A draft that was already there is somebody's own.
-      if (isEmpty(before)) await terminal.erase();
+      if (before && isEmpty(before)) await terminal.erase();
       return true;
     }
     return file.data.turn !== turn;

@@ -23,6 +23,8 @@ export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
 const Settings = z.object({
   disableAllHooks: z.boolean().optional(),
   allowManagedHooksOnly: z.boolean().optional(),
+  model: z.string().optional(),
+  env: z.record(z.string(), z.unknown()).optional(),
   enabledPlugins: z.record(z.string(), z.unknown()).optional(),
 });
 
@@ -55,6 +57,17 @@ export function hooksDisabledBy(env: Env, cwd?: string): string | undefined {
   if (managedOnly) return `"allowManagedHooksOnly": false (${managedOnly.path})`;
   const decisive = files.findLast((file) => file.disableAllHooks !== undefined);
   return decisive?.disableAllHooks ? `"disableAllHooks": false (${decisive.path})` : undefined;
+}
+
+/** The model that a new conversation would get. */
+export function defaultModel(env: Env, cwd: string): string {
+  const files = settingsOf(env, cwd).reverse();
+  const chosen = [
+    ...files.map((file) => file.env?.ANTHROPIC_MODEL),
+    env.ANTHROPIC_MODEL,
+    ...files.map((file) => file.model),
+  ];
+  return String(chosen.find(Boolean) ?? 'default');
 }
 
 /** `waiting` is for a person: a permission, a question or a dialog. */

@@ -78,15 +78,22 @@ url="http://larkmux/claude/$1?session=${bot.session}&nonce=$$"
 limit=0
 [ "$1" = gate ] && limit=${GATE_ANSWER_SECONDS}
 
-# True if no chat turn is running, or if this call belongs to a prompt typed at the desk since the bot stopped.
+prompt_id() { grep -o '"prompt_id":"[^"]*"' | cut -d '"' -f 4; }
+
+# The prompts typed since the bot stopped, oldest first.
+typed() (
+  cd ${shellWord(paths.spool)} && ls -tr | xargs cat |
+    grep -F '"hook_event_name":"UserPromptSubmit"' | grep -vF '"prompt":"<task-notification>' | prompt_id
+)
+
+# True if no chat turn is running, or if this call belongs to a prompt typed at the desk after it.
 at_desk() {
   chat=$(sed -n 's/^{"guard":"\\([^"]*\\)".*/\\1/p' ${shellWord(paths.state)}) || return 1
   [ -z "$chat" ] && return 0
   case $body in *'"agent_id":"'*) return 1 ;; esac
-  id=$(printf '%s' "$body" | grep -o '"prompt_id":"[^"]*"' | head -n 1)
-  [ "$chat" != sent ] && [ -n "$id" ] && [ "$id" != "\\"prompt_id\\":\\"$chat\\"" ] &&
-    grep -rhF '"hook_event_name":"UserPromptSubmit"' ${shellWord(paths.spool)} |
-    grep -F "$id" | grep -qvF '"prompt":"<task-notification>'
+  [ "$chat" = sent ] && chat=$(typed | head -n 1)
+  id=$(printf '%s' "$body" | prompt_id | head -n 1)
+  [ -n "$id" ] && [ "$id" != "$chat" ] && typed | grep -qxF "$id"
 }
 
 tries=0

@@ -5,7 +5,7 @@ import { assetPath } from '../../assets.ts';
 import type { Program } from '../../tmux/tmux.ts';
 import type { Launch } from '../agent.ts';
 import { findProgram, marked } from '../processes.ts';
-import { hooksDisabledBy, TITLE } from './home.ts';
+import { defaultModel, hooksDisabledBy, TITLE } from './home.ts';
 import { type HookPaths, hookScript, hookSettings, sessionKey } from './hooks.ts';
 import type { Flags } from './state.ts';
 
@@ -52,6 +52,7 @@ export function prepare(launch: Launch, start: Start, controlSocket: string): Pr
     hooks: hookSettings(paths),
     permissions: { allow: [plugin, ...launch.readable].map((folder) => `Read(/${literal(folder)}/**)`) },
   };
+  const model = modelFor(launch, start);
   const argv = [
     claude,
     // Without these two, searching needs Bash, which a read-only turn may not use.
@@ -60,7 +61,7 @@ export function prepare(launch: Launch, start: Start, controlSocket: string): Pr
     ...['--settings', write('settings.json', JSON.stringify(settings))],
     ...['--permission-mode', start.auto ? 'auto' : 'manual'],
     ...(launch.instructions ? ['--append-system-prompt-file', write('instructions.md', launch.instructions)] : []),
-    ...(start.model ? [`--model=${start.model}`] : []),
+    ...(model ? [`--model=${model}`] : []),
     ...(start.resume ? [`--resume=${start.resume}`, ...(start.fork ? ['--fork-session'] : [])] : []),
   ];
   const env = {
@@ -72,6 +73,13 @@ export function prepare(launch: Launch, start: Start, controlSocket: string): Pr
     CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: '1',
   };
   return { argv, cwd: launch.cwd, env: marked(env, launch.dir) };
+}
+
+/** A resumed conversation keeps its last model, so going back to the default means naming it. */
+function modelFor({ dir, env, cwd }: Launch, { model, resume }: Start): string | undefined {
+  const everChosen = join(dir, 'model-chosen');
+  if (model) writeFileSync(everChosen, '');
+  return model ?? (resume && existsSync(everChosen) ? defaultModel(env, cwd) : undefined);
 }
 
 const literal = (path: string): string => path.replace(/[*?[\]\\]/g, '\\$&');

@@ -108,6 +108,8 @@ export class Monitor {
     const watched = program.watchStatus();
     if (!ready) return dialog && Date.now() - turns.lastEventAt > 5000 ? WORKING_MS : STARTING_MS;
     if (this.idleSince || (this.dialogSince && !dialog) || !requests.settled()) return SOON_MS;
+    // The first few notices of a retry do not yet name the cause.
+    if (this.screen?.kind === 'box' && this.screen.retry?.startsWith('API error')) return SOON_MS;
     if (requests.open().length > 0 && watched && program.status() === 'waiting') return undefined;
     if (turn || dialog || program.status() === 'waiting') return WORKING_MS;
     // The transcript, which holds the usage, lags the last hook.
@@ -143,7 +145,7 @@ export class Monitor {
   }
 
   private retrying(turn: Turn, notice: string | undefined): void {
-    const attempt = notice && `${turn.id} ${notice.replace(/ in [\dms ]+/, '')}`;
+    const attempt = notice && `${turn.id} ${notice.replace(/ in [\dms ]+|(?<=^API error).*/, '')}`;
     if (!notice || attempt === this.retry) return;
     this.parts.host.emit({ turn: turn.id, type: 'retrying', notice });
     this.retry = attempt;
