@@ -10,9 +10,9 @@ It works in a scratch folder, which Ctrl-C removes. For Chinese: npm run demo zh
   ${demo.address}
 `);
 
-let closing: Promise<void> | undefined;
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(signal, () => {
-    closing ??= demo.close().finally(() => process.exit());
-  });
-}
+// Not `once`: npm passes Ctrl-C on a second time, which would cut the clearing up short.
+await new Promise((resolve) => {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+});
+await demo.close();
+process.exit();

@@ -42,7 +42,8 @@ export function cardView(context: Context, message: string): Required<View<Page>
 
 function buttonNode(action: WireButton, press: Press): HTMLElement {
   const node = h('button', { type: 'button', className: `button ${action.style}` }, action.label);
-  node.onclick = () => press(action, node);
+  // The second half of a double click could land on a request that has only just appeared.
+  node.onclick = ({ detail }) => detail < 2 && press(action, node);
   return node;
 }
 

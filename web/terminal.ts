@@ -5,7 +5,8 @@ import { Api, browserLang, tokenIn } from './api.ts';
 import { button, fill, h, logo } from './dom.ts';
 
 const RECONNECT_MS = 1000;
-const FONT = { smallest: 4, readable: 13, largest: 16, widthPerPixel: 0.61 };
+const PADDING = 16;
+const FONT = { smallest: 4, readable: 13, largest: 16, widthPerPixel: 0.61, heightPerPixel: 1.2 };
 
 /** Keys that a phone's keyboard lacks. */
 const KEYS = {
@@ -75,7 +76,6 @@ class TerminalPage {
       this.terminal.reset();
       this.terminal.resize(update.cols, update.rows);
       fill(this.notice);
-      this.fit();
       this.show(false);
     }
   }
@@ -104,11 +104,14 @@ class TerminalPage {
     );
     this.keys.hidden = !control;
     this.terminal.options.disableStdin = !control;
+    this.fit();
     if (control) this.terminal.focus();
   }
 
   private fit(): void {
-    const fitting = Math.floor((this.screen.clientWidth - 16) / this.terminal.cols / FONT.widthPerPixel);
+    const across = (this.screen.clientWidth - PADDING) / this.terminal.cols / FONT.widthPerPixel;
+    const down = (this.screen.clientHeight - PADDING) / this.terminal.rows / FONT.heightPerPixel;
+    const fitting = Math.floor(Math.min(across, down));
     const least = this.zoomed ? FONT.readable : FONT.smallest;
     this.terminal.options.fontSize = Math.max(least, Math.min(FONT.largest, fitting));
   }
