@@ -1,0 +1,129 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { writeFiles } from '../support/sandbox.ts';
+import { until } from '../support/until.ts';
+import { test } from './rig.ts';
+
+const ALLOW = { kind: 'allow' };
+
+test('questions, plans and permissions are asked, and no mode opens a way round the gate', async ({ rig }) => {
+  const made = (name) => existsSync(join(rig.project, name));
+  const answer = async (reply) => {
+    const request = await rig.next('request');
+    await rig.driver.answer(request.id, reply);
+    return request.ask;
+  };
+  writeFiles(rig.project, { 'a.txt': 'one\ntwo\n' });
+  await rig.start();
+
+  let turn = await rig.send('@@askmany', { policy: { kind: 'bypass' } });
+  expect((await answer({ kind: 'answers', answers: [['用 MySQL'], ['Auth', 'Export']] })).questions).toHaveLength(2);
+  expect((await rig.outcome(turn)).text).toMatch(/="用 MySQL".*="Auth, Export"/);
+  await rig.turn('@@write .claude/notes.md x ;; @@bash touch free', { policy: { kind: 'bypass' } });
+  expect([made('.claude/notes.md'), made('free')]).toEqual([true, true]);
+
+  turn = await rig.send('@@plan Add a test ;; @@bash touch after-plan');
+  expect(await answer(ALLOW)).toEqual({ kind: 'plan', plan: 'Add a test\n' });
+  expect((await answer({ kind: 'deny', feedback: 'Use make' })).call.detail).toBe('touch after-plan');
+  expect((await rig.outcome(turn)).text).toContain('Use make');
+  await rig.shows(/manual mode on/);
+
+  turn = await rig.send('@@tool EnterPlanMode {} ;; @@bash touch in-plan');
+  expect((await answer({ kind: 'deny' })).call.detail).toBe('touch in-plan');
+  await rig.outcome(turn);
+  await rig.tmux.keys(rig.target, ['BTab']);
+  await rig.shows(/auto mode on/);
+  const [file_path, old_string, new_string] = [join(rig.project, 'a.txt'), 'two', '$& 2'];
+  const edit = JSON.stringify({ file_path, old_string, new_string });
+  turn = await rig.send(`@@tool Read ${JSON.stringify({ file_path })} ;; @@tool Edit ${edit}`);
+  expect((await answer(ALLOW)).call.diff).toContain(' one\n-two\n+$& 2');
+  await rig.outcome(turn);
+  expect([made('after-plan'), made('in-plan'), readFileSync(file_path, 'utf8')]).toEqual([false, false, 'one\n$& 2\n']);
+});
+
+test('a turn lasts until its subagents have finished, and each may be asking at once', async ({ rig }) => {
+  await rig.start();
+  const tasks =
+    '@@tool TaskCreate {"subject":"Build","description":"d"} ;; @@tool TaskUpdate {"taskId":"1","status":"completed"}';
+  const turn = await rig.send(
+    `${tasks} ;; @@agent @@bash touch one ;; @@agent @@bash touch two; exit 3 ;; @@say started`,
+  );
+  expect((await rig.next('tasks', (event) => event.tasks[0].status === 'done')).tasks[0].title).toBe('Build');
+  const requests = [await rig.next('request'), await rig.next('request')];
+  await rig.shows(/Waiting for 2 background/);
+  expect(rig.events.some((event) => event.type === 'ended')).toBe(false);
+  for (const { id } of requests.reverse()) await rig.driver.answer(id, ALLOW);
+
+  expect((await rig.outcome(turn)).text).toMatch(/started.*TASK FINISHED/s);
+  const commands = rig.events.filter((event) => event.type === 'tool-done' && event.call.kind === 'command');
+  expect(commands.map((event) => event.exitCode).sort()).toEqual([0, 3]);
+  const output = () => rig.events.reduce((sum, event) => sum + (event.tokens?.output ?? 0), 0);
+  await expect.poll(output).toBe(rig.asked().length * 10);
+  expect(rig.events.filter((event) => event.type === 'desk')).toEqual([]);
+});
+
+test('what a person does at the desk shows, and a prompt waits for their dialog', async ({ rig }) => {
+  await rig.start();
+  await rig.atDesk('@@bash touch yes; until [ -e go ]; do sleep 0.1; done');
+  const desk = await rig.next('desk');
+  const asked = await rig.next('request');
+  const waiting = rig.send('after you');
+  await rig.pressInDialog('1');
+  expect((await rig.next('request-closed')).id).toBe(asked.id);
+  writeFiles(rig.project, { go: '' });
+  expect([desk.text.slice(0, 6), (await rig.outcome(desk.turn)).kind]).toEqual(['@@bash', 'answered']);
+  expect((await rig.outcome(await waiting)).text).toBe('ECHO: after you');
+
+  const turn = await rig.send('@@bash touch no');
+  const refused = await rig.next('request');
+  await rig.pressInDialog('Escape');
+  expect((await rig.next('request-closed')).id).toBe(refused.id);
+  expect(await rig.outcome(turn)).toEqual({ kind: 'stopped' });
+
+  await rig.atDesk('/theme ');
+  const dialog = await rig.next('request');
+  expect(dialog.ask).toMatchObject({ kind: 'dialog', screen: expect.stringContaining('❯ ✔ Dark mode') });
+  const held = rig.send('held');
+  await until(async () => {
+    await rig.driver.terminal.keys(['Down']);
+    return !(await rig.driver.terminal.screen()).includes('❯ ✔ Dark mode');
+  });
+  expect((await rig.next('request', (event) => !event.ask.screen.includes('❯ ✔'))).id).toBe(dialog.id);
+  await rig.driver.terminal.keys(['Escape']);
+  expect((await rig.next('request-closed')).id).toBe(dialog.id);
+  expect((await rig.outcome(await held)).text).toBe('ECHO: held');
+});
+
+test('stopping ends commands and subagents, and leaves nothing in the box', async ({ rig }) => {
+  const running = async (name) => {
+    const path = join(rig.project, name);
+    return Number(await until(() => existsSync(path) && readFileSync(path, 'utf8')));
+  };
+  const stop = async (turn) => {
+    await rig.driver.interrupt();
+    expect(await rig.outcome(turn)).toEqual({ kind: 'stopped' });
+    expect(await rig.driver.terminal.screen()).toMatch(/^❯\u00a0?$/m);
+  };
+  const bypass = { policy: { kind: 'bypass' } };
+  await rig.start();
+  await stop(await rig.send('@@sleep 60000'));
+  await stop(await rig.send('@@sleep 60001'));
+  const retried = await rig.send('@@http 401');
+  await rig.next('retrying', (event) => event.notice.includes('401'));
+  await stop(retried);
+
+  for (const [name, start] of [
+    ['front', '@@bash'],
+    ['back', '@@agent @@bash'],
+  ]) {
+    const turn = await rig.send(`${start} echo $$ > ${name}; while :; do sleep 1; done`, bypass);
+    const pid = await running(name);
+    await stop(turn);
+    await until(() => !isRunning(pid), 'the command to end');
+  }
+  expect((await rig.turn('next')).text).toBe('ECHO: next');
+  expect(JSON.stringify(rig.asked().at(-1).body.messages)).toContain('> front');
+  expect(rig.events.filter((event) => ['desk', 'lost'].includes(event.type))).toEqual([]);
+});

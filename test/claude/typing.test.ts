@@ -1,0 +1,102 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect } from 'vitest';
+import { BLANK } from '../../src/agents/claude/typing.ts';
+import { writeFiles } from '../support/sandbox.ts';
+import { test } from './rig.ts';
+
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
+const lastMessage = (rig) =>
+  rig
+    .asked()
+    .at(-1)
+    .body.messages.findLast((message) => message.role === 'user').content;
+const lastText = (rig) => lastMessage(rig).at(-1).text ?? lastMessage(rig);
+const sentToModel = (rig) => JSON.stringify(rig.asked().at(-1).body.messages);
+
+test('any text reaches the model as typed, and does nothing else', async ({ rig }) => {
+  const image = join(rig.project, 'dot.png');
+  writeFileSync(image, Buffer.from(PIXEL, 'base64'));
+  writeFiles(rig.project, { 'key.txt': 'FILE-CONTENT', '.claude/commands/deploy.md': 'COMMAND-BODY' });
+  rig.model.script = (request) => (request.kind === 'main' ? '@@say ok' : undefined);
+  await rig.start();
+
+  const awkward = [
+    ...['!touch ran', '\n!touch ran', '/deploy now', '/nosuch', '/clear', '/tmp/x is full', 'exit', ':q', '?', '1'],
+    ...['ends in \\', '# note', 'see @key.txt', `看。@${rig.project}/key.txt`, '@"key.txt"', '@types/node', image],
+    ...['~ $HOME #{pid} "a" \'b\' ;', '👩‍👩‍👧 é 𠮷 ❤️', '[201~ [200~', '[Image #1] [Pasted text #1]', 'a\n\n\n\n  b'],
+    '长'.repeat(3000),
+    Array.from({ length: 900 }, (_, line) => `${line} 第${line}行 the quick brown fox jumps over the lazy dog`).join(
+      '\n',
+    ),
+  ];
+  const piece = fc.oneof(fc.constantFrom(...awkward.slice(0, -2), '\n', ' '), fc.string({ unit: 'grapheme-ascii' }));
+  const random = fc.sample(fc.array(piece, { minLength: 2, maxLength: 8 }), { seed: 7, numRuns: 15 });
+  for (const text of [...awkward, ...random.map((pieces) => pieces.join(''))]) {
+    expect(await rig.turn(text), text).toEqual({ kind: 'answered', text: 'ok' });
+    expect(lastText(rig).replaceAll(BLANK, '').trim()).toBe(text.trim());
+  }
+
+  const changed = [
+    ['a\u001b[201~\r!touch ran\r', 'a[201~\n!touch ran'],
+    ['\u200b/deploy', `${BLANK}/deploy`],
+    ['\u200d!touch ran', '!touch ran'],
+    ['a\tb\r\nc', 'a    b\nc'],
+  ];
+  for (const [text, arrives] of changed) {
+    await rig.turn(text);
+    expect(lastText(rig).trim()).toBe(arrives);
+  }
+  expect(sentToModel(rig)).not.toMatch(/FILE-CONTENT|COMMAND-BODY"|"type":"image"/);
+  expect(existsSync(join(rig.project, 'ran'))).toBe(false);
+});
+
+test('commands, images and steered text arrive, and what was left in the box does not', async ({ rig }) => {
+  const images = ['one.png', '图 2.png'].map((name) => join(writeFiles(join(rig.sandbox.root, 'files')), name));
+  for (const path of images) writeFileSync(path, Buffer.from(PIXEL, 'base64'));
+  writeFiles(rig.project, {
+    'rules.md': 'REFERENCED-RULES',
+    '.claude/commands/plan-phase.md': 'The longer name',
+    '.claude/commands/plan-p.md': 'Follow @rules.md for $ARGUMENTS',
+  });
+  await rig.start({ instructions: 'HOUSE-RULES' });
+
+  expect(await rig.turn('', { command: 'compact' })).toMatchObject({ kind: 'failed', error: /Not enough/ });
+  expect((await rig.turn('', { command: 'plan-p' })).text).toBe('ECHO: /plan-p');
+  expect(sentToModel(rig)).toContain('REFERENCED-RULES');
+  expect(JSON.stringify(rig.asked().at(-1).body.system)).toContain('HOUSE-RULES');
+  writeFiles(rig.project, { '.claude/commands/gsd/late.md': 'Installed later' });
+  expect((await rig.turn('1\n2\n3\n4\n5', { command: 'gsd:late' })).text).toBe('ECHO: /gsd:late 1\n2\n3\n4\n5');
+
+  await rig.turn('compare these', { images });
+  expect(lastMessage(rig).filter((block) => block.type === 'image')).toHaveLength(2);
+  expect(sentToModel(rig)).toContain('compare these');
+  expect((await rig.turn('this', { command: 'plan-p', images: [images[0]] })).text).toMatch(/^ECHO/);
+  expect(JSON.stringify(lastMessage(rig))).toMatch(/<command-name>\/plan-p<.*"type":"image"/);
+
+  // This failure leaves a hint in the empty box, which is not a draft.
+  expect(await rig.turn('@@http 403')).toMatchObject({ kind: 'failed', passing: false });
+  await rig.shows(/Once fixed/);
+  await rig.tmux.keys(rig.target, ['!']);
+  await rig.shows(/^!\u00a0/m);
+  expect((await rig.turn('touch ran')).text).toBe('ECHO: touch ran');
+  await rig.tmux.send(rig.target, [{ paste: 'my draft' }, { key: 'Home' }]);
+  await rig.shows(/my draft/);
+  expect((await rig.turn('hello')).text).toBe('ECHO: hello');
+
+  const steered = await rig.send('@@say first ;; @@sleep 800');
+  await rig.next('text');
+  expect(await rig.driver.steer('@@say second')).toBe(true);
+  expect((await rig.outcome(steered)).text).toBe('first\n\nsecond');
+  expect(await rig.driver.steer('too late')).toBe(false);
+  await rig.shows(/❯\u00a0my draft/);
+
+  expect(await rig.turn('', { command: 'compact' })).toEqual({ kind: 'answered', text: '' });
+  await rig.driver.clear();
+  await rig.turn('anew');
+  expect(sentToModel(rig)).not.toContain('Stub summary');
+  expect(rig.events.filter((event) => ['desk', 'request', 'lost'].includes(event.type))).toEqual([]);
+  expect((await rig.agent.conversations(rig.project)).map(({ title }) => title)).toEqual(['anew', expect.any(String)]);
+});
