@@ -123,6 +123,8 @@ export interface RequestView {
   session: string;
   id: string;
   where: string;
+  /** The project's path, which paths inside it are shown without. */
+  folder: string;
   asker?: Person;
   destructive: boolean;
   rule?: RuleView;
@@ -162,6 +164,10 @@ export const fieldNames = (index: number): { choice: string; other: string } => 
   other: `other${index}`,
 });
 
+/** The path of a single file is on the card already. */
+const withoutLoneHeader = (diff: string): string =>
+  diff.match(/^\+\+\+ /gm)?.length === 1 ? diff.replace(/^(?:[^@\n].*\n){0,3}--- .*\n\+\+\+ .*\n/, '') : diff;
+
 function parts(lang: Lang, view: RequestView): Parts {
   const t = requestWords[lang];
   const { ask, session, id } = view;
@@ -170,12 +176,17 @@ function parts(lang: Lang, view: RequestView): Parts {
   switch (ask.kind) {
     case 'permission': {
       const { name, kind, detail, diff } = ask.call;
+      const inProject = (path: string): string =>
+        path.startsWith(`${view.folder}/`) ? path.slice(view.folder.length + 1) : path;
       return {
         title: view.destructive ? t.destructive(name) : t.permission(name),
         subject: [
           ...(ask.reason ? [text(ask.reason)] : []),
-          code(detail, kind === 'command' ? 'bash' : undefined),
-          ...(diff ? [code(diff, 'diff')] : []),
+          code(
+            kind === 'edit' ? detail.split('\n').map(inProject).join('\n') : detail,
+            kind === 'command' ? 'bash' : undefined,
+          ),
+          ...(diff ? [code(withoutLoneHeader(diff), 'diff')] : []),
           ...(view.destructive ? [text(t.destructiveHint)] : []),
         ],
         controls: view.rule ? [note(t.alwaysAdds(describeRule(lang, view.rule)))] : [],

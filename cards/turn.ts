@@ -150,7 +150,11 @@ export function progressCard(lang: Lang, view: ProgressView): Card {
       view.desk && note(`${t.desk}: ${excerpt(view.title, 300)}`),
       view.recovered && text(t.recovered),
       ...activityBlocks(lang, view),
-      note([view.where, t.elapsed(duration(lang, view.elapsedMs)), silent].filter(Boolean).join(' · ')),
+      note(
+        [view.where, view.elapsedMs >= 1000 && t.elapsed(duration(lang, view.elapsedMs)), silent]
+          .filter(Boolean)
+          .join(' · '),
+      ),
     ],
     [stopButton(common[lang].stop, view)],
   );

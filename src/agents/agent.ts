@@ -203,6 +203,8 @@ export interface Agent {
   check(): Promise<AgentHealth>;
   /** The quick part of `check`, which touches no settings or login. */
   checkVersion?(): Promise<AgentHealth>;
+  /** Whether the user has told this agent to trust exactly this folder. */
+  trusts?(cwd: string): boolean;
   /** Commands and skills installed in the project or for the user, read from disk. */
   commands(cwd: string): Promise<SlashCommand[]>;
   /** Newest first, including those begun outside larkmux. */

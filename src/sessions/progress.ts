@@ -86,7 +86,7 @@ export class Progress {
       desk: turn.origin?.kind === DESK,
       recovered: turn.recovered,
       waiting: this.isWaiting(),
-      tool: this.activity.tools.at(-1),
+      tool: this.isWaiting() ? undefined : this.activity.tools.at(-1),
       elapsedMs: Date.now() - turn.createdAt,
       silentMs: Date.now() - this.activity.at,
     };

@@ -161,6 +161,7 @@ export class Requests {
     const view: RequestView = {
       ...request,
       session: record.id,
+      folder: record.project.path,
       where: `${record.project.name} · ${agents.title(record.agent)}`,
       destructive: request.ask.kind === 'permission' && isDestructive(request.ask.call),
     };

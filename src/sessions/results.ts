@@ -131,11 +131,12 @@ export class Results {
     }
   }
 
-  /** A short turn's progress card becomes its answer. A long one's answer is a new message, which notifies. */
+  /** A short turn's progress card becomes its answer. After a long turn or a request, nobody is looking at that card. */
   announce({ outbox, address, lang, agents }: Shared, result: Result): void {
     if (result.quiet) return;
     const { ending, endedAt, createdAt } = result;
-    const long = endedAt - createdAt >= LONG_TURN_MS && (ending.kind === 'answered' || ending.kind === 'failed');
+    const long =
+      (result.asked || endedAt - createdAt >= LONG_TURN_MS) && (ending.kind === 'answered' || ending.kind === 'failed');
     const view = {
       ...result,
       ...result.trace,

@@ -66,6 +66,8 @@ export interface Turn extends TurnSpec {
   losses: number;
   /** Its session had to be brought back, during this turn or just before. */
   recovered: boolean;
+  /** A request's card has come below its progress card. */
+  asked?: boolean;
   createdAt: number;
   trace: Trace;
 }

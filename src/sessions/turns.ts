@@ -93,6 +93,8 @@ export class Turns {
 
   /** A request has opened or closed. */
   waitingChanged(): void {
+    const turn = this.current;
+    if (turn && !turn.asked && this.requests.open.length > 0) this.amend(turn.id, () => ({ asked: true }));
     this.deadline?.refresh();
     for (const progress of this.progress.values()) progress.resume();
     this.listener.changed();
