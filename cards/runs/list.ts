@@ -1,0 +1,80 @@
+import { type Block, type Button, type Card, card, command, divider, note, row, shortcut, text } from '../card.ts';
+import { ago, common, excerpt, notice } from '../common.ts';
+import { type Lang, wording } from '../wording.ts';
+import { currentStep, heading, type RunView, runButtons } from './run.ts';
+import { runWords } from './words.ts';
+
+export const listWords = wording({
+  zh: {
+    help: {
+      runs: ['查看后台任务'],
+      pause: ['在当前步骤结束后暂停后台任务'],
+      continue: ['继续已暂停或受阻的后台任务'],
+    },
+    title: '后台任务',
+    none: '这里没有进行中的后台任务。',
+    recent: '最近结束',
+    which: { pause: '要暂停哪一个？', continue: '要继续哪一个？' },
+    nothing: {
+      pause: '这里没有正在执行的后台任务。要打断当前的对话，请发送 /stop。',
+      continue: '这里没有已暂停或受阻的后台任务。要让智能体接着做，直接告诉它即可。',
+    },
+    unknown: (id: string) => `这里没有编号为 ${id} 的任务。发送 /runs 查看。`,
+    continued: '已继续',
+    emptyAnswer: '请先写下回答。',
+  },
+  en: {
+    help: {
+      runs: ['List background runs'],
+      pause: ['Pause a run when its current step ends'],
+      continue: ['Continue a paused or blocked run'],
+    },
+    title: 'Runs',
+    none: 'No run is open here.',
+    recent: 'Recently ended',
+    which: { pause: 'Pause which?', continue: 'Continue which?' },
+    nothing: {
+      pause: 'No run is working here. To interrupt a turn, send /stop.',
+      continue: 'No run is paused or blocked here. To have the agent carry on, just tell it.',
+    },
+    unknown: (id) => `There is no run ${id} here. Send /runs to see them.`,
+    continued: 'Continuing',
+    emptyAnswer: 'Write an answer first.',
+  },
+});
+
+/** One open run in a list. Each button leaves those of the other runs working. */
+export function runRow(lang: Lang, view: RunView): Block {
+  const step = view.blocker?.detail || view.ask?.question || currentStep(view);
+  const buttons = runButtons(lang, view).map((button): Button => ({ ...button, decides: false }));
+  return row([heading(lang, view), step && `▶ ${excerpt(step, 80)}`].filter(Boolean).join('\n'), ...buttons);
+}
+
+export function runsCard(lang: Lang, open: RunView[], ended: { view: RunView; agoMs: number }[]): Card {
+  const t = listWords[lang];
+  const past = ended.map(({ view, agoMs }) => `${heading(lang, view)} · ${ago(lang, agoMs)}`);
+  return card(
+    'neutral',
+    t.title,
+    [
+      open.length === 0 && text(t.none),
+      ...open.map((view) => runRow(lang, view)),
+      ...(past.length > 0 ? [divider, note(t.recent), text(past.join('\n'))] : []),
+    ],
+    [shortcut(common[lang].status, command('/status'))],
+  );
+}
+
+export const whichRunCard = (lang: Lang, wish: 'pause' | 'continue', views: RunView[]): Card =>
+  card(
+    'neutral',
+    listWords[lang].which[wish],
+    views.map((view) => runRow(lang, view)),
+  );
+
+/** The answer to `/pause` or `/continue`: the run's own card may be far up the chat. */
+export function wishedCard(lang: Lang, wish: 'pause' | 'continue', view: RunView): Card {
+  const t = runWords[lang];
+  const title = wish === 'continue' ? listWords[lang].continued : view.halting ? t.halting.paused : t.states.paused;
+  return notice('neutral', title, excerpt(view.title));
+}

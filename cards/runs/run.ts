@@ -1,0 +1,212 @@
+import {
+  type Block,
+  type Button,
+  type ButtonStyle,
+  type Card,
+  card,
+  choice,
+  code,
+  command,
+  facts,
+  fold,
+  markdown,
+  mention,
+  named,
+  note,
+  type Person,
+  shortcut,
+  type Tone,
+  text,
+} from '../card.ts';
+import { common, duration, excerpt } from '../common.ts';
+import { type ChangesView, type CommandView, changeBlocks, commandBlocks, resultWords } from '../result.ts';
+import { type ActivityView, activityBlocks, turnWords } from '../turn.ts';
+import type { Lang } from '../wording.ts';
+import { runWords } from './words.ts';
+
+type Words = typeof runWords.zh;
+export type RunState = keyof Words['states'];
+export type Wish = 'pause' | 'continue' | 'skip' | 'cancel';
+
+export interface StepView {
+  title: string;
+  status: 'done' | 'failed' | 'skipped' | 'active' | 'pending';
+  tookMs?: number;
+  answer?: string;
+}
+
+export interface RunView {
+  id: string;
+  title: string;
+  lang: Lang;
+  state: RunState;
+  halting?: keyof Words['halting'];
+  /** Which call for a person its buttons belong to. */
+  calls: number;
+  done: number;
+  total: number;
+  steps: StepView[];
+  where: string;
+  asker?: Person;
+  elapsedMs: number;
+  silentMs: number;
+  note?: string;
+  wait?: keyof Words['waits'];
+  retry?: { count: number; limit: number; error: string };
+  activity?: ActivityView;
+  output?: string;
+  ask?: { question: string; choices?: string[]; confirm?: string[] };
+  blocker?: {
+    cause: keyof Words['blockedBy'];
+    detail: string;
+    suggestion?: string;
+    command?: string;
+    exitCode?: number;
+  };
+  skips: boolean;
+  verdict?: keyof Words['verdicts'];
+  check?: CommandView & { output: string };
+  /** The agent's last answer, unless it had a card of its own. */
+  answer?: string;
+  changes?: ChangesView;
+  commands?: CommandView[];
+  /** Who cancelled it. */
+  by?: Person;
+}
+
+const STEPS_BEFORE = 4;
+const STEPS_SHOWN = 12;
+const OUTPUT_LINES = 8;
+const MARKS = { done: '✓', failed: '✗', skipped: '–', active: '▶', pending: '○' };
+const TONES: Record<RunState, Tone> = {
+  idle: 'neutral',
+  executing: 'working',
+  'waiting-user': 'waiting',
+  blocked: 'failed',
+  stale: 'waiting',
+  paused: 'neutral',
+  completed: 'done',
+  cancelled: 'neutral',
+};
+
+export const currentStep = ({ steps }: RunView): string | undefined =>
+  steps.find(({ status }) => status === 'active')?.title;
+
+/** `执行中 [2/5]`: the step that it is on, or at the end how many were done. */
+export function stateLine(lang: Lang, view: RunView): string {
+  const t = runWords[lang];
+  const { state, done, total, verdict, check } = view;
+  const at = currentStep(view) === undefined ? done : Math.min(done + 1, total);
+  const outcome = check && !check.ok ? t.checkFailed : verdict && t.verdicts[verdict];
+  return `${t.states[state]}${total > 1 ? ` [${at}/${total}]` : ''}${verdict ? ` · ${outcome}` : ''}`;
+}
+
+export const heading = (lang: Lang, view: RunView): string => `${stateLine(lang, view)} · ${excerpt(view.title, 40)}`;
+
+export const footer = (view: RunView, time: string): Block => note(`${view.where} · ${time} · ${view.id}`);
+
+/** However long the run, the steps around the current one. */
+function stepList(lang: Lang, steps: StepView[]): string {
+  const t = runWords[lang];
+  const current = steps.findIndex(({ status }) => status === 'active' || status === 'pending');
+  const from = Math.max(0, Math.min(current < 0 ? steps.length : current - STEPS_BEFORE, steps.length - STEPS_SHOWN));
+  const later = steps.length - from - STEPS_SHOWN;
+  const lines = steps.slice(from, from + STEPS_SHOWN).map(({ title, status, tookMs = 0, answer }) => {
+    const after = answer ? ` → ${excerpt(answer, 40)}` : tookMs >= 1000 ? ` · ${duration(lang, tookMs)}` : '';
+    return `${MARKS[status]} ${excerpt(title, 80)}${after}`;
+  });
+  return [from > 0 && t.earlier(from), ...lines, later > 0 && t.later(later)].filter(Boolean).join('\n');
+}
+
+export const wishButton = (label: string, { id, calls }: RunView, wish: Wish, style?: ButtonStyle): Button =>
+  choice(label, { action: 'run', data: { run: id, wish, calls } }, style);
+
+/** The buttons that fit the state. */
+export function runButtons(lang: Lang, view: RunView): Button[] {
+  const t = runWords[lang];
+  const { state, halting } = view;
+  const proceed = wishButton(common[lang].proceed, view, 'continue', 'primary');
+  const cancel = wishButton(t.cancel, view, 'cancel', 'danger');
+  if (state === 'completed' || state === 'cancelled' || halting === 'cancelled') return [];
+  if (state === 'blocked') return [proceed, ...(view.skips ? [wishButton(t.skip, view, 'skip')] : []), cancel];
+  if (state === 'paused') return [proceed, cancel];
+  if (view.ask) return [cancel];
+  return [
+    halting ? proceed : wishButton(t.pause, view, 'pause'),
+    wishButton(common[lang].stop, view, 'cancel', 'danger'),
+  ];
+}
+
+/** What blocks it, how to recover, and what it does next. */
+export function blockerBlocks(lang: Lang, view: RunView): Block[] {
+  const t = runWords[lang];
+  if (!view.blocker) return [];
+  const { cause, detail, suggestion, command: line, exitCode } = view.blocker;
+  const [what = '', how = ''] = t.blockedBy[cause];
+  const raw = [line && `$ ${excerpt(line, 300)}`, detail, exitCode && resultWords[lang].exit(exitCode)];
+  const ahead = view.steps.filter(({ status }) => status === 'active' || status === 'pending');
+  const next = (cause === 'declared' && ahead[1]) || ahead[0];
+  return [
+    ...(cause === 'declared' ? [text(detail)] : [text(what), code(raw.filter(Boolean).join('\n'))]),
+    facts([
+      [t.suggestion, suggestion ?? how],
+      [t.nextAction, excerpt(next?.title ?? t.finish, 80)],
+    ]),
+  ];
+}
+
+export function runCard(lang: Lang, view: RunView): Card {
+  const t = runWords[lang];
+  const { state, retry, activity, output, wait, halting } = view;
+  return card(
+    TONES[state],
+    heading(lang, view),
+    [
+      view.steps.length > 0 && text(stepList(lang, view.steps)),
+      view.note && markdown(view.note),
+      state === 'idle' && text(t.behind),
+      wait && note(t.waits[wait]),
+      halting && text(t.halting[halting]),
+      ...(retry ? [text(t.retrying(retry.count, retry.limit)), code(excerpt(retry.error, 300))] : []),
+      ...(activity ? activityBlocks(lang, activity) : []),
+      output && code(output.split('\n').slice(-OUTPUT_LINES).join('\n').slice(-1000)),
+      ...blockerBlocks(lang, view),
+      footer(view, turnWords[lang].elapsed(duration(lang, view.elapsedMs))),
+    ],
+    runButtons(lang, view),
+  );
+}
+
+export function finalCard(lang: Lang, view: RunView): Card {
+  const [t, words] = [runWords[lang], resultWords[lang]];
+  const { state, check, changes, verdict } = view;
+  const failed = check !== undefined && !check.ok;
+  const changed = Boolean(changes?.files.length);
+  const unchecked = verdict === 'unverified' && !check;
+  return card(
+    failed && state === 'completed' ? 'failed' : TONES[state],
+    heading(lang, view),
+    [
+      state === 'completed' && view.asker && mention([view.asker]),
+      view.by && named([view.by], t.cancelledBy),
+      (view.answer ?? view.note) && markdown(view.answer ?? view.note ?? ''),
+      view.steps.length > 1 && fold(t.steps, [text(stepList(lang, view.steps))]),
+      ...(changes ? changeBlocks(lang, changes) : []),
+      ...commandBlocks(lang, view.commands ?? []),
+      check && text(`${MARKS[failed ? 'failed' : 'done']} ${t.check}: ${excerpt(check.command, 200)}`),
+      failed && check.output && code(check.output),
+      unchecked && note(t.noCheck),
+      footer(view, words.took(duration(lang, view.elapsedMs))),
+    ],
+    [
+      changed && shortcut(words.diff, command('/diff', view.id)),
+      changed && shortcut(words.undo, command('/undo', view.id)),
+      (failed || unchecked) && shortcut(failed ? t.recheck : t.setCheck, command('/check')),
+      !changed && shortcut(t.runs, command('/runs')),
+    ],
+  );
+}
+
+/** What is left of the run's card when the result has a message of its own. */
+export const movedOnCard = (lang: Lang, view: RunView): Card =>
+  card('neutral', resultWords[lang].below, [note(`${excerpt(view.title)} · ${view.id}`)]);

@@ -1,0 +1,23 @@
+import { readFile, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { runWords } from '../../cards/runs/words.ts';
+import { isInside } from '../projects/paths.ts';
+import type { Run } from './run.ts';
+import type { ArtifactStep, Outcome } from './step.ts';
+
+const MAX_MEGABYTES = 16;
+
+/** Looks at a file and runs nothing. The outcome's text is the file's content, or what is wrong with it. */
+export async function verifyArtifact(run: Run, { path, contains, anywhere }: ArtifactStep): Promise<Outcome> {
+  const t = runWords[run.lang].artifact;
+  const file = resolve(run.project.path, path);
+  const missing = (why: string): Outcome => ({ fault: 'missing', text: `${path}: ${why}` });
+  if (!anywhere && !isInside(run.project.path, file)) return missing(t.outside);
+  const stats = await stat(file).catch(() => undefined);
+  if (stats?.isDirectory() && !contains) return { text: '' };
+  if (!stats?.isFile()) return missing(t.absent);
+  if (stats.size === 0) return missing(t.empty);
+  if (stats.size > MAX_MEGABYTES * 2 ** 20) return contains ? missing(t.huge(MAX_MEGABYTES)) : { text: '' };
+  const text = await readFile(file, 'utf8');
+  return contains && !text.includes(contains) ? missing(t.lacks(contains)) : { text };
+}

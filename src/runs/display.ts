@@ -1,0 +1,101 @@
+import type { Card } from '../../cards/card.ts';
+import { callCard, settledCard } from '../../cards/runs/call.ts';
+import { finalCard, movedOnCard, type RunView, runCard } from '../../cards/runs/run.ts';
+import type { Address } from '../chat/outbox.ts';
+import { Pacer } from '../sessions/pacer.ts';
+import { digest } from '../store/store.ts';
+import type { Kind } from './kind.ts';
+import type { RunParts } from './parts.ts';
+import { hasEnded, isActive, type Run } from './run.ts';
+import { isCheck, isTurn } from './step.ts';
+
+/** How much slower timed edits become when the month's quota runs low. */
+const SPARING = 5;
+
+/** The `about` of a run's cards, and the key of its main one. */
+export const aboutRun = (id: string): string => `run/${id}`;
+
+/** One run's card, and the messages with which it calls for a person. */
+export class Display {
+  private readonly pacer: Pacer;
+  /** What the card last showed of the things that are redrawn at once. */
+  private drawn?: string;
+
+  constructor(
+    private readonly parts: RunParts,
+    private readonly kind: Kind,
+    private readonly look: () => { run: Run; view: RunView },
+  ) {
+    const { config, channels } = parts;
+    this.pacer = new Pacer(
+      () => this.draw(),
+      () => {
+        const { run, view } = look();
+        const moves = isActive(run.phase) && view.state !== 'waiting-user';
+        return moves ? config.progressMs * (channels.isSparing(run.chat) ? SPARING : 1) : Number.POSITIVE_INFINITY;
+      },
+    );
+  }
+
+  refresh(): void {
+    const { run, view } = this.look();
+    if (hasEnded(run)) return;
+    const state = [view.state, view.halting, run.calls, run.retries].join();
+    if (state === this.drawn) {
+      this.pacer.soon();
+      return;
+    }
+    this.drawn = state;
+    this.pacer.now();
+    this.call(run, view);
+  }
+
+  /** An edit notifies nobody, so a run that completes says so in a new message. */
+  finish(): void {
+    const { outbox } = this.parts;
+    const { run, view } = this.look();
+    const key = aboutRun(run.id);
+    this.pacer.stop();
+    this.call(run, view);
+    if (run.hidden && !outbox.has(key) && !run.log.some(({ step }) => isCheck(step))) return;
+    const card = this.decorated(finalCard(view.lang, view), run, view);
+    if (view.state === 'completed') outbox.once(`${key}/result`, addressOf(run), card);
+    if (outbox.has(key))
+      outbox.show(key, addressOf(run), view.state === 'completed' ? movedOnCard(view.lang, view) : card);
+  }
+
+  private draw(): void {
+    const { outbox } = this.parts;
+    const { run, view } = this.look();
+    const [key, step] = [aboutRun(run.id), run.queue[0]];
+    const needed = !run.hidden || outbox.has(key) || run.phase.state === 'idle' || (step && isCheck(step));
+    if (needed && !hasEnded(run)) outbox.show(key, addressOf(run), this.decorated(runCard(view.lang, view), run, view));
+  }
+
+  /** Sends the current call for a person, and takes the buttons off the one before. */
+  private call(run: Run, view: RunView): void {
+    const { outbox } = this.parts;
+    const [step] = run.queue;
+    const card = callCard(view.lang, { ...view, state: run.phase.state });
+    const key = (call: number): string => `${aboutRun(run.id)}/call/${call}`;
+    const past = key(card ? run.calls - 1 : run.calls);
+    const letter = outbox.letter(digest(past));
+    if (letter?.card.actions.length && !letter.uses.some(({ decides }) => decides)) {
+      outbox.show(past, addressOf(run), settledCard(view.lang, letter.card, run.reply));
+    }
+    // A loud turn reports its own silence.
+    const told = run.phase.state === 'stale' && step && isTurn(step) && step.loud;
+    if (card && !told) outbox.once(key(run.calls), addressOf(run), card);
+  }
+
+  private decorated(card: Card, run: Run, { lang }: RunView): Card {
+    try {
+      return this.kind.decorate?.(card, run, lang) ?? card;
+    } catch (err) {
+      this.parts.log.error({ err, run: run.id }, 'a workflow failed on a card');
+      return card;
+    }
+  }
+}
+
+const addressOf = ({ id, chat, replyTo }: Run): Address => ({ chat, replyTo, about: aboutRun(id) });

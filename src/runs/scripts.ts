@@ -1,0 +1,85 @@
+import { projectWords } from '../../cards/basics/project.ts';
+import { endProcesses } from '../agents/processes.ts';
+import { isFolder } from '../projects/projects.ts';
+import type { Collection } from '../store/collection.ts';
+import { trusted } from '../store/store.ts';
+import type { RunParts } from './parts.ts';
+import { attemptOf, type Run } from './run.ts';
+import { type Exit, runShell } from './shell.ts';
+import type { Outcome, ScriptStep } from './step.ts';
+
+/** Stored before a script starts. One with no `exit` that this process is not running was cut off. */
+interface Started {
+  command: string;
+  before?: string;
+  exit?: Exit;
+}
+
+export const SCRIPT_MINUTES = 30;
+
+/** The steps that are scripts. */
+export class Scripts {
+  private readonly started: Collection<Started>;
+  private readonly running = new Set<string>();
+  private stopping = false;
+
+  constructor(private readonly parts: RunParts) {
+    this.started = parts.store.collection('scripts', trusted<Started>());
+  }
+
+  /** Runs the script, unless this attempt has been started before. */
+  async perform(run: Run, step: ScriptStep, signal: AbortSignal, heard: (output: string) => void): Promise<Outcome> {
+    const id = attemptOf(run);
+    const { command, before, exit } = this.started.get(id) ?? (await this.execute(run, step, signal, heard));
+    if (!exit) await endProcesses(this.owner(id));
+    const { fault, output, exitCode } = exit ?? { fault: 'cut', output: '' };
+    return { ...(await this.changesSince(run, before)), fault, text: output, script: { command, exitCode } };
+  }
+
+  /** Nothing, where the run's folder cannot be saved. */
+  async snapshot({ project, loose }: Pick<Run, 'project' | 'loose'>): Promise<string | undefined> {
+    return loose ? undefined : this.parts.snapshots.take(project.path).catch(() => undefined);
+  }
+
+  async changesSince(run: Run, before?: string): Promise<Pick<Outcome, 'span' | 'changes' | 'unseen'>> {
+    const after = before && (await this.snapshot(run));
+    if (!before || !after) return { unseen: true };
+    const span = { before, after, written: [] };
+    return this.parts.snapshots.changes(run.project.path, span).then(
+      (changes) => ({ span, changes }),
+      () => ({ unseen: true }),
+    );
+  }
+
+  forget({ log }: Run): void {
+    for (const { id, script } of log) if (script) this.started.delete(id);
+  }
+
+  /** The bot is stopping. What it ends here counts as cut off at the next start. */
+  async stop(): Promise<void> {
+    this.stopping = true;
+    await Promise.all([...this.running].map((id) => endProcesses(this.owner(id))));
+  }
+
+  private async execute(
+    run: Run,
+    { command, timeoutMs = SCRIPT_MINUTES * 60_000 }: ScriptStep,
+    signal: AbortSignal,
+    heard: (output: string) => void,
+  ): Promise<Started> {
+    const [id, cwd] = [attemptOf(run), run.project.path];
+    if (!isFolder(cwd)) throw projectWords.refusal((t) => t.gone(cwd));
+    const started = { command, before: await this.snapshot(run) };
+    if (signal.aborted || this.stopping) return { ...started, exit: { fault: 'stopped', output: '' } };
+    this.started.put(id, started);
+    this.running.add(id);
+    const shell = { owner: this.owner(id), command, cwd, env: this.parts.config.childEnv, timeoutMs, signal, heard };
+    const ended = { ...started, exit: await runShell(shell).finally(() => this.running.delete(id)) };
+    if (!this.stopping) this.started.put(id, ended);
+    return ended;
+  }
+
+  private owner(attempt: string): string {
+    return `${this.parts.store.root}/${attempt}`;
+  }
+}

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import stripAnsi from 'strip-ansi';
+import { endProcesses, marked } from '../agents/processes.ts';
+import type { Fault } from './step.ts';
+
+export interface Shell {
+  /** Marks its processes, so that they can be found again after a crash. */
+  owner: string;
+  command: string;
+  cwd: string;
+  env: Record<string, string>;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** Called with the end of the output so far. */
+  heard(output: string): void;
+}
+
+export interface Exit {
+  fault?: Fault;
+  exitCode?: number;
+  output: string;
+}
+
+const KEPT_OUTPUT = 8000;
+/** For the last of the output, should a process that could not be found keep the pipe open. */
+const DRAIN_MS = 1000;
+
+/** Runs a command to its end or its time limit, keeps the end of its output, and leaves no process behind. */
+export async function runShell({ owner, command, cwd, env, timeoutMs, signal, heard }: Shell): Promise<Exit> {
+  const child = execa('/bin/sh', ['-c', command], {
+    ...{ cwd, env: marked(env, owner), extendEnv: false },
+    ...{ stdin: 'ignore', all: true, buffer: false, reject: false, detached: true },
+  });
+  let output = '';
+  child.all.setEncoding('utf8').on('data', (chunk: string) => {
+    output = (output + chunk).slice(-KEPT_OUTPUT);
+    heard(output);
+  });
+  const over = new AbortController();
+  const fault = await Promise.race<Fault | undefined>([
+    once(child, 'exit').then(([status]) => (status === 0 ? undefined : 'failed')),
+    sleep(timeoutMs, 'timeout' as const, { signal: over.signal }),
+    once(signal, 'abort', { signal: over.signal }).then(() => 'stopped' as const),
+  ]).finally(() => over.abort());
+  const exitCode = child.exitCode ?? undefined;
+  await endProcesses(owner);
+  try {
+    // Whatever has emptied its environment is still in the process group.
+    if (child.pid) process.kill(-child.pid, 'SIGKILL');
+  } catch {
+    // The group is empty.
+  }
+  await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+  child.all.destroy();
+  return { fault, exitCode, output: readable(output) };
+}
+
+/** As a terminal would have left it: no colours, and only the last state of a line that was redrawn. */
+export const readable = (output: string): string =>
+  stripAnsi(output)
+    .split('\n')
+    .map((line) => line.trimEnd().split('\r').at(-1))
+    .join('\n')
+    .trim();

@@ -1,0 +1,52 @@
+import { verifyArtifact } from './artifact.ts';
+import type { Checks } from './checks.ts';
+import { spanOf } from './evidence.ts';
+import type { RunParts } from './parts.ts';
+import type { Evidence, Run } from './run.ts';
+import { Scripts } from './scripts.ts';
+import type { Outcome, Step } from './step.ts';
+import { StepTurns } from './turns.ts';
+
+/** Carries out steps. Performing an attempt a second time finds its outcome, and does nothing again. */
+export class Steps {
+  readonly turns: StepTurns;
+  readonly scripts: Scripts;
+
+  constructor(
+    private readonly parts: RunParts,
+    private readonly checks: Checks,
+  ) {
+    this.turns = new StepTurns(parts);
+    this.scripts = new Scripts(parts);
+  }
+
+  async perform(run: Run, step: Step, signal: AbortSignal, heard: (output: string) => void): Promise<Outcome> {
+    if (run.reply) {
+      const outside = step.type === 'advance_step' && step.outside;
+      return { ...run.reply, ...(outside && (await this.scripts.changesSince(run, outside.before))) };
+    }
+    switch (step.type) {
+      case 'advance_step':
+      case 'spawn_subtask':
+        return this.turns.perform(run, step, signal);
+      case 'run_script': {
+        const command = step.check ? this.checks.of(run.project) : step.command;
+        return command ? this.scripts.perform(run, { ...step, command }, signal, heard) : { skipped: true, text: '' };
+      }
+      case 'verify_artifact':
+        return verifyArtifact(run, step);
+      default:
+        throw new Error(`${step.type} is a step for a person`);
+    }
+  }
+
+  async evidence({ log, project }: Run): Promise<Evidence> {
+    const { results, snapshots } = this.parts;
+    const commands = log.flatMap(
+      ({ id, script, turn, fault }) =>
+        (script && { ...script, ok: !fault }) ?? (turn && results.get(id)?.trace.commands) ?? [],
+    );
+    const span = spanOf(log);
+    return { commands, span, changes: span && (await snapshots.changes(project.path, span).catch(() => undefined)) };
+  }
+}

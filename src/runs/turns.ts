@@ -1,0 +1,105 @@
+import type { Policy } from '../agents/agent.ts';
+import { prompt } from '../assets.ts';
+import { LOCAL_PERSON } from '../chat/channel.ts';
+import type { Result } from '../sessions/results.ts';
+import type { Session } from '../sessions/session.ts';
+import type { TurnSpec } from '../sessions/turn.ts';
+import { asTyped } from '../sessions/turns.ts';
+import type { RunParts } from './parts.ts';
+import { attemptOf, isActive, type Run } from './run.ts';
+import { isOutside, isTurn, type Outcome, type TurnStep } from './step.ts';
+
+/** The `origin.kind` of a run's turns. `origin.ref` is the run's id. */
+export const RUN = 'run';
+
+/** The steps that are turns. */
+export class StepTurns {
+  private readonly waiting = new Map<string, (outcome: Outcome) => void>();
+
+  constructor(private readonly parts: RunParts) {
+    parts.sessions.onEnded.push((result) => this.waiting.get(result.id)?.(outcomeOf(result)));
+  }
+
+  /** Submits the turn, or finds it again after a restart, and waits for its end. */
+  async perform(run: Run, step: TurnStep, signal: AbortSignal): Promise<Outcome> {
+    const id = attemptOf(run);
+    const kept = this.parts.results.get(id);
+    if (kept) return outcomeOf(kept);
+    const session = this.open(run, step);
+    const stop = (): void => session.stop(id, (signal.reason as Run['asker']) ?? LOCAL_PERSON);
+    if (signal.aborted && !session.record.turns.some((turn) => turn.id === id)) return { fault: 'stopped', text: '' };
+    try {
+      return await new Promise<Outcome>((resolve) => {
+        this.waiting.set(id, resolve);
+        session.submit(this.specOf(run, step, session));
+        if (signal.aborted) stop();
+        else signal.addEventListener('abort', stop);
+      });
+    } finally {
+      this.waiting.delete(id);
+    }
+  }
+
+  /** Gives up on a turn whose session has died unnoticed, as a passing fault. */
+  async abandon(run: Run, reason: string): Promise<void> {
+    const [id, session] = [attemptOf(run), this.sessionOf(run)];
+    const resolve = this.waiting.get(id);
+    this.waiting.set(id, (outcome) => resolve?.({ ...outcome, fault: 'passing', text: reason }));
+    const known = session?.record.turns.some((turn) => turn.id === id);
+    await session?.sleep();
+    if (known) session?.stop(id, LOCAL_PERSON);
+    else this.waiting.get(id)?.({ text: '' });
+  }
+
+  /** The session that has the run's current turn. */
+  sessionOf(run: Run): Session | undefined {
+    const [step] = run.queue;
+    const acting = isActive(run.phase) && run.phase.startedAt !== undefined;
+    return acting && step && isTurn(step) && !isOutside(step) ? this.open(run, step) : undefined;
+  }
+
+  /** Workers that have nothing else to do end their programs. Their conversations stay. */
+  async dismiss({ log }: Run): Promise<void> {
+    const workers = new Set(log.flatMap(({ step, turn }) => (step.type === 'spawn_subtask' && turn?.session) || []));
+    const idle = this.parts.sessions.all.filter(({ id, state }) => workers.has(id) && state === 'idle');
+    await Promise.all(idle.map((session) => session.sleep()));
+  }
+
+  private open(run: Run, step: TurnStep): Session {
+    const { sessions, agents } = this.parts;
+    const key = { chat: run.chat, project: run.project, agent: step.agent ?? run.agent };
+    const named = run.session && !step.agent ? sessions.get(run.session) : undefined;
+    if (step.type === 'advance_step') return named ?? sessions.open(key);
+    const { role, suffix, fork } = step.worker;
+    const source = fork && agents.get(key.agent).canFork ? (named ?? sessions.find(key)) : undefined;
+    return sessions.open({ ...key, role, suffix, forkOf: source?.record.conversation });
+  }
+
+  private specOf(run: Run, step: TurnStep, session: Session): TurnSpec {
+    const { chats, conversations } = this.parts;
+    const chat = chats.get(run.chat);
+    const policy: Policy =
+      typeof step.policy === 'object' ? step.policy : conversations.policy(chat, step.policy && 'edits');
+    // Work that an earlier attempt had begun is continued, not started again.
+    const tries = run.log.slice(run.log.findLastIndex(({ finished, turn }) => finished || !turn) + 1);
+    const last = tries.some(({ turn }) => turn?.tools) ? tries.at(-1) : undefined;
+    const error = last?.fault === 'stopped' ? prompt('stopped') : (last?.text ?? '');
+    return {
+      ...(last
+        ? { text: prompt('error-recovery', { error, request: asTyped(step) }) }
+        : { text: step.text, command: step.command, fresh: step.fresh }),
+      ...{ id: attemptOf(run), title: step.title, asker: run.asker, replyTo: run.replyTo, policy },
+      model: chat.model(session.record.agent),
+      origin: { kind: RUN, ref: run.id },
+      quiet: !step.loud,
+    };
+  }
+}
+
+function outcomeOf(turn: Result): Outcome {
+  const { ending, span, changes, trace } = turn;
+  const seen = { turn, span, changes, unseen: trace.snapshotError !== undefined };
+  if (ending.kind === 'answered') return { ...seen, text: ending.text };
+  if (ending.kind !== 'failed') return { ...seen, fault: 'stopped', text: '' };
+  return { ...seen, fault: ending.cause ?? (ending.passing ? 'passing' : 'failed'), text: ending.error };
+}

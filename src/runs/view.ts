@@ -1,0 +1,64 @@
+import type { RunView, StepView } from '../../cards/runs/run.ts';
+import type { Session } from '../sessions/session.ts';
+import { MAX_RETRIES } from './advance.ts';
+import { lastCheck } from './evidence.ts';
+import type { Kind } from './kind.ts';
+import type { RunParts } from './parts.ts';
+import { attemptOf, hasEnded, isActive, progressOf, type Run } from './run.ts';
+import { readable } from './shell.ts';
+import { type Entry, isTurn } from './step.ts';
+
+/** What is known of a run only while this process works on it. */
+export interface Live {
+  /** The session that has its current turn. */
+  session?: Session;
+  /** The last sign of life. */
+  aliveAt?: number;
+  /** The end of what its current script has printed. */
+  output?: string;
+}
+
+const stepOf = ({ step, fault, skipped, startedAt, endedAt, text }: Entry): StepView => ({
+  title: step.title,
+  status: skipped ? 'skipped' : fault ? 'failed' : 'done',
+  ...(step.type === 'ask_user' ? { answer: text } : step.type !== 'mark_blocked' && { tookMs: endedAt - startedAt }),
+});
+
+export function viewOf(parts: RunParts, kind: Kind, run: Run, { session, aliveAt, output }: Live): RunView {
+  const { chats, agents, results } = parts;
+  const { phase, queue, log } = run;
+  const [step] = queue;
+  const now = hasEnded(run) ? run.since : Date.now();
+  const turn = session?.current?.id === attemptOf(run) ? session.current : undefined;
+  const doing = turn && step && isTurn(step) && !step.loud ? session?.activity : undefined;
+  const active = isActive(phase) ? phase : undefined;
+  const spoke = hasEnded(run) ? log.findLast((entry) => entry.turn && !entry.step.internal) : undefined;
+  const ending = spoke && isTurn(spoke.step) && !spoke.step.loud ? results.get(spoke.id)?.ending : undefined;
+  const check = lastCheck(run);
+  return {
+    ...(kind.progress?.(run) ?? progressOf(run)),
+    ...run.evidence,
+    ...{ id: run.id, title: run.title, asker: run.asker, calls: run.calls, note: run.note },
+    lang: chats.get(run.chat).lang,
+    state: turn && session?.state === 'waiting' ? 'waiting-user' : phase.state,
+    halting: active?.halt?.state,
+    where: [run.project.name, session && agents.title(session.record.agent)].filter(Boolean).join(' · '),
+    elapsedMs: now - run.createdAt,
+    silentMs: now - (aliveAt ?? now),
+    steps: [
+      ...log.filter(({ finished }) => finished).map(stepOf),
+      ...queue.map(({ title }, at): StepView => ({ title, status: at === 0 && !hasEnded(run) ? 'active' : 'pending' })),
+    ],
+    wait: !session ? undefined : !turn ? 'turn' : session.state === 'starting' ? 'start' : undefined,
+    retry: active?.notBefore ? { count: run.retries, limit: MAX_RETRIES, error: log.at(-1)?.text ?? '' } : undefined,
+    activity: turn && doing && { ...doing, ...turn.trace, tool: doing.tools.at(-1) },
+    output: output && readable(output),
+    ask: phase.state === 'waiting-user' && step?.type === 'ask_user' ? step : undefined,
+    blocker: phase.state === 'blocked' ? { ...phase.blocker, ...log.at(-1)?.script } : undefined,
+    skips: Boolean(kind.skips) && step !== undefined && step.type !== 'mark_blocked' && !run.reply,
+    verdict: phase.state === 'completed' ? phase.verdict : undefined,
+    check: check?.script && { ...check.script, ok: !check.fault, output: check.text },
+    answer: ending?.kind === 'answered' ? ending.text : undefined,
+    by: phase.state === 'cancelled' ? phase.by : undefined,
+  };
+}

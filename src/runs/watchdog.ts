@@ -1,0 +1,76 @@
+import { runWords } from '../../cards/runs/words.ts';
+import { prompt } from '../assets.ts';
+import type { Session } from '../sessions/session.ts';
+import { isRunning } from '../tmux/exit-watch.ts';
+import type { RunEvent } from './advance.ts';
+import type { RunParts } from './parts.ts';
+import { attemptOf, isActive, type Run } from './run.ts';
+import type { StepTurns } from './turns.ts';
+
+interface Watched {
+  get(id: string): Run | undefined;
+  apply(id: string, event: RunEvent): void;
+}
+
+/** Notices work that gives no sign of life. It is the only thing about a run that moves by the clock alone. */
+export class Watchdog {
+  private readonly watches = new Map<string, { at: number; timer: NodeJS.Timeout }>();
+
+  constructor(
+    private readonly parts: RunParts,
+    private readonly turns: StepTurns,
+    private readonly runs: Watched,
+  ) {}
+
+  aliveAt(id: string): number | undefined {
+    return this.watches.get(id)?.at;
+  }
+
+  /** Watches a run for as long as it is active. */
+  follow({ id, phase }: Run): void {
+    const watch = this.watches.get(id);
+    if (isActive(phase)) {
+      const timer = watch?.timer ?? setTimeout(() => this.inspect(id, 0), this.parts.config.staleMs).unref();
+      this.watches.set(id, watch ?? { at: Date.now(), timer });
+    } else {
+      clearTimeout(watch?.timer);
+      this.watches.delete(id);
+    }
+  }
+
+  alive(id: string, at: number = Date.now()): void {
+    const watch = this.watches.get(id);
+    if (!watch || at < watch.at) return;
+    watch.at = at + 1;
+    watch.timer.refresh();
+    this.runs.apply(id, { type: 'alive' });
+  }
+
+  /** Marks the run stale if it has been silent for this long, and takes its step up again if nobody is on it. */
+  inspect(id: string, silentMs: number): void {
+    const [run, watch] = [this.runs.get(id), this.watches.get(id)];
+    if (!run || !watch || !isActive(run.phase) || (silentMs > 0 && Date.now() - watch.at < silentMs)) return;
+    watch.timer.refresh();
+    const session = this.turns.sessionOf(run);
+    if (run.phase.notBefore || (session && isExcused(session, attemptOf(run)))) return;
+    this.runs.apply(id, { type: 'silent' });
+    const [step] = run.queue;
+    const starter = this.parts.sessions.get(run.session ?? '');
+    if (session && isDead(session, attemptOf(run))) {
+      void this.turns.abandon(run, runWords[run.lang].sessionDied);
+    } else if (step?.type === 'advance_step' && step.outside && starter?.record.turns.length === 0) {
+      const text = prompt('run-abandoned', { goal: run.title, note: run.note ?? run.title });
+      this.runs.apply(id, { type: 'reload', step: { ...step, outside: undefined, text } });
+    }
+  }
+}
+
+/** Waiting for a person, or behind another turn, is not silence. */
+const isExcused = ({ state, queue }: Session, turn: string): boolean =>
+  state === 'waiting' || queue.some(({ id }) => id === turn);
+
+function isDead({ record, driver }: Session, turn: string): boolean {
+  const phase = record.turns.find(({ id }) => id === turn)?.phase;
+  const pid = driver?.pid();
+  return !phase || (phase.state === 'running' && (!driver || (pid !== undefined && !isRunning(pid))));
+}

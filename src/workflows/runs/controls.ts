@@ -1,0 +1,143 @@
+import * as z from 'zod';
+import type { FormValues } from '../../../cards/card.ts';
+import { chatWords } from '../../../cards/chat.ts';
+import { common, excerpt } from '../../../cards/common.ts';
+import { listWords, runRow, runsCard, whichRunCard, wishedCard } from '../../../cards/runs/list.ts';
+import { wishButton } from '../../../cards/runs/run.ts';
+import type { Message } from '../../chat/channel.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { aboutRun } from '../../runs/display.ts';
+import { hasEnded, isActive, type Run } from '../../runs/run.ts';
+import type { Services } from '../services.ts';
+
+const RECENT_SHOWN = 5;
+const RECENT_SEARCHED = 200;
+
+const Ref = z.object({ run: z.string(), calls: z.number() });
+const Wished = Ref.extend({ wish: z.enum(['pause', 'continue', 'skip', 'cancel']) });
+const Answered = Ref.extend({ answer: z.string().optional() });
+
+const moves = ({ phase }: Run): boolean => phase.state === 'idle' || isActive(phase);
+
+/** Which runs each wish is for. */
+const APPLIES: Record<z.infer<typeof Wished>['wish'], (run: Run) => boolean> = {
+  pause: moves,
+  continue: ({ phase }) =>
+    isActive(phase) ? phase.halt !== undefined : phase.state === 'paused' || phase.state === 'blocked',
+  skip: ({ phase }) => phase.state === 'blocked',
+  cancel: (run) => !hasEnded(run),
+};
+
+const answerIn = ({ answer }: z.infer<typeof Answered>, form: FormValues): string =>
+  answer ?? String(form.answer ?? '').trim();
+
+/** What people can do to any run: list, pause, continue, stop, and answer it. */
+export function controlWorkflow({ runs }: Services): Workflow {
+  /** A button that decides something is for the call that it was shown with. Stopping is always meant. */
+  function stands({ run: id, calls, wish }: z.infer<typeof Wished>): boolean {
+    const run = runs.get(id);
+    return run !== undefined && APPLIES[wish](run) && (wish === 'cancel' || wish === 'pause' || run.calls === calls);
+  }
+
+  const asks = ({ run: id, calls }: z.infer<typeof Ref>): boolean =>
+    runs.get(id)?.phase.state === 'waiting-user' && runs.get(id)?.calls === calls;
+
+  function wish(ctx: Context, wanted: 'pause' | 'continue', id: string): void {
+    const open = runs.open(ctx.chat.id);
+    if (id && !open.some((run) => run.id === id)) throw listWords.refusal((t) => t.unknown(excerpt(id, 20)));
+    const named = open.filter((run) => run.id === id || (!id && ctx.about === aboutRun(run.id)));
+    const meant = (named.length > 0 ? named : open).filter(APPLIES[wanted]);
+    const [run] = meant;
+    if (!run) throw listWords.refusal((t) => t.nothing[wanted]);
+    if (meant.length > 1) {
+      const views = meant.map((other) => runs.view(other));
+      ctx.reply(whichRunCard(ctx.lang, wanted, views));
+      return;
+    }
+    if (wanted === 'pause') runs.pause(run.id);
+    else runs.resume(run.id);
+    ctx.reply(wishedCard(ctx.lang, wanted, runs.view(runs.get(run.id) ?? run)));
+  }
+
+  function list({ chat, lang, reply }: Context): void {
+    const ended: Run[] = [];
+    let searched = 0;
+    for (const run of runs.archive.recent()) {
+      if (run.chat === chat.id && !run.hidden) ended.push(run);
+      if (ended.length === RECENT_SHOWN || ++searched === RECENT_SEARCHED) break;
+    }
+    const open = runs.open(chat.id).map((run) => runs.view(run));
+    const past = ended.map((run) => ({ view: runs.view(run), agoMs: Date.now() - run.since }));
+    reply(runsCard(lang, open, past));
+  }
+
+  /** A reply to a run's card answers its question, as does what its asker next says to the bot. */
+  function listen(ctx: Context, { id, text, addressed }: Message): boolean {
+    const open = runs.open(ctx.chat.id);
+    if (open.some(({ answeredIn }) => answeredIn === id)) return true;
+    const asking = open.filter(
+      ({ phase, queue: [step] }) => phase.state === 'waiting-user' && step?.type === 'ask_user' && !step.confirm,
+    );
+    const run =
+      asking.find((other) => ctx.about === aboutRun(other.id)) ??
+      asking.find(({ asker }) => addressed && asker?.id === ctx.person.id);
+    if (!run || !text.trim() || text.trim().startsWith('/')) return false;
+    runs.answer(run.id, text, ctx.person, id);
+    return true;
+  }
+
+  const shared = { role: 'member', group: 'runs', urgent: true } as const;
+  return {
+    listen,
+    commands: [
+      { name: '/runs', ...shared, ...listWords.help('runs'), run: list },
+      { name: '/pause', ...shared, ...listWords.help('pause'), run: (ctx, id) => wish(ctx, 'pause', id) },
+      {
+        name: '/continue',
+        ...shared,
+        ...listWords.help('continue'),
+        // Handled again after a crash, it could repeat a script that the crash cut off.
+        unrepeatable: true,
+        run: (ctx, id) => wish(ctx, 'continue', id),
+      },
+    ],
+    actions: [
+      action({
+        name: 'run',
+        role: 'member',
+        urgent: true,
+        data: Wished,
+        check(data) {
+          if (!stands(data)) throw chatWords.refusal((t) => t.expired);
+        },
+        run({ person }, data) {
+          if (!stands(data)) return;
+          if (data.wish === 'pause') runs.pause(data.run);
+          else if (data.wish === 'continue') runs.resume(data.run);
+          else if (data.wish === 'cancel') void runs.cancel(data.run, person);
+          else runs.apply(data.run, { type: 'reply', reply: { text: '', by: person, skipped: true } });
+        },
+      }),
+      action({
+        name: 'run-answer',
+        role: 'member',
+        urgent: true,
+        data: Answered,
+        check(data, form) {
+          if (!asks(data)) throw chatWords.refusal((t) => t.expired);
+          if (!answerIn(data, form)) throw listWords.refusal((t) => t.emptyAnswer);
+        },
+        run: (ctx, data, form) => asks(data) && runs.answer(data.run, answerIn(data, form), ctx.person),
+      }),
+    ],
+    live: (chat) =>
+      runs.open(chat.id).flatMap((run) => {
+        // Stopping the loud turn of a hidden run ends that run too, so it is no second choice.
+        const covered = run.hidden && runs.live(run).session?.current?.origin?.ref === run.id;
+        if (covered || !(moves(run) || run.phase.state === 'waiting-user')) return [];
+        const stop = wishButton(common[chat.lang].stop, runs.view(run), 'cancel', 'danger');
+        return { description: `${listWords[chat.lang].title}: ${excerpt(run.title)}`, stop };
+      }),
+    status: (chat) => runs.open(chat.id).map((run) => runRow(chat.lang, runs.view(run))),
+  };
+}
