@@ -18,6 +18,7 @@ import { startHousekeeping } from './housekeeping.ts';
 import type { Log } from './log.ts';
 import { Projects } from './projects/projects.ts';
 import { Snapshots } from './projects/snapshots/index.ts';
+import { Runs } from './runs/runs.ts';
 import { ControlSocket } from './server/control.ts';
 import { HttpServer } from './server/http.ts';
 import { overview } from './server/overview.ts';
@@ -32,6 +33,8 @@ import { Conversations } from './workflows/conversations.ts';
 import { doctorWorkflow } from './workflows/doctor/index.ts';
 import { files } from './workflows/files/index.ts';
 import { gsdWorkflow } from './workflows/gsd/index.ts';
+import { promiseWorkflow } from './workflows/promises/index.ts';
+import { runWorkflows } from './workflows/runs/index.ts';
 import type { Services } from './workflows/services.ts';
 import { terminalWorkflow } from './workflows/terminal/index.ts';
 
@@ -82,7 +85,9 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   };
   const sessions = new Sessions(parts);
   const below = { ...parts, access, router, sessions };
-  const services: Services = { ...below, conversations: new Conversations(below) };
+  const conversations = new Conversations(below);
+  const runs = new Runs({ ...below, conversations });
+  const services: Services = { ...below, conversations, runs };
 
   const http = new HttpServer({
     ...{ config, store, log, web, webhook: feishu?.webhook },
@@ -90,16 +95,18 @@ export async function startApp(config: Config, log: Log): Promise<App> {
       channels: Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()])),
       backlog: { inbox: inbox.backlog, outbox: outbox.backlog },
     }),
-    overview: () => overview(sessions, outbox),
+    overview: () => overview(sessions, runs, outbox),
     lang: () => chats.get(LOCAL_CHAT).lang,
     commands: (lang) =>
       router.commands.flatMap(({ name, summary }) => (summary ? { name, summary: summary(lang) } : [])),
   });
-  sessions.onChange.push(() => http.changed());
+  for (const { onChange } of [sessions, runs]) onChange.push(() => http.changed());
 
   // In the order in which they hear a message.
   const workflows: Workflow[] = [
     ...basics(services),
+    ...runWorkflows(services),
+    promiseWorkflow(services),
     ...files(services),
     gsdWorkflow(services),
     doctorWorkflow(services),
@@ -111,6 +118,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const address = await http.start();
   outbox.start();
   await sessions.start(tmux);
+  runs.start();
   for (const workflow of workflows) workflow.start?.();
   control.serve(Object.assign({}, ...[...agents.enabled, ...workflows].map(({ routes }) => routes)));
   inbox.start();
@@ -129,7 +137,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     agents: agents.enabled,
     async stop() {
       http.close();
-      await Promise.allSettled([...channels.all.map((channel) => channel.stop()), sessions.stop()]);
+      await Promise.allSettled([runs.stop(), ...channels.all.map((channel) => channel.stop()), sessions.stop()]);
       control.close();
     },
   };

@@ -10,12 +10,13 @@ const WORKER_DAYS = 30;
 const FIRST_MS = 10 * 60 * 1000;
 
 /** Removes old state once a day. */
-export function startHousekeeping({ store, sessions, snapshots, log }: Services): void {
+export function startHousekeeping({ store, sessions, runs, snapshots, log }: Services): void {
   async function tidy(): Promise<void> {
     for (const [folder, days] of Object.entries(KEPT_DAYS)) await store.prune(folder, days * DAY_MS);
     for (const chat of readdirSync(store.folder('attachments')))
       await store.prune(`attachments/${chat}`, ATTACHMENT_DAYS * DAY_MS);
     sessions.prune(WORKER_DAYS * DAY_MS);
+    runs.archive.prune();
     await snapshots.prune();
   }
   function later(ms: number): void {

@@ -2,6 +2,7 @@ import { excerpt } from '../../cards/common.ts';
 import type { Ask } from '../agents/agent.ts';
 import type { Overview } from '../channels/web/protocol.ts';
 import type { Outbox } from '../chat/outbox.ts';
+import type { Runs } from '../runs/runs.ts';
 import { requestCardKey } from '../sessions/requests.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 
@@ -21,7 +22,7 @@ function summary(ask: Ask): string {
 }
 
 /** What is going on in every chat, for the local page. */
-export function overview(sessions: Sessions, outbox: Outbox): Overview {
+export function overview(sessions: Sessions, runs: Runs, outbox: Outbox): Overview {
   const awake = sessions.all.filter(({ state }) => state !== 'asleep');
   return {
     sessions: awake.map(({ record, state, current, driver }) => ({
@@ -32,7 +33,10 @@ export function overview(sessions: Sessions, outbox: Outbox): Overview {
       activity: current && excerpt(current.title),
       terminal: driver?.terminal !== undefined,
     })),
-    runs: [],
+    runs: runs.open().map((run) => {
+      const { state, done, total } = runs.view(run);
+      return { title: excerpt(run.title), project: run.project.name, state, progress: { done, total } };
+    }),
     requests: awake.flatMap(({ record, requests }) =>
       requests.open.map(({ id, ask }) => ({
         message: outbox.messagesOf(requestCardKey(record.id, id)).at(-1),

@@ -31,7 +31,7 @@ export class Conversations {
   /** Called before a chat leaves its project. Throw a `Refusal` to keep it there. */
   readonly beforeLeaving: ((chat: Chat) => void)[] = [];
 
-  constructor(private readonly services: Omit<Services, 'conversations'>) {}
+  constructor(private readonly services: Omit<Services, 'conversations' | 'runs'>) {}
 
   /** The chat's own session. Without a project, the message is held. */
   session(ctx: Pick<Context, 'chat' | 'project'>): Session {
