@@ -1,20 +1,43 @@
-import { type Card, card, choice, command, shortcut, text } from '../card.ts';
+import { type Card, card, choice, command, fold, note, shortcut, text } from '../card.ts';
+import { excerpt } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
 
 export const gsdWords = wording({
   zh: {
-    help: { gsd: ['查看 GSD 项目，或运行它的命令，如 /gsd:plan-phase 1', '[命令]'] },
+    help: { gsd: ['查看 GSD 项目；运行命令如 /gsd:plan-phase 1；/gsd install 安装', '[命令]'] },
     unknown: (name: string) => `GSD 没有 ${name} 这个命令`,
     didYouMean: '它没有被发送。你是不是想用下面的命令？',
     notSent: '它没有被发送。',
     commands: '全部命令',
+    list: (count: number) => `GSD 命令（${count} 个）`,
+    spellings:
+      '/gsd:plan-phase 1、/gsd-plan-phase 1 和 /gsd plan-phase 1 都可以。一条消息里每行写一个命令，会按顺序执行。',
+    groups: {
+      phase: '阶段：讨论、规划、执行、验收',
+      project: '项目与里程碑',
+      quick: '小任务与想法',
+      quality: '审查与调试',
+      context: '代码库与文档',
+      other: '设置及其他',
+    },
   },
   en: {
-    help: { gsd: ['Show the GSD project, or run a command such as /gsd:plan-phase 1', '[command]'] },
+    help: { gsd: ['Show the GSD project; run a command such as /gsd:plan-phase 1; /gsd install', '[command]'] },
     unknown: (name) => `GSD has no command ${name}`,
     didYouMean: 'Nothing was sent. Did you mean one of these?',
     notSent: 'Nothing was sent.',
     commands: 'Commands',
+    list: (count) => `GSD commands (${count})`,
+    spellings:
+      '/gsd:plan-phase 1, /gsd-plan-phase 1 and /gsd plan-phase 1 all work. Several in one message, one per line, run in order.',
+    groups: {
+      phase: 'Phases: discuss, plan, execute, verify',
+      project: 'Projects and milestones',
+      quick: 'Small tasks and ideas',
+      quality: 'Review and debugging',
+      context: 'Codebase and documents',
+      other: 'Settings and the rest',
+    },
   },
 });
 
@@ -22,11 +45,41 @@ export function unknownCard(lang: Lang, name: string, matches: { name: string; a
   const t = gsdWords[lang];
   return card(
     'waiting',
-    t.unknown(name),
+    t.unknown(excerpt(name)),
     [text(matches.length > 0 ? t.didYouMean : t.notSent)],
     [
       ...matches.map((match) => choice(match.name, command(`/gsd:${match.name}`, match.args), 'primary')),
-      shortcut(t.commands, command('/gsd')),
+      shortcut(t.commands, command('/gsd', 'commands')),
     ],
   );
+}
+
+type Group = keyof (typeof gsdWords)['zh']['groups'];
+
+/** By pattern, so that the commands of later versions find their place. The first that fits decides. */
+const GROUPS: [Group, RegExp][] = [
+  ['other', /^ns-/],
+  ['project', /project|milestone|onboard|import|ingest|backlog|ship|pr-branch/],
+  ['quality', /review|audit|debug|forensics|secure|validate|tests|health/],
+  ['phase', /phase|verify|progress|next|autonomous|-work$/],
+  ['quick', /quick|fast|capture|explore|sketch|spike|todo|note|seed/],
+  ['context', /codebase|graph|docs|learnings|mempalace/],
+];
+
+export interface CommandView {
+  name: string;
+  description?: string;
+  argumentHint?: string;
+}
+
+export function commandsCard(lang: Lang, commands: CommandView[]): Card {
+  const t = gsdWords[lang];
+  const groupOf = (name: string): Group => GROUPS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
+  const entry = ({ name, description = '', argumentHint = '' }: CommandView): string =>
+    `/gsd:${name} ${excerpt(argumentHint)}\n${excerpt(description, 80)}`.trim();
+  const folds = Object.entries(t.groups).map(([group, title]) => {
+    const members = commands.filter(({ name }) => groupOf(name) === group);
+    return members.length > 0 && fold(`${title} (${members.length})`, [text(members.map(entry).join('\n\n'))]);
+  });
+  return card('neutral', t.list(commands.length), [...folds, note(t.spellings)]);
 }

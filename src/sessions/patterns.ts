@@ -11,7 +11,7 @@ export interface Matched {
 const TAIL = 8000;
 const LINE = 240;
 const COUNT =
-  /\[\d{1,4} ?\/ ?\d{1,4}\]|(?<![\d.])\d{1,3}(?:\.\d)?%(?!\w)|\b(?:plans?|wave|phase):? \d{1,3}(?:\/| of )\d{1,3}\b/gi;
+  /\[\d{1,4} ?\/ ?\d{1,4}\]|(?<![\d.])\d{1,3}(?:\.\d)?%(?!\w)|\b(?:plans?|tasks?|wave|phase):? \d{1,3}(?:\/| of )\d{1,3}\b|\b\d{1,3}\/\d{1,3} (?:plans|tasks)\b/gi;
 const STAGE = /GSD [►▶>] *([^\n━═║│*`]{1,80})/g;
 const ERROR =
   /(?:\b|(?<=[a-z]))(?:[Ee]rror|ERROR|[Ff]ailed|FAIL(?:ED)?|[Ee]xception|[Ff]atal|Traceback)\b|错误|失败|异常/;
@@ -22,7 +22,7 @@ const recent = (text: string): string => stripAnsi(text.slice(-TAIL));
 
 export function matchProgress(text: string): Matched {
   const tail = recent(text);
-  const count = tail.match(COUNT)?.at(-1);
+  const count = tail.replaceAll('**', '').match(COUNT)?.at(-1);
   const stage = [...tail.matchAll(STAGE)].at(-1)?.[1]?.trim();
   return { ...(count && { count }), ...(stage && { stage }) };
 }

@@ -1,3 +1,4 @@
+import { spell } from '../../../cards/gsd/follow-up.ts';
 import type { Agent, SlashCommand } from '../../agents/agent.ts';
 import { nearest } from '../../chat/parse.ts';
 import type { Call } from './spelling.ts';
@@ -13,6 +14,12 @@ export async function readCatalog(agent: Agent, project: string): Promise<Catalo
     if (name && !catalog.has(name)) catalog.set(name, command);
   }
   return catalog;
+}
+
+/** The turn that runs a call in its installed spelling, if it is installed. */
+export function turnFor(catalog: Catalog, call: Call): { title: string; command: string; text: string } | undefined {
+  const command = catalog.get(call.name)?.name;
+  return command ? { title: spell(call), command, text: call.args } : undefined;
 }
 
 /** What a call that names no command may have meant. `/gsd plan phase 1` has the rest of its name in its arguments. */

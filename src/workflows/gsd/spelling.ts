@@ -33,6 +33,3 @@ export function parseBatch(text: string): Call[] | undefined {
   const calls = lines.flatMap((line) => parseCall(line.replace(/^\s*(?:[-*•]|\d+[.)、])\s*/, '')) ?? []);
   return calls.length > 1 && calls.length === lines.length ? calls : undefined;
 }
-
-/** How a command is shown in the chat. */
-export const spell = ({ name, args }: Call): string => `/gsd:${name} ${args}`.trim();

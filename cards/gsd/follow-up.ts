@@ -1,0 +1,153 @@
+import { type Button, type Card, card, choice, command, markdown, note, row, shortcut } from '../card.ts';
+import { excerpt } from '../common.ts';
+import { type Lang, wording } from '../wording.ts';
+
+type Labels = Record<string, string | undefined>;
+
+export const followUpWords = wording({
+  zh: {
+    checkpoint: '检查点：等你回复',
+    replyHint: '也可以直接回复这张卡片，说明问题或补充想法。',
+    replyOnly: '请回复这张卡片。',
+    replies: { approved: '通过', pass: '通过', done: '已完成', skip: '跳过', abort: '中止', yes: '是的' } as Labels,
+    next: (line: string) => `下一步：${line}`,
+    fresh: '运行前会先清空上下文，进度都保存在 .planning/ 里。',
+    run: '运行',
+    verbs: {
+      'new-project': '新建项目',
+      'map-codebase': '分析代码',
+      'discuss-phase': '讨论',
+      'ui-phase': '界面设计',
+      'plan-phase': '规划',
+      'execute-phase': '执行',
+      'verify-work': '验收',
+      'secure-phase': '安全检查',
+      'code-review': '代码审查',
+      review: '评审',
+      ship: '发布',
+      progress: '看进度',
+      'resume-work': '继续工作',
+      'audit-milestone': '审计',
+      'complete-milestone': '归档',
+      'new-milestone': '新里程碑',
+    } as Labels,
+    open: '打开',
+    moreDocuments: (count: number) => `还有 ${count} 份文档`,
+    browse: '浏览',
+    original: '原文件',
+    movedOn: '对话已经继续，这个检查点不再等待回复。',
+    otherProject: (path: string) => `这个按钮属于项目 ${path}。请先用 /project 切换回去。`,
+  },
+  en: {
+    checkpoint: 'Checkpoint: waiting for you',
+    replyHint: 'Or reply to this card to describe a problem.',
+    replyOnly: 'Reply to this card.',
+    replies: { approved: 'Approve', pass: 'Pass', done: 'Done', skip: 'Skip', abort: 'Abort', yes: 'Yes' },
+    next: (line) => `Next: ${line}`,
+    fresh: 'The context is cleared first. Progress is kept in .planning/.',
+    run: 'Run',
+    verbs: {
+      'new-project': 'New project',
+      'map-codebase': 'Map the code',
+      'discuss-phase': 'Discuss',
+      'ui-phase': 'Design UI',
+      'plan-phase': 'Plan',
+      'execute-phase': 'Execute',
+      'verify-work': 'Verify',
+      'secure-phase': 'Security check',
+      'code-review': 'Review code',
+      review: 'Review',
+      ship: 'Ship',
+      progress: 'Progress',
+      'resume-work': 'Resume',
+      'audit-milestone': 'Audit',
+      'complete-milestone': 'Complete',
+      'new-milestone': 'New milestone',
+    },
+    open: 'Open',
+    moreDocuments: (count) => `${count} more`,
+    browse: 'Browse',
+    original: 'Send the file',
+    movedOn: 'The conversation has moved on, and this checkpoint no longer waits.',
+    otherProject: (path) => `This button belongs to the project ${path}. Switch back with /project first.`,
+  },
+});
+
+export interface OfferView {
+  name: string;
+  args: string;
+  about?: string;
+  fresh: boolean;
+}
+
+export interface FollowUpView {
+  turn: string;
+  project: string;
+  checkpoint?: { choices: string[] };
+  offers: OfferView[];
+  documents: string[];
+}
+
+const SHOWN_DOCUMENTS = 6;
+
+const labelOf = (labels: Labels, key: string): string | undefined =>
+  Object.hasOwn(labels, key) ? labels[key] : undefined;
+
+/** How a command is shown in the chat. */
+export const spell = ({ name, args }: { name: string; args: string }): string => `/gsd:${name} ${args}`.trim();
+
+/** The first offer as a card's main button, and the others as rows. */
+export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pick<Card, 'content' | 'actions'> {
+  const t = followUpWords[lang];
+  const button = ({ name, args, fresh }: OfferView, style?: 'primary'): Button =>
+    shortcut(labelOf(t.verbs, name) ?? t.run, { action: 'gsd-run', data: { project, name, args, fresh } }, style);
+  const [first, ...others] = offers;
+  if (!first) return { content: [], actions: [] };
+  const line = (offer: OfferView): string => [spell(offer), excerpt(offer.about ?? '', 80)].filter(Boolean).join('\n');
+  return {
+    content: [
+      ...others.map((offer) => row(line(offer), button(offer))),
+      note([t.next(spell(first)), first.fresh && t.fresh].filter(Boolean).join('\n')),
+    ],
+    actions: [button(first, 'primary')],
+  };
+}
+
+/** A result card with GSD's checkpoint choices or next steps, and the documents that it wrote. */
+export function withFollowUp(lang: Lang, plain: Card, view: FollowUpView): Card {
+  const t = followUpWords[lang];
+  const { turn, project, checkpoint, documents } = view;
+  const offers = offerParts(lang, project, view.offers);
+  const choices = (checkpoint?.choices ?? []).map((text, index, all) =>
+    choice(
+      labelOf(t.replies, text.toLowerCase()) ?? text,
+      { action: 'gsd-reply', data: { turn, text } },
+      index === 0 && all.length === 1 ? 'primary' : 'default',
+    ),
+  );
+  const unlisted = documents.length - SHOWN_DOCUMENTS;
+  return card(
+    checkpoint ? 'waiting' : plain.title.tone,
+    checkpoint ? t.checkpoint : plain.title.text,
+    [
+      ...plain.content,
+      ...documents
+        .slice(0, SHOWN_DOCUMENTS)
+        .map((path) =>
+          row(path.replace('.planning/', ''), shortcut(t.open, { action: 'gsd-open', data: { project, path } })),
+        ),
+      unlisted > 0 && row(t.moreDocuments(unlisted), shortcut(t.browse, command('/ls', '.planning'))),
+      ...offers.content,
+      checkpoint && note(choices.length > 0 ? t.replyHint : t.replyOnly),
+    ],
+    [...choices, ...offers.actions, ...plain.actions],
+  );
+}
+
+export const documentCard = (lang: Lang, path: string, body: string): Card =>
+  card(
+    'neutral',
+    path.split('/').at(-1) ?? path,
+    [markdown(body), note(path)],
+    [shortcut(followUpWords[lang].original, command('/file', path))],
+  );

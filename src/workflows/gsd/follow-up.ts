@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { command } from '../../../cards/card.ts';
+import { documentCard, followUpWords, withFollowUp } from '../../../cards/gsd/follow-up.ts';
+import { type Action, action, type Context } from '../../chat/workflow.ts';
+import type { Result } from '../../sessions/results.ts';
+import type { Session } from '../../sessions/session.ts';
+import type { Services } from '../services.ts';
+import { readAnswer } from './answer.ts';
+import { documentsOf, forReading, readDocument } from './documents.ts';
+
+/** Turns the end of GSD's answers into buttons. It goes by the text alone, so typed replies get them too. */
+export function followUp({ config, results, sessions, conversations, router }: Services): Action[] {
+  results.decorators.push((card, result, lang) => {
+    if (result.ending.kind !== 'answered') return card;
+    const { checkpoint, offers } = readAnswer(result.ending.text);
+    const view = { turn: result.id, project: result.project.path, documents: documentsOf(result) };
+    return withFollowUp(lang, card, { ...view, checkpoint, offers });
+  });
+
+  function latest(session: Session): Result | undefined {
+    for (const past of results.history(session.chat)) {
+      const result = past.project === session.project.path ? results.get(past.id) : undefined;
+      if (result?.session === session.id) return result;
+    }
+  }
+
+  /** "approved" would mean something else once the conversation has moved on. */
+  function waitingAt(turn: string): Session {
+    const result = results.get(turn);
+    const session = result && sessions.get(result.session);
+    const waits = session && !session.current && session.record.conversation === result.conversation;
+    if (!waits || latest(session)?.id !== turn) throw followUpWords.refusal((t) => t.movedOn);
+    return session;
+  }
+
+  async function open(ctx: Context, { project, path }: { project: string; path: string }): Promise<void> {
+    requireProject(ctx, project);
+    const source = readDocument(project, path);
+    if (!source || config.secrets.some((secret) => source.includes(secret)))
+      await router.perform(ctx, command('/file', path));
+    else ctx.reply(documentCard(ctx.lang, path, forReading(source)));
+  }
+
+  return [
+    action({
+      name: 'gsd-reply',
+      role: 'member',
+      data: z.object({ turn: z.string(), text: z.string() }),
+      check: ({ turn }) => void waitingAt(turn),
+      run(ctx, { turn, text }) {
+        const begun = results.has(ctx.id) || sessions.of(ctx.chat.id).some(({ current }) => current?.id === ctx.id);
+        if (!begun) conversations.submit(ctx, { title: text, text }, waitingAt(turn));
+      },
+    }),
+    action({ name: 'gsd-open', role: 'member', data: z.object({ project: z.string(), path: z.string() }), run: open }),
+  ];
+}
+
+/** A button on an old card must not act on whichever project the chat has moved to. */
+export function requireProject(ctx: Context, path: string): void {
+  if (ctx.project().path !== path) throw followUpWords.refusal((t) => t.otherProject(path));
+}

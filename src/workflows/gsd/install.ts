@@ -1,0 +1,119 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import stripAnsi from 'strip-ansi';
+import { notice } from '../../../cards/common.ts';
+import {
+  alreadyCard,
+  type InstallView,
+  installedCard,
+  installFailedCard,
+  installWords,
+  offerCard,
+} from '../../../cards/gsd/install.ts';
+import { findProgram } from '../../agents/processes.ts';
+import type { Chat } from '../../chat/chats.ts';
+import type { Entry } from '../../chat/inbox.ts';
+import type { Context } from '../../chat/workflow.ts';
+import { isInside, realPath } from '../../projects/paths.ts';
+import { DAY_MS } from '../../store/store.ts';
+import type { Services } from '../services.ts';
+import { readCatalog } from './catalog.ts';
+
+const PACKAGE = '@opengsd/gsd-core';
+const VERSION = '1.14.0';
+const AGENTS = ['claude', 'codex'];
+
+const heldFor = (project: string): string => `gsd:${project}`;
+
+/** Nobody expects a command from last week to start by itself. */
+const isForgotten = (entry: Entry): boolean => entry.kind === 'message' && Date.now() - entry.message.sentAt > DAY_MS;
+
+function isPinned(installer: string): boolean {
+  const manifest = join(dirname(installer), '../package.json');
+  const { name, version } = existsSync(manifest)
+    ? JSON.parse(readFileSync(manifest, 'utf8'))
+    : { name: '', version: '' };
+  return name === PACKAGE && version === VERSION;
+}
+
+/** Puts the pinned GSD into a project, and runs the commands that waited for it. */
+export class Installer {
+  constructor(
+    private readonly services: Services,
+    private readonly onInstalled: (project: string) => void,
+  ) {}
+
+  offer(ctx: Context): void {
+    const view = this.view(ctx);
+    ctx.hold(heldFor(view.project));
+    ctx.reply(offerCard(ctx.lang, view));
+  }
+
+  dropHeld(chat: Chat, project: string, unwanted: (entry: Entry) => boolean = () => true): void {
+    this.services.router.discard(chat, ({ reason, entry }) => reason === heldFor(project) && unwanted(entry));
+  }
+
+  /** Without `force`, a GSD that is there stays as it is: it may be newer. */
+  async install(ctx: Context, force: boolean): Promise<void> {
+    const { agents, outbox, router } = this.services;
+    const view = this.view(ctx);
+    const key = `${ctx.id}/install`;
+    const cutShort = outbox.has(key);
+    const present = (await readCatalog(agents.get(ctx.chat.agent), view.project)).size > 0;
+    if (present && !force && !cutShort) ctx.reply(alreadyCard(ctx.lang, view.project));
+    else {
+      outbox.show(key, ctx.address, notice('working', installWords[ctx.lang].installing(VERSION)));
+      try {
+        await this.write(ctx.chat, view);
+      } catch (error) {
+        return outbox.show(key, ctx.address, installFailedCard(ctx.lang, view.project, error));
+      }
+      outbox.show(key, ctx.address, installedCard(ctx.lang, view));
+    }
+    this.dropHeld(ctx.chat, view.project, isForgotten);
+    await router.release(ctx.chat, heldFor(view.project));
+  }
+
+  private view({ chat, project }: Context): InstallView {
+    const agent = this.services.agents.title(chat.agent);
+    if (!AGENTS.includes(chat.agent)) throw installWords.refusal((t) => t.unsupported(agent));
+    const [{ path }, folder] = [project(), `.${chat.agent}`];
+    if (!isInside(path, join(path, folder))) throw installWords.refusal((t) => t.linked(folder));
+    return { project: path, version: VERSION, agent, folder };
+  }
+
+  private async write(chat: Chat, { project }: InstallView): Promise<void> {
+    await this.run(process.execPath, [await this.fetch(), `--${chat.agent}`, '--local'], project);
+    this.onInstalled(project);
+    // Agents read their hooks when they start.
+    const session = this.services.conversations.existing(chat);
+    if (session?.state === 'idle') await session.sleep();
+  }
+
+  /** Not `npx` in the project: a clone's `.npmrc` or `node_modules` would decide what runs. */
+  private async fetch(): Promise<string> {
+    const { config, store } = this.services;
+    const onPath = findProgram('gsd-core', config.childEnv);
+    if (onPath && isPinned(realPath(onPath))) return onPath;
+    const folder = store.folder('gsd');
+    const options = [
+      '--prefix',
+      folder,
+      '--ignore-scripts',
+      '--omit=optional',
+      '--prefer-offline',
+      '--no-audit',
+      '--loglevel=error',
+    ];
+    await this.run('npm', ['install', ...options, `${PACKAGE}@${VERSION}`], folder);
+    return join(folder, 'node_modules/.bin/gsd-core');
+  }
+
+  private async run(program: string, args: string[], cwd: string): Promise<void> {
+    const { childEnv: env, toolTimeoutMs: timeout } = this.services.config;
+    await execa(program, args, { cwd, env, extendEnv: false, timeout, stdin: 'ignore' }).catch((error: Error) => {
+      throw new Error(stripAnsi(error.message));
+    });
+  }
+}
