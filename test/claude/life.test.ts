@@ -30,6 +30,7 @@ test('first-run dialogs are asked, and trust names the folder that it would real
   expect((await rig.next('request')).ask.screen).toContain('Detected a custom API key');
   await rig.pressInDialog('Enter', /custom API key/);
   expect(await started).toBe('adopted');
+  expect([rig.project, rig.sandbox.workspace].map(rig.agent.trusts)).toEqual([true, false]);
   expect(await rig.turn('hi')).toMatchObject({ kind: 'failed', cause: 'login', passing: false });
 });
 

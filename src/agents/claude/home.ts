@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { realPath } from '../../projects/paths.ts';
 import { entriesOf } from '../skills.ts';
 
 export const TITLE = 'Claude Code';
 
-type Env = Record<string, string>;
+export type Env = Record<string, string>;
 
 /** Where Claude Code keeps the user's settings, commands and transcripts. larkmux only reads it. */
 export const homeOf = (env: Env): string => env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude');
@@ -57,6 +58,16 @@ export function hooksDisabledBy(env: Env, cwd?: string): string | undefined {
   if (managedOnly) return `"allowManagedHooksOnly": false (${managedOnly.path})`;
   const decisive = files.findLast((file) => file.disableAllHooks !== undefined);
   return decisive?.disableAllHooks ? `"disableAllHooks": false (${decisive.path})` : undefined;
+}
+
+const Projects = z.object({
+  projects: z.record(z.string(), z.object({ hasTrustDialogAccepted: z.boolean().optional() })),
+});
+
+/** Whether the user has trusted this very folder, as against one above it. */
+export function trusts(env: Env, cwd: string): boolean {
+  const saved = readJson(join(env.CLAUDE_CONFIG_DIR ?? env.HOME ?? homedir(), '.claude.json'), Projects);
+  return saved?.projects[realPath(cwd)]?.hasTrustDialogAccepted === true;
 }
 
 /** The model that a new conversation would get. */

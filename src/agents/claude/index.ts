@@ -4,7 +4,7 @@ import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
 import { findProgram } from '../processes.ts';
 import { installedCommands } from './commands.ts';
 import { ClaudeDriver } from './driver.ts';
-import { homeOf, hooksDisabledBy, TITLE } from './home.ts';
+import { type Env, homeOf, hooksDisabledBy, TITLE, trusts } from './home.ts';
 import { Hook, sessionKey } from './hooks.ts';
 import { INSTALL } from './launch.ts';
 import { tryAgain } from './requests.ts';
@@ -30,7 +30,9 @@ export function claudeAgent(context: AgentContext): Agent {
       'claude/request': (call) => driverOf(call).request(Hook.parse(call.body), call.query.nonce ?? '', call.signal),
     },
     installed: () => findProgram('claude', context.env) !== undefined,
+    checkVersion: () => checkVersion(context.env),
     check: () => check(context.env),
+    trusts: (cwd) => trusts(context.env, cwd),
     commands: async (cwd) => installedCommands(context.env, cwd),
     conversations: (cwd) => pastConversations(homeOf(context.env), cwd),
     open(launch, host) {
@@ -42,19 +44,24 @@ export function claudeAgent(context: AgentContext): Agent {
   };
 }
 
-async function check(env: Record<string, string>): Promise<AgentHealth> {
-  const claude = findProgram('claude', env);
-  if (!claude) return { state: 'missing', fix: INSTALL };
-  const options = { cwd: '/', env, extendEnv: false, stdin: 'ignore', timeout: CHECK_MS, reject: false } as const;
-  const output = async (...args: string[]): Promise<string> => (await execa(claude, args, options)).stdout;
-  const help = await output('--help');
-  const version = /\d+\.\d+\.\d+/.exec(await output('--version'))?.[0];
-  // Older versions lack this mode's name along with hooks that larkmux needs, and take `auth` for a prompt.
-  if (!version || !help.includes('"manual"')) return { state: 'unsupported', version, fix: `${INSTALL}@latest` };
+async function checkVersion(env: Env): Promise<AgentHealth> {
+  if (!findProgram('claude', env)) return { state: 'missing', fix: INSTALL };
+  const version = /\d+\.\d+\.\d+/.exec(await output(env, '--version'))?.[0];
+  // Versions without this name for the asking mode cannot be launched in it.
+  const supported = version && (await output(env, '--help')).includes('"manual"');
+  return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: `${INSTALL}@latest` };
+}
+
+async function check(env: Env): Promise<AgentHealth> {
+  const health = await checkVersion(env);
+  if (health.state !== 'ready') return health;
   const disabled = hooksDisabledBy(env);
-  if (disabled) return { state: 'hooks-disabled', version, fix: disabled };
-  const auth = await output('auth', 'status');
-  return /"loggedIn":\s*false/.test(auth)
-    ? { state: 'logged-out', version, fix: 'claude auth login' }
-    : { state: 'ready', version };
+  if (disabled) return { ...health, state: 'hooks-disabled', fix: disabled };
+  const loggedOut = /"loggedIn":\s*false/.test(await output(env, 'auth', 'status'));
+  return loggedOut ? { ...health, state: 'logged-out', fix: 'claude auth login' } : health;
+}
+
+async function output(env: Env, ...args: string[]): Promise<string> {
+  const options = { cwd: '/', env, extendEnv: false, stdin: 'ignore', timeout: CHECK_MS, reject: false } as const;
+  return (await execa('claude', args, options)).stdout;
 }
