@@ -18,6 +18,8 @@ const QUOTE_LENGTH = 20_000;
 export const stillWaits = ({ addressed, at }: WaitingAttachment): boolean =>
   addressed || Date.now() - at < UNADDRESSED_MS;
 
+type Words = Pick<Message, 'text' | 'attachments' | 'parent' | 'threaded'>;
+
 export interface Say {
   /** Instead of the chat's own session. */
   session?: Session;
@@ -60,13 +62,16 @@ export class Conversations {
     session.submit({ id, policy: this.policy(chat), model, asker: person, replyTo: address.replyTo, ...turn });
   }
 
-  /** Queues a person's words, with what they quoted and the attachments that were waiting for them. */
-  async say(
-    ctx: Context,
-    message: Pick<Message, 'text' | 'attachments' | 'parent' | 'threaded'>,
-    how: Say = {},
-  ): Promise<void> {
+  /** Queues a person's words as a turn. */
+  async say(ctx: Context, message: Words, how: Say = {}): Promise<void> {
     const session = how.session ?? this.session(ctx);
+    const { text, images, used } = await this.compose(ctx, message);
+    this.submit(ctx, { title: message.text || text, text: how.wrap?.(text) ?? text, images, ...how.turn }, session);
+    used();
+  }
+
+  /** A person's words with what they quoted and the attachments that were waiting. Call `used` once they are stored. */
+  async compose(ctx: Context, message: Words): Promise<{ text: string; images: string[]; used(): void }> {
     const waiting = ctx.chat.record.attachments.filter((other) => other.sender === ctx.person.id && stillWaits(other));
     const quoted = await this.quoted(ctx, message);
     const attachments = [
@@ -80,8 +85,7 @@ export class Conversations {
     if (saved.length > 0)
       text = prompt('attachments', { paths: saved.map(({ path }) => `- ${path}`).join('\n'), text });
     const images = saved.filter(({ isImage }) => isImage).map(({ path }) => path);
-    this.submit(ctx, { title: message.text || text, text: how.wrap?.(text) ?? text, images, ...how.turn }, session);
-    if (waiting.length > 0) this.forget(ctx.chat, attachments);
+    return { text, images, used: () => waiting.length > 0 && this.forget(ctx.chat, attachments) };
   }
 
   /** Throws if the chat may not leave its project for this one, or for none. */
@@ -115,7 +119,7 @@ export class Conversations {
   /** In a thread every message has a parent, and the agent already knows its own cards. */
   private async quoted(
     { chat }: Context,
-    { parent, threaded }: Pick<Message, 'parent' | 'threaded'>,
+    { parent, threaded }: Words,
   ): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
     const { outbox, channels } = this.services;
     if (!parent || threaded || outbox.letterOf(parent)) return undefined;
