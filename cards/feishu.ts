@@ -1,0 +1,37 @@
+import { wording } from './wording.ts';
+
+export const feishuWords = wording({
+  zh: {
+    image: '[图片]',
+    masked: '飞书的内容审核拒绝了原文，其中的邮箱和号码已用 ••• 遮盖。',
+    buttonsOnly: '内容无法用卡片显示，请看上一条消息。',
+    needsMention:
+      '机器人在群里只能收到 @ 它的消息，所以命令和需求都要带上 @。想省掉 @，请管理员在开发者后台开通 im:message.group_msg 权限并发布新版本。',
+    badCredentials: (reason: string) =>
+      `飞书拒绝了应用凭证（${reason}）。请确认应用已启用，并检查 FEISHU_APP_ID、FEISHU_APP_SECRET 和 FEISHU_DOMAIN，或重新运行 larkmux setup。`,
+    missingScope: (scope: string) => `飞书应用缺少权限 ${scope}。请在开发者后台的“权限管理”中开通，并发布新版本。`,
+    quotaSpent: '本月的飞书 API 调用额度已用完。消息会保留，额度恢复后再发出；在此之前可以使用本地聊天页面。',
+    quotaLow: (calls: number, limit: number) =>
+      `本月已调用飞书 API ${calls} 次，额度为 ${limit} 次，进度卡片的刷新会放慢。如果实际额度更高，请调整 LARKMUX_MONTHLY_CALLS。`,
+    disconnected: (reason: string) => `没有连上飞书（${reason}），正在重试。请检查网络、代理和 FEISHU_DOMAIN。`,
+    unsendable: (name: string) => `${name} 是空文件、已不存在或超过 30 MB，无法通过飞书发送。`,
+  },
+  en: {
+    image: '[image]',
+    masked: "Feishu's content audit refused the original, so its email addresses and numbers are masked with •••.",
+    buttonsOnly: 'This could not be shown as a card. See the message above.',
+    needsMention:
+      'In groups the bot only receives messages that mention it, so commands and requirements need an @. To do without, have an administrator grant im:message.group_msg in the developer console and publish a new version.',
+    badCredentials: (reason) =>
+      `Feishu refused the app's credentials (${reason}). Check that the app is enabled and that FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_DOMAIN are right, or run larkmux setup.`,
+    missingScope: (scope) =>
+      `The Feishu app lacks the scope ${scope}. Grant it under Permissions & Scopes in the developer console, then publish a new version.`,
+    quotaSpent:
+      "This month's Feishu API quota is used up. Messages are kept and sent when it is renewed; until then, use the local chat.",
+    quotaLow: (calls, limit) =>
+      `${calls} of this month's ${limit} Feishu API calls are used, so progress cards now update less often. If your quota is higher, set LARKMUX_MONTHLY_CALLS.`,
+    disconnected: (reason) =>
+      `Not connected to Feishu (${reason}); still trying. Check the network, the proxy and FEISHU_DOMAIN.`,
+    unsendable: (name) => `${name} is empty, gone or over 30 MB, so Feishu cannot carry it.`,
+  },
+});

@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import { DAY_MS } from '../../store/store.ts';
+import { type Api, data } from './api.ts';
+import { hasFault } from './errors.ts';
+import { HistoryItem, type Incoming } from './incoming.ts';
+import type { Room } from './rooms.ts';
+
+const HistoryPage = data(
+  z.object({
+    items: z.array(HistoryItem).nullish(),
+    has_more: z.boolean().optional(),
+    page_token: z.string().nullish(),
+  }),
+);
+
+/** The inbox remembers message ids for seven days, so anything older could be handled twice. */
+const OLDEST_MS = 6.5 * DAY_MS;
+/** A thread that has been quiet this much longer than its room is not worth a call. */
+const THREAD_MS = DAY_MS;
+
+async function list(api: Api, kind: 'chat' | 'thread', id: string, since: number): Promise<Incoming[]> {
+  const query = {
+    container_id_type: kind,
+    container_id: id,
+    // Threads cannot be asked for by time, so both are read backwards.
+    start_time: kind === 'chat' ? Math.floor(since / 1000) : undefined,
+    sort_type: 'ByCreateTimeDesc',
+    page_size: 50,
+  };
+  const found: Incoming[] = [];
+  for (let token: string | undefined; ; ) {
+    const call = { method: 'GET', endpoint: 'im/v1/messages', query: { ...query, page_token: token } } as const;
+    const { items, has_more, page_token } = await api.call(call, HistoryPage);
+    const recent = (items ?? []).filter(({ sentAt }) => sentAt >= since);
+    found.push(...recent);
+    if (!has_more || !page_token || recent.length !== items?.length) return found.reverse();
+    token = page_token;
+  }
+}
+
+/** All that was written in a room and its live threads since its cursor, oldest first. */
+export async function readHistory(api: Api, room: Room): Promise<Incoming[]> {
+  const since = Math.max(room.cursor, Date.now() - OLDEST_MS);
+  const found = await list(api, 'chat', room.id, since);
+  const live = room.threads.filter(({ activeAt }) => activeAt > room.activeAt - THREAD_MS).map(({ id }) => id);
+  for (const thread of new Set([...live, ...found.flatMap(({ thread }) => thread ?? [])])) {
+    try {
+      found.push(...(await list(api, 'thread', thread, since)));
+    } catch (error) {
+      if (!hasFault(error, 'invalid', 'gone')) throw error;
+    }
+  }
+  return [...new Map(found.map((message) => [message.id, message])).values()].sort((a, b) => a.sentAt - b.sentAt);
+}
+
+export async function readMessage(api: Api, id: string): Promise<Incoming | undefined> {
+  // Without this, a card reads back as a placeholder.
+  const query = { card_msg_content_type: 'user_card_content' };
+  const { items } = await api.call({ method: 'GET', endpoint: 'im/v1/messages/:id', ids: [id], query }, HistoryPage);
+  return items?.[0];
+}

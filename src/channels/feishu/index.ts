@@ -1,0 +1,209 @@
+import { EventDispatcher } from '@larksuiteoapi/node-sdk';
+import type { Middleware } from 'koa';
+import type { Person } from '../../../cards/card.ts';
+import { feishuWords } from '../../../cards/feishu.ts';
+import type { Lang } from '../../../cards/wording.ts';
+import {
+  type Attachment,
+  type Channel,
+  type ChannelHealth,
+  type ChatId,
+  type ClickReply,
+  type Envelope,
+  LOCAL_CHAT,
+  type Message,
+  type Page,
+  type Sink,
+} from '../../chat/channel.ts';
+import type { FeishuConfig } from '../../config.ts';
+import type { Log } from '../../log.ts';
+import type { Store } from '../../store/store.ts';
+import { Api, type Problem } from './api.ts';
+import { paginate } from './card/paginate.ts';
+import { renderCard } from './card/render.ts';
+import { Connection, sdkLogger } from './connection.ts';
+import { readContent } from './content.ts';
+import { hasFault } from './errors.ts';
+import { Files } from './files.ts';
+import { readMessage } from './history.ts';
+import { ClickEvent, chatId, MessageEvent, RecallEvent } from './incoming.ts';
+import { Profile } from './profile.ts';
+import { Receiver } from './receiver.ts';
+import { Rooms } from './rooms.ts';
+import { Sender } from './sender.ts';
+import { thisMonth, Usage } from './usage.ts';
+import { createWebhook } from './webhook.ts';
+
+export interface FeishuOptions {
+  config: FeishuConfig;
+  store: Store;
+  log: Log;
+  lang: Lang;
+}
+
+const SAVE_MS = 5000;
+
+export const createFeishuChannel = (options: FeishuOptions): FeishuChannel => new FeishuChannel(options);
+
+export class FeishuChannel implements Channel {
+  readonly name = 'feishu';
+  /** Set when events arrive at `POST /feishu/events`. */
+  readonly webhook?: Middleware;
+  readonly paginate = paginate;
+  private readonly parts: FeishuOptions & { api: Api; rooms: Rooms; profile: Profile; files: Files };
+  private readonly counter: Usage;
+  private readonly sender: Sender;
+  private readonly dispatcher: EventDispatcher;
+  private sink?: Sink;
+  private receiver?: Receiver;
+  private connection?: Connection;
+  private saving?: NodeJS.Timeout;
+
+  constructor(options: FeishuOptions) {
+    const { config, store, log, lang } = options;
+    const api = new Api(config, { billed: () => this.count(), problem: (problem) => this.report(problem) });
+    const rooms = new Rooms(store, () => this.saveSoon());
+    this.parts = {
+      ...options,
+      api,
+      rooms,
+      profile: new Profile(api, store, config.appId),
+      files: new Files(api, lang),
+    };
+    this.counter = new Usage(store, config.monthlyCalls);
+    this.sender = new Sender(this.parts);
+    this.dispatcher = new EventDispatcher({ logger: sdkLogger(log) });
+    if (config.webhook) this.webhook = createWebhook(config.webhook, (event) => this.dispatch(event));
+  }
+
+  start(sink: Sink): void {
+    const receiver = new Receiver(this.parts, sink);
+    [this.sink, this.receiver] = [sink, receiver];
+    this.on('im.message.receive_v1', (event) => receiver.receive(MessageEvent.parse(event)));
+    this.on('im.message.recalled_v1', (event) => sink.recalled(RecallEvent.parse(event).message_id));
+    this.on('card.action.trigger', (event) => this.answer(sink.click(ClickEvent.parse(event))));
+    const loaded = this.loadProfile();
+    const connected = (gapMs?: number): void =>
+      void loaded.then(() => {
+        receiver.catchUp(gapMs);
+        return this.loadProfile();
+      });
+    const silent = (): void => void (this.counter.low || receiver.probe());
+    if (this.webhook) connected();
+    else this.connection = new Connection(this.parts, this.dispatcher, { connected, silent });
+    this.connection?.open();
+  }
+
+  async stop(): Promise<void> {
+    this.connection?.close();
+    this.receiver?.stop();
+    this.parts.api.stop();
+    this.save();
+  }
+
+  health(): ChannelHealth {
+    const problem = this.parts.api.problem?.say ?? this.connection?.problem;
+    return { connected: this.connection?.connected ?? Boolean(this.sink), problem: problem?.('en') };
+  }
+
+  send(envelope: Envelope, page: Page): Promise<string> {
+    return this.sender.send(envelope, page);
+  }
+
+  sendFile(envelope: Envelope, { path, name }: { path: string; name: string }): Promise<string> {
+    return this.sender.sendFile(envelope, name, path);
+  }
+
+  edit(message: string, page: Page): Promise<void> {
+    return this.sender.edit(message, page);
+  }
+
+  async fetch(id: string): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
+    try {
+      const message = await readMessage(this.parts.api, id);
+      const content = message && readContent(message, await this.parts.profile.bot());
+      return content?.text || content?.attachments.length
+        ? { text: content.text, attachments: content.attachments }
+        : undefined;
+    } catch (error) {
+      if (!hasFault(error, 'gone', 'invalid')) throw error;
+      return undefined;
+    }
+  }
+
+  download(attachment: Attachment, path: string): Promise<void> {
+    return this.parts.files.download(attachment, path);
+  }
+
+  /** Until someone's direct chat is known, their open id stands in for it. */
+  directChat(person: Person): ChatId {
+    return chatId(this.parts.rooms.all().find((room) => room.person === person.id)?.id ?? person.id);
+  }
+
+  usage(): { calls: number; limit: number } {
+    return { calls: this.counter.calls, limit: this.counter.limit };
+  }
+
+  /** An error is passed on, so that Feishu delivers the event again. */
+  private on(type: string, handle: (event: unknown) => unknown): void {
+    const handler = async (event: unknown): Promise<unknown> => {
+      this.connection?.heard();
+      try {
+        return await handle(event);
+      } catch (err) {
+        this.parts.log.error({ err, type }, 'could not take an event from Feishu');
+        throw err;
+      }
+    };
+    this.dispatcher.register({ [type]: handler });
+  }
+
+  private async dispatch(event: object): Promise<unknown> {
+    if (!this.sink) throw new Error('The Feishu channel has not started yet.');
+    const answer: unknown = await this.dispatcher.invoke(event, { needCheck: false });
+    return typeof answer === 'object' ? answer : undefined;
+  }
+
+  private answer({ toast, page }: ClickReply): object {
+    const card = page && { type: 'raw', data: renderCard(page, this.parts.files.imageKey) };
+    return { toast: { type: toast.tone, content: toast.text }, card };
+  }
+
+  private loadProfile(): Promise<void> {
+    return this.parts.profile
+      .load()
+      .catch((err: unknown) => this.parts.log.warn({ err }, "could not read the app's scopes"));
+  }
+
+  private count(): void {
+    this.counter.add();
+    this.saveSoon();
+    const { calls, limit, low } = this.counter;
+    if (low)
+      this.sink?.alert(
+        `feishu/quota-low/${thisMonth()}`,
+        feishuWords.phrase((t) => t.quotaLow(calls, limit)),
+      );
+  }
+
+  private report({ key, say, total }: Problem): void {
+    this.parts.log.error(say('en'));
+    this.sink?.alert(`feishu/${key}/${thisMonth()}`, say, total ? LOCAL_CHAT : undefined);
+  }
+
+  private saveSoon(): void {
+    this.saving ??= setTimeout(() => this.save(), SAVE_MS).unref();
+  }
+
+  private save(): void {
+    if (!this.saving) return;
+    clearTimeout(this.saving);
+    this.saving = undefined;
+    try {
+      this.parts.rooms.save();
+      this.counter.save();
+    } catch (err) {
+      this.parts.log.error({ err }, 'could not save what was last seen in Feishu');
+    }
+  }
+}

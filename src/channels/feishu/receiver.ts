@@ -1,0 +1,156 @@
+import { feishuWords } from '../../../cards/feishu.ts';
+import type { Sink } from '../../chat/channel.ts';
+import type { Log } from '../../log.ts';
+import { DAY_MS } from '../../store/store.ts';
+import type { Api } from './api.ts';
+import { readContent } from './content.ts';
+import { hasFault } from './errors.ts';
+import { readHistory } from './history.ts';
+import { chatId, type Incoming } from './incoming.ts';
+import { isTopicGroup, type Profile } from './profile.ts';
+import type { Room, Rooms } from './rooms.ts';
+
+const HOUR_MS = 3600_000;
+/** Feishu redelivers for seven hours, so after a shorter gap history only has to speed up the rooms in use. */
+const SHORT_GAP = { underMs: 6 * HOUR_MS, activeMs: DAY_MS, rooms: 20 };
+const LONG_GAP = { activeMs: 30 * DAY_MS, rooms: Number.POSITIVE_INFINITY };
+const PROBE = { activeMs: HOUR_MS, rooms: 3 };
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 60_000;
+
+/** Hands messages to the sink in order per room, filling any gap from history first. */
+export class Receiver {
+  /** Rooms whose history has been read since the last gap. The others are read when they next speak. */
+  private readonly current = new Set<string>();
+  private readonly tails = new Map<string, Promise<unknown>>();
+  private readonly retries = new Map<string, NodeJS.Timeout>();
+
+  constructor(
+    private readonly parts: { api: Api; rooms: Rooms; profile: Profile; log: Log },
+    private readonly sink: Sink,
+  ) {}
+
+  stop(): void {
+    for (const timer of this.retries.values()) clearTimeout(timer);
+  }
+
+  /** Resolves once the message is stored. */
+  async receive(message: Incoming & { direct: boolean }): Promise<void> {
+    const { rooms, profile } = this.parts;
+    if (!message.person) return;
+    const known = rooms.get(message.room);
+    const room = known ?? rooms.add(message.room, message.sentAt, message.direct ? message.person : undefined);
+    if (!known) this.current.add(room.id);
+    if (!message.direct && message.mentions.length === 0) profile.hearsGroups = true;
+    await this.inOrder(room, async () => {
+      if (!this.current.has(room.id) && !this.retries.has(room.id)) await this.fill(room);
+      try {
+        await this.deliver(room, message);
+      } catch (error) {
+        this.fillLater(room, FIRST_RETRY_MS);
+        throw error;
+      }
+      if (this.current.has(room.id)) rooms.update(room, { cursor: Math.max(room.cursor, message.sentAt) });
+    });
+  }
+
+  /** Call after any time in which events could not arrive. Without `gapMs`, it is reckoned from the last message. */
+  catchUp(gapMs: number = Date.now() - (this.parts.rooms.all()[0]?.activeAt ?? 0)): void {
+    this.current.clear();
+    for (const room of this.recent(gapMs < SHORT_GAP.underMs ? SHORT_GAP : LONG_GAP)) {
+      void this.inOrder(room, async () => this.current.has(room.id) || this.fill(room));
+    }
+  }
+
+  /** Looks for messages that a silent connection failed to deliver. */
+  async probe(): Promise<void> {
+    for (const room of this.recent(PROBE)) {
+      const { activeAt } = room;
+      await this.inOrder(room, () => this.fill(room));
+      if (room.activeAt > activeAt) return this.catchUp();
+    }
+  }
+
+  private recent({ activeMs, rooms }: { activeMs: number; rooms: number }): Room[] {
+    const all = this.parts.rooms.all();
+    return all.filter(({ activeAt }) => activeAt > (all[0]?.activeAt ?? 0) - activeMs).slice(0, rooms);
+  }
+
+  private inOrder(room: Room, work: () => Promise<unknown>): Promise<unknown> {
+    const done = (this.tails.get(room.id) ?? Promise.resolve()).then(work);
+    const tail: Promise<unknown> = done
+      .catch(() => {})
+      .then(() => this.tails.get(room.id) === tail && this.tails.delete(room.id));
+    this.tails.set(room.id, tail);
+    return done;
+  }
+
+  private async fill(room: Room, retryMs: number = FIRST_RETRY_MS): Promise<void> {
+    const { api, rooms, profile, log } = this.parts;
+    try {
+      const readable = room.person || profile.hearsGroups !== false;
+      for (const message of readable ? await readHistory(api, room) : []) {
+        if (message.person) await this.deliver(room, message);
+        rooms.update(room, { cursor: Math.max(room.cursor, message.sentAt) });
+      }
+      this.current.add(room.id);
+    } catch (err) {
+      log.warn({ err, room: room.id }, 'could not read missed messages');
+      if (hasFault(err, 'removed')) rooms.forget(room.id);
+      else if (hasFault(err, 'scope', 'invalid')) this.current.add(room.id);
+      else this.fillLater(room, retryMs);
+    }
+  }
+
+  private fillLater(room: Room, waitMs: number): void {
+    this.current.delete(room.id);
+    clearTimeout(this.retries.get(room.id));
+    const retry = (): void => {
+      this.retries.delete(room.id);
+      void this.inOrder(room, () => this.fill(room, Math.min(waitMs * 2, LONGEST_RETRY_MS)));
+    };
+    this.retries.set(room.id, setTimeout(retry, waitMs).unref());
+  }
+
+  private async deliver(room: Room, message: Incoming): Promise<void> {
+    const { rooms, profile } = this.parts;
+    const bot = message.mentions.length > 0 ? await profile.bot() : undefined;
+    const topic = (await this.inTopic(room, message)) ? message.thread : undefined;
+    const chat = chatId(room.id, topic);
+    if (topic) rooms.setAnchor(topic, rooms.anchor(topic) ?? message.root ?? message.id);
+    this.sink.message({
+      ...readContent(message, bot),
+      id: message.id,
+      chat,
+      sender: { id: message.person },
+      addressed: Boolean(room.person) || message.mentions.some(({ id }) => id === bot),
+      mentions: message.mentions
+        .filter(({ id }) => id !== bot && id.startsWith('ou_'))
+        .map(({ id, name }) => ({ id, name })),
+      // Everything in a topic has the opening message as its parent, without quoting it.
+      parent: topic && message.parent === message.root ? undefined : message.parent,
+      threaded: Boolean(message.thread),
+      sentAt: message.sentAt,
+    });
+    rooms.heard(room, message.sentAt, message.thread);
+    if (!room.person && profile.hearsGroups === false) {
+      this.sink.alert(
+        `feishu/needs-mention/${room.id}`,
+        feishuWords.phrase((t) => t.needsMention),
+        chat,
+      );
+    }
+  }
+
+  /** Events do not say what kind of group they come from, and a group can change its kind. */
+  private async inTopic(room: Room, { thread, parent }: Incoming): Promise<boolean> {
+    if (room.person) return false;
+    let { topics } = room;
+    if (!thread) topics = false;
+    else if (topics === undefined || (!topics && !parent)) {
+      topics = await isTopicGroup(this.parts.api, room.id).catch(() => topics ?? !parent);
+    }
+    this.parts.rooms.update(room, { topics });
+    return topics;
+  }
+}

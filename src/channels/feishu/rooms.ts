@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import type { Collection } from '../../store/collection.ts';
+import type { Store } from '../../store/store.ts';
+
+const Room = z.object({
+  id: z.string(),
+  /** In a direct chat, the other party. */
+  person: z.string().optional(),
+  /** Whether it is a topic group, once that is known. */
+  topics: z.boolean().optional(),
+  /** Every message before this time has been received. */
+  cursor: z.number(),
+  /** When a person last wrote. */
+  activeAt: z.number(),
+  /** The threads that people last wrote in, latest first. A room's history leaves their replies out. */
+  threads: z.array(z.object({ id: z.string(), activeAt: z.number() })),
+});
+export type Room = z.infer<typeof Room>;
+
+const THREADS_KEPT = 10;
+
+/** What is known of each Feishu chat. Changes are written by `save`: a stale cursor only makes catching up overlap. */
+export class Rooms {
+  private readonly stored: Collection<Room>;
+  private readonly roots: Collection<string>;
+  private readonly known: Map<string, Room>;
+  private readonly changed = new Set<Room>();
+
+  constructor(
+    store: Store,
+    private readonly onChange: () => void,
+  ) {
+    this.stored = store.collection('feishu-rooms', Room);
+    this.roots = store.collection('feishu-topics', z.string());
+    this.known = new Map(this.stored.all().map((room) => [room.id, room]));
+  }
+
+  get(id: string): Room | undefined {
+    return this.known.get(id);
+  }
+
+  /** Most recently active first. */
+  all(): Room[] {
+    return [...this.known.values()].sort((a, b) => b.activeAt - a.activeAt);
+  }
+
+  add(id: string, firstSeen: number, person?: string): Room {
+    const room = { id, person, cursor: firstSeen, activeAt: firstSeen, threads: [] };
+    this.stored.put(id, room);
+    this.known.set(id, room);
+    return room;
+  }
+
+  update(room: Room, change: Partial<Room>): void {
+    this.changed.add(Object.assign(room, change));
+    this.onChange();
+  }
+
+  heard(room: Room, at: number, thread?: string): void {
+    const others = room.threads.filter(({ id }) => id !== thread);
+    const threads = [...(thread ? [{ id: thread, activeAt: at }] : []), ...others].slice(0, THREADS_KEPT);
+    this.update(room, { activeAt: Math.max(room.activeAt, at), threads });
+  }
+
+  forget(id: string): void {
+    this.known.delete(id);
+    this.stored.delete(id);
+  }
+
+  /** A message in this topic. Replying to one is the only way to write there. */
+  anchor(topic: string): string | undefined {
+    return this.roots.get(topic);
+  }
+
+  setAnchor(topic: string, message: string): void {
+    if (this.anchor(topic) !== message) this.roots.put(topic, message);
+  }
+
+  save(): void {
+    for (const room of this.changed) if (this.known.has(room.id)) this.stored.put(room.id, room);
+    this.changed.clear();
+  }
+}
