@@ -1,24 +1,12 @@
-import { mkdirSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Log } from '../../log.ts';
-import type { Answer, Host, Launch, Prompt } from '../agent.ts';
-import type { Memory } from './memory.ts';
-import { hasRules } from './program.ts';
-import type { Notification, Page, ServerRequest } from './protocol.ts';
+import type { Answer, Prompt } from '../agent.ts';
+import type { Parts } from './parts.ts';
+import { prepare } from './prompt.ts';
+import type { Notification, ServerRequest } from './protocol.ts';
 import { Requests } from './requests.ts';
 import type { Rpc } from './rpc.ts';
-import type { Server } from './server.ts';
-import { settingsFor, writesUnasked } from './settings.ts';
 import { Threads } from './threads.ts';
-import { OURS, Turns } from './turns.ts';
-
-interface Parts {
-  launch: Launch;
-  host: Host;
-  memory: Memory;
-  server: Server;
-  log: Log;
-}
+import { Turns } from './turns.ts';
 
 /** How long a turn may take to begin once it is sent, or to end once it is interrupted. */
 const SETTLE_MS = 20_000;
@@ -39,7 +27,7 @@ export class Connection {
   ) {
     const { host, memory, launch } = parts;
     this.turns = new Turns(host, memory, launch.cwd);
-    this.threads = new Threads(rpc, { ...parts, turns: this.turns });
+    this.threads = new Threads(rpc, parts, this.turns);
     this.requests = new Requests(rpc, host, memory);
     rpc.listener = {
       notified: (notification) => this.logged(this.notified(notification)),
@@ -63,9 +51,10 @@ export class Connection {
       await this.threads.settled();
       while (this.turns.running && !this.turns.taken(prompt.turn)) await this.turns.changed(signal);
       if (this.turns.taken(prompt.turn)) return;
-      const [method, params] = await this.prepare(prompt);
+      const [method, params] = await prepare(prompt, this.rpc, this.parts);
       signal.throwIfAborted();
       this.parts.memory.note({ sent: prompt.turn, model: prompt.model });
+      this.threads.policy = prompt.policy;
       this.sending = this.send(method, params);
       await this.sending;
     } catch (error) {
@@ -124,36 +113,6 @@ export class Connection {
     });
     // The answer can come before the turn exists, and until it does there is nothing to interrupt.
     await begun;
-  }
-
-  private async prepare({ turn, text, command, images, policy, model }: Prompt): Promise<[string, object]> {
-    const { launch, host, memory } = this.parts;
-    if (command === 'compact') return ['thread/compact/start', {}];
-    if (writesUnasked(policy) || hasRules(launch.env, launch.cwd)) await host.beforeWrite();
-    // The sandbox cannot open up a folder that does not exist.
-    if (policy.kind === 'folder') mkdirSync(policy.path, { recursive: true });
-    // The skill may have been installed a moment ago.
-    if (command) await this.rpc.call('skills/list', { cwds: [launch.cwd], forceReload: true });
-    this.threads.policy = policy;
-    const words = command ? `$${command} ${text}`.trim() : text;
-    const params = {
-      ...settingsFor(policy, launch.cwd),
-      clientUserMessageId: OURS + turn,
-      input: [{ type: 'text', text: words }, ...images.map((path) => ({ type: 'localImage', path }))],
-      model: model ?? (memory.notes.model && (await this.defaultModel())),
-      // Unlike developer instructions, this leaves the user's own in place and reaches threads begun elsewhere.
-      additionalContext: launch.instructions ? { larkmux: { kind: 'application', value: launch.instructions } } : {},
-    };
-    return ['turn/start', params];
-  }
-
-  /** A thread keeps the last model that it was given, so going back to the default means naming it. */
-  private async defaultModel(): Promise<string | undefined> {
-    const { cwd } = this.parts.launch;
-    const { config } = await this.rpc.call<{ config: { model: string | null } }>('config/read', { cwd });
-    if (config.model) return config.model;
-    const { data } = await this.rpc.call<Page<{ id: string; isDefault: boolean }>>('model/list', {});
-    return data.find((model) => model.isDefault)?.id;
   }
 
   private async asked(request: ServerRequest): Promise<void> {

@@ -1,11 +1,12 @@
 import { unusable } from '../../../cards/agents.ts';
-import { assetPath } from '../../assets.ts';
 import type { AgentContext, Answer, Driver, Host, Launch, Prompt } from '../agent.ts';
 import { Connection } from './connection.ts';
 import { Memory } from './memory.ts';
-import { LOGGED_OUT, type Login, loggedOut, TITLE } from './program.ts';
+import { hasProfile, LOGGED_OUT, loggedOut, TITLE } from './program.ts';
+import { loadSkills } from './prompt.ts';
 import type { Rpc } from './rpc.ts';
 import { Server } from './server.ts';
+import { serverSettings } from './settings.ts';
 
 /** The life of one app-server: adopted or launched, then closed, let go of or lost. */
 export class CodexDriver implements Driver {
@@ -90,11 +91,13 @@ export class CodexDriver implements Driver {
   private async launchServer(): Promise<void> {
     this.connection?.close();
     this.life.signal.throwIfAborted();
-    this.memory.note({ ready: false });
-    const { rpc, threads } = this.connect(await this.server.start(this.life.signal));
-    if (loggedOut(await rpc.call<Login>('account/read', {}))) throw unusable(TITLE, LOGGED_OUT);
-    await rpc.call('skills/extraRoots/set', { extraRoots: [assetPath('skills')] });
-    await threads.open();
+    const { env, dir } = this.launch;
+    const ownProfile = hasProfile(env);
+    this.memory.note({ ready: false, ownProfile });
+    const connection = this.connect(await this.server.start(serverSettings(dir, ownProfile), this.life.signal));
+    if (await loggedOut((method, params) => connection.rpc.call(method, params))) throw unusable(TITLE, LOGGED_OUT);
+    await loadSkills(connection.rpc, this.launch.cwd);
+    await connection.threads.open();
     this.memory.note({ ready: true, model: this.launch.model ?? this.memory.notes.model });
   }
 

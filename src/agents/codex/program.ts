@@ -1,12 +1,13 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { explain } from '../../../cards/wording.ts';
 import type { AgentHealth, PastConversation, SlashCommand } from '../agent.ts';
 import { findProgram } from '../processes.ts';
 import { distinct, entriesOf, skillsIn } from '../skills.ts';
 import { INITIALIZE, type Page, type Thread } from './protocol.ts';
-import type { Response } from './rpc.ts';
+import { type Response, refusalIn } from './rpc.ts';
 
 type Env = Record<string, string>;
 
@@ -34,18 +35,28 @@ export async function checkVersion(env: Env): Promise<AgentHealth> {
 export async function check(env: Env): Promise<AgentHealth> {
   const health = await checkVersion(env);
   if (health.state !== 'ready') return health;
-  // A server that cannot start says why when a session needs it.
-  const login = await askOnce<Login>(env, 'account/read', {}).catch(() => undefined);
-  return login && loggedOut(login) ? { ...LOGGED_OUT, version: health.version } : health;
+  const call: Call = (method, params) => askOnce(env, method, params);
+  const fix = await loggedOut(call).then(
+    (out) => out && LOGGED_OUT.fix,
+    (error) => explain('en', error),
+  );
+  return fix ? { ...LOGGED_OUT, version: health.version, fix } : health;
 }
 
-export interface Login {
-  account: object | null;
-  requiresOpenaiAuth: boolean;
-}
+type Call = <T>(method: string, params: object) => Promise<T>;
 
 export const LOGGED_OUT = { state: 'logged-out', fix: 'codex login' } as const;
-export const loggedOut = (login: Login): boolean => login.requiresOpenaiAuth && !login.account;
+
+export async function loggedOut(call: Call): Promise<boolean> {
+  const { account, requiresOpenaiAuth } = await call<{ account: unknown; requiresOpenaiAuth: boolean }>(
+    'account/read',
+    {},
+  );
+  if (account || !requiresOpenaiAuth) return false;
+  // A server that cannot read its settings also asks for a login. This rejects with the real cause.
+  await call('config/read', {});
+  return true;
+}
 
 export async function conversations(env: Env, cwd: string[]): Promise<PastConversation[]> {
   if (!findProgram('codex', env)) return [];
@@ -67,9 +78,15 @@ export function skills(env: Env, cwd: string): SlashCommand[] {
   return distinct(found.map((skill) => ({ ...skill, name: skill.fields.name || skill.name })));
 }
 
-/** Whether the user has command rules. One that allows a command lets it out of every sandbox, unasked. */
+/** Whether the user has command rules. One that allows a command lets it out of the sandbox, unasked. */
 export const hasRules = (env: Env, cwd: string): boolean =>
   [codexHome(env), join(cwd, '.codex')].some((home) => entriesOf(join(home, 'rules')).length > 0);
+
+/** Whether the user has chosen a permission profile, which may hide files from commands. */
+export function hasProfile(env: Env): boolean {
+  const path = join(codexHome(env), 'config.toml');
+  return existsSync(path) && /^\s*["']?default_permissions\b/m.test(readFileSync(path, 'utf8'));
+}
 
 /** From `cwd` up to the root of its repository, which is where Codex looks. */
 function projectFolders(cwd: string): string[] {
@@ -95,6 +112,6 @@ async function askOnce<T>(env: Env, method: string, params: object): Promise<T> 
     // The server exits at the end of its input, whether or not it has answered.
     server.stdin.end();
   }
-  if (!response?.result) throw new Error(`Codex ${method}: ${response?.error?.message ?? 'no answer'}`);
+  if (!response?.result) throw (response && refusalIn(response)) ?? new Error(`Codex did not answer ${method}`);
   return response.result as T;
 }

@@ -39,6 +39,7 @@ export interface Turn {
   status: 'inProgress' | 'completed' | 'interrupted' | 'failed';
   items: Item[];
   error: TurnError | null;
+  completedAt: number | null;
 }
 
 export interface Thread {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { connect } from 'node:net';
 import { WebSocket } from 'ws';
+import { codexWords } from '../../../cards/codex.ts';
 import { INITIALIZE, type Notification, type RpcId, type ServerRequest } from './protocol.ts';
 
 export interface Listener {
@@ -16,13 +17,16 @@ export interface Response {
   error?: { message: string };
 }
 
+export const refusalIn = ({ error }: Response): Error | undefined =>
+  error && codexWords.refusal((t) => t.refused(error.message));
+
 /** Every call is answered at once, except that opening a long conversation reads it all. */
 const TIMEOUT_MS = 60_000;
 
 /** JSON-RPC with the app-server, over a WebSocket on its Unix socket. */
 export class Rpc {
   listener?: Listener;
-  private readonly waiting = new Map<RpcId, (response: Omit<Response, 'id'>) => void>();
+  private readonly waiting = new Map<RpcId, (result: unknown, error?: Error) => void>();
   private calls = 0;
 
   private constructor(private readonly socket: WebSocket) {
@@ -30,7 +34,7 @@ export class Rpc {
     // 'close' follows every error.
     socket.on('error', () => {});
     socket.on('close', () => {
-      for (const settle of this.waiting.values()) settle({ error: { message: 'the connection has closed' } });
+      for (const settle of this.waiting.values()) settle(undefined, new Error('the connection to Codex has closed'));
       this.listener?.closed();
     });
   }
@@ -59,13 +63,16 @@ export class Rpc {
   call<T = unknown>(method: string, params: object): Promise<T> {
     const id = ++this.calls;
     return new Promise((resolve, reject) => {
-      const settle = ({ result, error }: Omit<Response, 'id'>): void => {
+      const settle = (result: unknown, error?: Error): void => {
         clearTimeout(timer);
         this.waiting.delete(id);
-        if (error) reject(new Error(`Codex ${method}: ${error.message}`));
+        if (error) reject(error);
         else resolve(result as T);
       };
-      const timer = setTimeout(settle, this.open ? TIMEOUT_MS : 0, { error: { message: 'no answer' } });
+      const timer = setTimeout(
+        () => settle(undefined, new Error(`Codex did not answer ${method}`)),
+        this.open ? TIMEOUT_MS : 0,
+      );
       this.waiting.set(id, settle);
       this.send({ id, method, params });
     });
@@ -86,7 +93,7 @@ export class Rpc {
   }
 
   private receive(message: Response | Notification | ServerRequest): void {
-    if (!('method' in message)) this.waiting.get(message.id)?.(message);
+    if (!('method' in message)) this.waiting.get(message.id)?.(message.result, refusalIn(message));
     else if ('id' in message) this.listener?.asked(message);
     else this.listener?.notified(message);
   }

@@ -20,10 +20,6 @@ const TUI_SCRIPT = `while "$1" resume "$(cat "$2")" --remote "$3" -c check_for_u
   tmux -S "$4" detach-client -s "=$5"
 done`;
 
-/** Codex asks questions only in its Plan mode otherwise. */
-const QUESTIONS = ['-c', 'features.default_mode_request_user_input=true'];
-const QUIET = ['-c', 'suppress_unstable_features_warning=true'];
-
 /** A session's two programs: the app-server in a window of its own, and the TUI in the one that people see. */
 export class Server {
   pid?: number;
@@ -52,10 +48,10 @@ export class Server {
     return this.connect();
   }
 
-  async start(signal: AbortSignal): Promise<Rpc> {
+  async start(settings: string[], signal: AbortSignal): Promise<Rpc> {
     const { tmux } = this.context;
     await this.end();
-    const args = ['app-server', '--listen', `unix://${this.socket}`, ...QUESTIONS, ...QUIET];
+    const args = ['app-server', '--listen', `unix://${this.socket}`, ...settings];
     this.pid = (await tmux.open(this.serverWindow, this.program(SERVER_SCRIPT, args))).pid;
     while (isRunning(this.pid)) {
       const rpc = await this.connect();

@@ -1,7 +1,5 @@
 import type { Policy } from '../agent.ts';
 
-const READ_ONLY = { type: 'readOnly', networkAccess: false };
-
 /**
  * In a read-only sandbox a command can change nothing and reach no network, so it need not ask. These settings
  * raise an approval for every patch, for a command that asks to leave the sandbox, and for one that it stopped.
@@ -17,31 +15,50 @@ const ASK_TO_LEAVE = {
   },
 };
 
+const READ_ONLY = { type: 'readOnly' };
+const NO_SANDBOX = { type: 'dangerFullAccess' };
+
+const BY_POLICY: Record<Policy['kind'], [approvalPolicy: unknown, sandboxPolicy: object]> = {
+  ask: [ASK_TO_LEAVE, READ_ONLY],
+  edits: [ASK_TO_LEAVE, READ_ONLY],
+  'read-only': ['never', READ_ONLY],
+  folder: ['never', { type: 'workspaceWrite', excludeSlashTmp: true, excludeTmpdirEnvVar: true }],
+  auto: ['on-request', { type: 'workspaceWrite' }],
+  bypass: ['never', NO_SANDBOX],
+};
+
+// A command that the user's rules allow runs outside the sandbox, unless the sandbox hides something from it. So
+// for a user with rules, the two policies that nothing may leave are *sealed*: they hide the driver's own folder.
+export const needsSeal = ({ kind }: Policy): boolean => kind === 'read-only' || kind === 'folder';
+
+/** Any other sandbox inherits what the last one hid. This lasts until the turn starts, and asks for everything. */
+export const UNSEAL = { approvalPolicy: 'untrusted', sandboxPolicy: NO_SANDBOX };
+
 /** Codex keeps each of these until it is given again, so every turn states them all. */
-export function settingsFor(policy: Policy, cwd: string): object {
-  const settings = (approvalPolicy: unknown, sandboxPolicy: object, root: string = cwd): object => ({
+export function settingsFor(policy: Policy, cwd: string, sealed = false): object {
+  const [approvalPolicy, sandboxPolicy] = BY_POLICY[policy.kind];
+  return {
     approvalPolicy,
     approvalsReviewer: 'user',
-    sandboxPolicy,
-    runtimeWorkspaceRoots: [root],
-  });
-  switch (policy.kind) {
-    case 'ask':
-    case 'edits':
-      return settings(ASK_TO_LEAVE, READ_ONLY);
-    case 'read-only':
-      return settings('never', READ_ONLY);
-    case 'folder':
-      return settings(
-        'never',
-        { type: 'workspaceWrite', excludeSlashTmp: true, excludeTmpdirEnvVar: true },
-        policy.path,
-      );
-    case 'auto':
-      return settings('on-request', { type: 'workspaceWrite' });
-    case 'bypass':
-      return settings('never', { type: 'dangerFullAccess' });
-  }
+    runtimeWorkspaceRoots: [policy.kind === 'folder' ? policy.path : cwd],
+    ...(sealed ? { permissions: `larkmux-${policy.kind}` } : { sandboxPolicy }),
+  };
 }
 
-export const writesUnasked = ({ kind }: Policy): boolean => kind === 'folder' || kind === 'auto' || kind === 'bypass';
+/** What the server is started with, on top of the user's own settings. */
+export function serverSettings(privateDir: string, ownProfile: boolean): string[] {
+  const hidden = `":root"="read",${JSON.stringify(privateDir)}="deny"`;
+  const profiles = [
+    `permissions.larkmux-read-only.filesystem={${hidden}}`,
+    `permissions.larkmux-folder.filesystem={${hidden},":workspace_roots"="write"}`,
+    'default_permissions=":read-only"',
+  ];
+  // Codex asks questions only in its Plan mode otherwise.
+  const questions = ['features.default_mode_request_user_input=true', 'suppress_unstable_features_warning=true'];
+  // Our profiles would replace the user's own, and show what it hides.
+  return [...(ownProfile ? [] : profiles), ...questions].flatMap((setting) => ['-c', setting]);
+}
+
+/** Whether Codex can change a file without raising an approval. `rules` is whether the user has any. */
+export const writesUnasked = ({ kind }: Policy, rules: boolean): boolean =>
+  kind === 'ask' || kind === 'edits' ? rules : kind !== 'read-only';

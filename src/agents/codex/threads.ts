@@ -1,22 +1,15 @@
-import type { Host, Launch, Policy } from '../agent.ts';
-import { idOfNow, isAfter, type Memory } from './memory.ts';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Policy } from '../agent.ts';
+import { idOfNow, isAfter } from './memory.ts';
+import type { Parts } from './parts.ts';
 import type { Page, Thread, Turn } from './protocol.ts';
 import type { Rpc } from './rpc.ts';
-import type { Server } from './server.ts';
 import { settingsFor } from './settings.ts';
 import type { Turns } from './turns.ts';
 
 interface Opened {
   thread: Thread;
   initialTurnsPage?: Page<Turn> | null;
-}
-
-interface Parts {
-  launch: Launch;
-  host: Host;
-  memory: Memory;
-  server: Server;
-  turns: Turns;
 }
 
 /** Codex gives these errors no code of their own. */
@@ -34,6 +27,7 @@ export class Threads {
   constructor(
     private readonly rpc: Rpc,
     private readonly parts: Parts,
+    private readonly turns: Turns,
   ) {
     this.policy = parts.launch.policy;
   }
@@ -95,9 +89,13 @@ export class Threads {
     return result;
   }
 
-  /** Any other sandbox here would make Codex write the project into the user's list of trusted folders. */
+  /**
+   * Naming the folder with a sandbox that can write it would add it to the user's trusted folders. Naming a sandbox
+   * would drop the user's own profile, so then neither is named: the server runs in that folder anyway.
+   */
   private get opening(): object {
-    return { cwd: this.parts.launch.cwd, sandbox: 'read-only', model: this.parts.launch.model };
+    const { cwd, model } = this.parts.launch;
+    return this.parts.memory.notes.ownProfile ? { model } : { model, cwd, sandbox: 'read-only' };
   }
 
   private async create(): Promise<Thread> {
@@ -111,12 +109,12 @@ export class Threads {
     const missed = !fork && threadId === this.id ? await this.missed(threadId, 'full') : [];
     const { thread } = await this.rpc.call<Opened>(method, { ...this.opening, threadId, excludeTurns: true });
     // The server may have finished a turn after the bot died and before it died itself.
-    for (const turn of missed) if (turn.status === 'completed') this.parts.turns.replay(turn);
+    for (const turn of missed) if (turn.status === 'completed') this.turns.replay(turn);
     return thread;
   }
 
   private async moveTo(thread: Thread): Promise<void> {
-    if (!isConversation(thread) || this.parts.turns.running) return;
+    if (!isConversation(thread) || this.turns.running) return;
     await this.settle(thread);
     await this.rejoin(thread.id);
   }
@@ -137,14 +135,19 @@ export class Threads {
   }
 
   /** Subscribes, and reports what was missed. The server then sends its open requests again. */
-  private async rejoin(threadId: string): Promise<void> {
+  private async rejoin(threadId: string, tries = 20): Promise<void> {
     // One more, in case a turn starts between the two calls.
     const turns = await this.subscribe(threadId, (await this.missed(threadId, 'notLoaded')).length + 1);
-    for (const turn of this.unreported(turns)) this.parts.turns.replay(turn);
+    const news = this.unreported(turns);
+    // A turn that is ending at this very moment reads as interrupted, until its end has been written down.
+    if (tries > 0 && news.some((turn) => turn.status === 'interrupted' && !turn.completedAt)) {
+      return delay(50).then(() => this.rejoin(threadId, tries - 1));
+    }
+    for (const turn of news) this.turns.replay(turn);
   }
 
   private async rejoinSubagent(threadId: string): Promise<void> {
-    for (const turn of await this.subscribe(threadId, 1)) this.parts.turns.replayOther(threadId, turn);
+    for (const turn of await this.subscribe(threadId, 1)) this.turns.replayOther(threadId, turn);
   }
 
   private async subscribe(threadId: string, limit: number): Promise<Turn[]> {
