@@ -6,8 +6,20 @@ export const gsdWords = wording({
   zh: {
     help: { gsd: ['查看 GSD 项目；运行命令如 /gsd:plan-phase 1；/gsd install 安装', '[命令]'] },
     unknown: (name: string) => `GSD 没有 ${name} 这个命令`,
-    didYouMean: '它没有被发送。你是不是想用下面的命令？',
-    notSent: '它没有被发送。',
+    didYouMean: '什么都没有发送。你是不是想用下面的命令？',
+    notSent: '什么都没有发送。',
+    stray: (line: string) => `一次发多个 GSD 命令时，每行只能是一个命令，而“${line}”不是。什么都没有发送。`,
+    tooMany: (limit: number) => `一条消息最多 ${limit} 个 GSD 命令。什么都没有发送，请分开发。`,
+    batch: {
+      title: (count: number) => `${count} 个 GSD 命令`,
+      waits: '等待回复',
+      question: 'GSD 在等你回复，内容见上一张卡片。回复之后，余下的命令会接着执行。',
+      moveOn: '不回复',
+      reply: (text: string) => `回复：${text}`,
+      error: 'GSD 报告了错误，详情见上一张卡片。',
+      errorHint: '解决之后点继续，执行余下的命令；或者取消。',
+    },
+    sent: '来自 larkmux send',
     commands: '全部命令',
     list: (count: number) => `GSD 命令（${count} 个）`,
     spellings:
@@ -26,6 +38,18 @@ export const gsdWords = wording({
     unknown: (name) => `GSD has no command ${name}`,
     didYouMean: 'Nothing was sent. Did you mean one of these?',
     notSent: 'Nothing was sent.',
+    stray: (line) => `With several GSD commands, every line has to be one, and "${line}" is not. Nothing was sent.`,
+    tooMany: (limit) => `At most ${limit} GSD commands in one message. Nothing was sent; split them up.`,
+    batch: {
+      title: (count) => `${count} GSD commands`,
+      waits: 'Wait for a reply',
+      question: 'GSD is waiting for a reply to the card above. The remaining commands run after that.',
+      moveOn: 'Move on',
+      reply: (text) => `Reply: ${text}`,
+      error: 'GSD reported an error. It is on the card above.',
+      errorHint: 'Put it right and continue with the remaining commands, or cancel.',
+    },
+    sent: 'From larkmux send',
     commands: 'Commands',
     list: (count) => `GSD commands (${count})`,
     spellings:
@@ -41,14 +65,22 @@ export const gsdWords = wording({
   },
 });
 
-export function unknownCard(lang: Lang, name: string, matches: { name: string; args: string }[]): Card {
+export interface UnknownView {
+  name: string;
+  /** Each with the whole message, put right. */
+  matches: { name: string; calls: unknown[] }[];
+}
+
+export function unknownCard(lang: Lang, project: string, { name, matches }: UnknownView): Card {
   const t = gsdWords[lang];
   return card(
     'waiting',
     t.unknown(excerpt(name)),
     [text(matches.length > 0 ? t.didYouMean : t.notSent)],
     [
-      ...matches.map((match) => choice(match.name, command(`/gsd:${match.name}`, match.args), 'primary')),
+      ...matches.map((match) =>
+        choice(match.name, { action: 'gsd-run', data: { project, calls: match.calls } }, 'primary'),
+      ),
       shortcut(t.commands, command('/gsd', 'commands')),
     ],
   );

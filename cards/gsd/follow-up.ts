@@ -77,7 +77,7 @@ export interface OfferView {
   name: string;
   args: string;
   about?: string;
-  fresh: boolean;
+  fresh?: boolean;
 }
 
 export interface FollowUpView {
@@ -93,6 +93,10 @@ const SHOWN_DOCUMENTS = 6;
 const labelOf = (labels: Labels, key: string): string | undefined =>
   Object.hasOwn(labels, key) ? labels[key] : undefined;
 
+/** The button for one of the words that GSD expects at a checkpoint. */
+export const replyLabel = (lang: Lang, reply: string): string =>
+  labelOf(followUpWords[lang].replies, reply.toLowerCase()) ?? reply;
+
 /** How a command is shown in the chat. */
 export const spell = ({ name, args }: { name: string; args: string }): string => `/gsd:${name} ${args}`.trim();
 
@@ -100,7 +104,11 @@ export const spell = ({ name, args }: { name: string; args: string }): string =>
 export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pick<Card, 'content' | 'actions'> {
   const t = followUpWords[lang];
   const button = ({ name, args, fresh }: OfferView, style?: 'primary'): Button =>
-    shortcut(labelOf(t.verbs, name) ?? t.run, { action: 'gsd-run', data: { project, name, args, fresh } }, style);
+    shortcut(
+      labelOf(t.verbs, name) ?? t.run,
+      { action: 'gsd-run', data: { project, calls: [{ name, args, fresh }] } },
+      style,
+    );
   const [first, ...others] = offers;
   if (!first) return { content: [], actions: [] };
   const line = (offer: OfferView): string => [spell(offer), excerpt(offer.about ?? '', 80)].filter(Boolean).join('\n');
@@ -120,7 +128,7 @@ export function withFollowUp(lang: Lang, plain: Card, view: FollowUpView): Card 
   const offers = offerParts(lang, project, view.offers);
   const choices = (checkpoint?.choices ?? []).map((text, index, all) =>
     choice(
-      labelOf(t.replies, text.toLowerCase()) ?? text,
+      replyLabel(lang, text),
       { action: 'gsd-reply', data: { turn, text } },
       index === 0 && all.length === 1 ? 'primary' : 'default',
     ),

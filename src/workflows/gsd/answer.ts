@@ -1,10 +1,9 @@
 import { spell } from '../../../cards/gsd/follow-up.ts';
 import { type Call, parseCall } from './spelling.ts';
 
-/** A command that GSD suggests. `fresh`: it asks for `/clear` first. */
+/** A command that GSD suggests. */
 export interface Offer extends Call {
   about?: string;
-  fresh: boolean;
 }
 
 /** How one of GSD's answers ends. */

@@ -1,6 +1,8 @@
+import type { UnknownView } from '../../../cards/gsd/commands.ts';
 import { spell } from '../../../cards/gsd/follow-up.ts';
 import type { Agent, SlashCommand } from '../../agents/agent.ts';
-import { nearest } from '../../chat/parse.ts';
+import { firstWord, nearest } from '../../chat/parse.ts';
+import type { TurnSpec } from '../../sessions/turn.ts';
 import type { Call } from './spelling.ts';
 
 /** The GSD commands that an agent has, by their plain names: `plan-phase`. */
@@ -16,16 +18,23 @@ export async function readCatalog(agent: Agent, project: string): Promise<Catalo
   return catalog;
 }
 
-/** The turn that runs a call in its installed spelling, if it is installed. */
-export function turnFor(catalog: Catalog, call: Call): { title: string; command: string; text: string } | undefined {
-  const command = catalog.get(call.name)?.name;
-  return command ? { title: spell(call), command, text: call.args } : undefined;
-}
+/** The turn that runs an installed call, in the installed spelling. */
+export const turnFor = (catalog: Catalog, call: Call): Pick<TurnSpec, 'title' | 'command' | 'text' | 'fresh'> => ({
+  title: spell(call),
+  command: catalog.get(call.name)?.name,
+  text: call.args,
+  fresh: call.fresh,
+});
 
-/** What a call that names no command may have meant. `/gsd plan phase 1` has the rest of its name in its arguments. */
-export function suggestions(catalog: Catalog, { name, args }: Call): Call[] {
-  const [, second = '', rest = ''] = /^(\S+)\s*(.*)$/s.exec(args) ?? [];
-  const spaced = `${name}-${second.toLowerCase()}`;
-  if (catalog.has(spaced)) return [{ name: spaced, args: rest }];
-  return nearest(name, [...catalog.keys()]).map((match) => ({ name: match, args }));
+/** The first call that is not installed, and what it may have meant. */
+export function findUnknown(catalog: Catalog, calls: Call[]): UnknownView | undefined {
+  const call = calls.find(({ name }) => !catalog.has(name));
+  if (!call) return undefined;
+  // `/gsd plan phase 1` has the rest of its name in its arguments.
+  const { word, rest } = firstWord(call.args);
+  const meant = catalog.has(`${call.name}-${word}`)
+    ? [{ ...call, name: `${call.name}-${word}`, args: rest }]
+    : nearest(call.name, [...catalog.keys()]).map((name) => ({ ...call, name }));
+  const matches = meant.map((match) => ({ name: match.name, calls: calls.with(calls.indexOf(call), match) }));
+  return { name: call.name || '/gsd', matches };
 }

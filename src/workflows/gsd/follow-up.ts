@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { command } from '../../../cards/card.ts';
 import { documentCard, followUpWords, withFollowUp } from '../../../cards/gsd/follow-up.ts';
 import { type Action, action, type Context } from '../../chat/workflow.ts';
+import { RUN } from '../../runs/turns.ts';
 import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
@@ -9,10 +10,14 @@ import { readAnswer } from './answer.ts';
 import { documentsOf, forReading, readDocument } from './documents.ts';
 
 /** Turns the end of GSD's answers into buttons. It goes by the text alone, so typed replies get them too. */
-export function followUp({ config, results, sessions, conversations, router }: Services): Action[] {
+export function followUp({ config, results, sessions, conversations, router, runs }: Services): Action[] {
   results.decorators.push((card, result, lang) => {
     if (result.ending.kind !== 'answered') return card;
-    const { checkpoint, offers } = readAnswer(result.ending.text);
+    // A run asks at a checkpoint itself, and knows what comes next until its last step.
+    const run = result.origin?.kind === RUN ? runs.get(result.origin.ref ?? '') : undefined;
+    const reading = readAnswer(result.ending.text);
+    const checkpoint = reading.checkpoint && (run ? { choices: [] } : reading.checkpoint);
+    const offers = run && run.queue.length > 1 ? [] : reading.offers;
     const view = { turn: result.id, project: result.project.path, documents: documentsOf(result) };
     return withFollowUp(lang, card, { ...view, checkpoint, offers });
   });

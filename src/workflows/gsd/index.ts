@@ -3,51 +3,70 @@ import { commandsCard, gsdWords, unknownCard } from '../../../cards/gsd/commands
 import { overviewCard } from '../../../cards/gsd/overview.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Services } from '../services.ts';
-import { type Catalog, readCatalog, suggestions, turnFor } from './catalog.ts';
+import { Batches } from './batches.ts';
+import { findUnknown, readCatalog, turnFor } from './catalog.ts';
 import { followUp, requireProject } from './follow-up.ts';
 import { Installer } from './install.ts';
 import { Overview } from './overview.ts';
-import { type Call, isGsdWord, parseCall } from './spelling.ts';
+import { sendRoutes } from './send.ts';
+import { type Call, isGsdWord, parseCalls } from './spelling.ts';
+
+const Calls = z.array(z.object({ name: z.string(), args: z.string(), fresh: z.boolean().optional() }));
 
 export function gsdWorkflow(services: Services): Workflow {
   const { agents, conversations } = services;
   const overview = new Overview(services);
   const installer = new Installer(services, (project) => overview.trust(project));
-  const catalogOf = (ctx: Context): Promise<Catalog> => readCatalog(agents.get(ctx.chat.agent), ctx.project().path);
+  const batches = new Batches(services);
 
-  async function runCall(ctx: Context, call: Call, fresh = false): Promise<void> {
-    if (call.name === 'install') return installer.install(ctx, false);
-    const catalog = await catalogOf(ctx);
-    if (catalog.size === 0) return installer.offer(ctx);
-    const turn = turnFor(catalog, call);
-    if (turn) conversations.submit(ctx, { ...turn, fresh });
-    else if (!call.name || call.name === 'status')
-      ctx.reply(overviewCard(ctx.lang, await overview.read(ctx.project(), catalog)));
-    else if (call.name === 'commands')
+  async function perform(ctx: Context, calls: Call[]): Promise<void> {
+    const { id, chat, lang, person, address } = ctx;
+    const project = ctx.project();
+    const only = calls.length === 1 ? calls[0] : undefined;
+    if (only?.name === 'install') return installer.install(ctx, false);
+    const catalog = await readCatalog(agents.get(chat.agent), project.path);
+    const unknown = findUnknown(catalog, calls);
+    if (catalog.size === 0) installer.offer(ctx);
+    else if (only?.name === '') ctx.reply(overviewCard(lang, await overview.read(project, catalog)));
+    else if (only?.name === 'commands')
       ctx.reply(
         commandsCard(
-          ctx.lang,
+          lang,
           [...catalog].map(([name, command]) => ({ ...command, name })),
         ),
       );
-    else ctx.reply(unknownCard(ctx.lang, call.name, suggestions(catalog, call)));
-  }
-
-  function run(ctx: Context, args: string, word: string): Promise<void> {
-    return runCall(ctx, parseCall(`${word} ${args}`) ?? { name: '', args });
+    else if (unknown) ctx.reply(unknownCard(lang, project.path, unknown));
+    else if (only) conversations.submit(ctx, turnFor(catalog, only));
+    else batches.start({ cause: id, chat: chat.id, project, asker: person, replyTo: address.replyTo }, catalog, calls);
   }
 
   return {
-    commands: [{ name: '/gsd', matches: isGsdWord, role: 'member', group: 'gsd', ...gsdWords.help('gsd'), run }],
+    commands: [
+      {
+        name: '/gsd',
+        matches: isGsdWord,
+        role: 'member',
+        group: 'gsd',
+        ...gsdWords.help('gsd'),
+        // The message itself still has the line break after its first word.
+        run: (ctx, args, word) => perform(ctx, parseCalls(ctx.message?.text ?? `${word} ${args}`)),
+      },
+    ],
+    routes: sendRoutes(services, overview, batches),
+    async listen(ctx, { text, addressed }) {
+      const listed = addressed ? parseCalls(text) : [];
+      if (listed.length > 0) await perform(ctx, listed);
+      return listed.length > 0 || batches.hear(ctx, text);
+    },
     actions: [
       ...followUp(services),
       action({
         name: 'gsd-run',
         role: 'member',
-        data: z.object({ project: z.string(), name: z.string(), args: z.string(), fresh: z.boolean() }),
-        run(ctx, { project, fresh, ...call }) {
+        data: z.object({ project: z.string(), calls: Calls }),
+        run(ctx, { project, calls }) {
           requireProject(ctx, project);
-          return runCall(ctx, call, fresh);
+          return perform(ctx, calls);
         },
       }),
       action({
@@ -72,7 +91,7 @@ export function gsdWorkflow(services: Services): Workflow {
         run(ctx, project) {
           requireProject(ctx, project);
           overview.trust(project);
-          return run(ctx, '', '/gsd');
+          return perform(ctx, parseCalls('/gsd'));
         },
       }),
     ],

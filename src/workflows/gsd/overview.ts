@@ -9,7 +9,7 @@ import type { Offer } from './answer.ts';
 import type { Catalog } from './catalog.ts';
 import { likelyNext, projectTool, readChecklist, readPhases, readPosition, userTool } from './roadmap.ts';
 
-const offer = (name: string): Offer => ({ name, args: '', fresh: false });
+const offer = (name: string): Offer => ({ name, args: '' });
 
 /** Where a GSD project stands, with no agent turn. */
 export class Overview {

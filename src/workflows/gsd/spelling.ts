@@ -1,12 +1,18 @@
+import { excerpt } from '../../../cards/common.ts';
+import { gsdWords } from '../../../cards/gsd/commands.ts';
 import { firstWord } from '../../chat/parse.ts';
 
 /** A GSD command whatever its spelling: `plan-phase` and `1`. The name is empty for a bare `/gsd`. */
 export interface Call {
   name: string;
   args: string;
+  /** Clear the context first. */
+  fresh?: boolean;
 }
 
 const PREFIX = /^[/$]gsd(?:[:_‐–—-]+|$)/;
+const LIST_MARK = /^\s*(?:[-*•]|\d+[.)、])\s*/;
+const MOST_CALLS = 50;
 
 export const isGsdWord = (word: string): boolean => PREFIX.test(word);
 
@@ -27,9 +33,24 @@ export function parseCall(text: string): Call | undefined {
   return { name: word.replace(/[_‐–—]/g, '-'), args: plainArguments(rest) };
 }
 
-/** The commands of a message that has one on every line, which may be a list. Else the lines are one's arguments. */
-export function parseBatch(text: string): Call[] | undefined {
-  const lines = text.split(/\r?\n/).filter((line) => line.trim());
-  const calls = lines.flatMap((line) => parseCall(line.replace(/^\s*(?:[-*•]|\d+[.)、])\s*/, '')) ?? []);
-  return calls.length > 1 && calls.length === lines.length ? calls : undefined;
+/**
+ * The commands of a message, one per line, perhaps as a list and with `/clear` between them. Lines after a single
+ * command are its arguments. Nothing, if the message does not begin with a command.
+ */
+export function parseCalls(text: string): Call[] {
+  const lines = text
+    .split(/\r?\n/)
+    .map((line) => line.replace(LIST_MARK, ''))
+    .filter((line) => line.trim());
+  if (!parseCall(lines[0] ?? '')) return [];
+  const clears = (line = ''): boolean => ['/clear', '/new'].includes(firstWord(line).word);
+  const calls = lines.flatMap((line, at) => {
+    const call = parseCall(line);
+    return call ? { ...call, fresh: clears(lines[at - 1]) } : [];
+  });
+  if (calls.length === 1) return [parseCall(text) ?? []].flat();
+  const stray = lines.find((line) => !parseCall(line) && !clears(line));
+  if (stray) throw gsdWords.refusal((t) => t.stray(excerpt(stray)));
+  if (calls.length > MOST_CALLS) throw gsdWords.refusal((t) => t.tooMany(MOST_CALLS));
+  return calls;
 }

@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { spell } from '../../cards/gsd/follow-up.ts';
+import type { Receipt } from '../workflows/gsd/receipt.ts';
+import type { Order, Sent } from '../workflows/gsd/send.ts';
+import { CliError, EXIT } from './exit.ts';
+
+type Options = Pick<Order, 'chat' | 'fresh'> & { json?: boolean; wait?: boolean };
+
+/** Long enough for a service manager to restart the bot. */
+const RESTART_MS = 60_000;
+const POLL_MS = 500;
+
+const EXITS: Record<Sent['state'], number> = {
+  accepted: EXIT.ok,
+  answered: EXIT.ok,
+  overview: EXIT.ok,
+  checkpoint: EXIT.waiting,
+  blocked: EXIT.blocked,
+  failed: EXIT.failed,
+  stopped: EXIT.failed,
+};
+
+/** The work outlives the bot, so the wait does too. */
+async function deliver(order: Order, wait?: boolean): Promise<Sent> {
+  const { callBot } = await import('./control.ts');
+  const sent = await callBot<Sent>('send', order);
+  if (!wait || sent.state !== 'accepted') return sent;
+  for (let tries = RESTART_MS / POLL_MS; ; tries--) {
+    try {
+      return { ...sent, ...(await callBot<Receipt>('send-wait', { id: sent.id })) };
+    } catch (error) {
+      if (tries === 0 || !(error instanceof CliError && error.exitCode === EXIT.notRunning)) throw error;
+      await sleep(POLL_MS);
+    }
+  }
+}
+
+function describe(sent: Sent): string {
+  if (sent.state === 'accepted') return `Sent to ${sent.project}. Progress and the answer go to the chat ${sent.chat}.`;
+  if (sent.state !== 'overview') return sent.text ?? 'It was stopped.';
+  const { progress, position, offers } = sent.overview;
+  const phases =
+    progress?.kind === 'counted'
+      ? progress.phases.map(
+          ({ complete, number, name, plansDone, plans }) =>
+            `[${complete ? 'x' : ' '}] Phase ${number}: ${name} (${plansDone}/${plans} plans)`,
+        )
+      : (progress?.checklist ?? []);
+  return [...phases, ...position, ...offers.map((offer) => `Next: ${spell(offer)}`)].join('\n');
+}
+
+export function register(program: Command): void {
+  program
+    .command('send')
+    .description("send a prompt or GSD commands to a project's agent; its questions go to the chat")
+    .argument('<project>', 'a project that a chat is in')
+    .argument('<text>', 'a prompt, or GSD commands one per line')
+    .option('--wait', 'wait for the answer and print it')
+    .option('--json', 'print JSON')
+    .option('--fresh', 'clear the context first')
+    .option('--chat <id>', 'which chat, when several are in the project')
+    .action(async (project: string, text: string, { json, wait, ...options }: Options) => {
+      const sent = await deliver({ ...options, project, text, from: process.env.LARKMUX_SESSION }, wait);
+      console.log(json ? JSON.stringify(sent) : describe(sent));
+      process.exitCode = EXITS[sent.state];
+    });
+}

@@ -1,0 +1,91 @@
+import { excerpt } from '../../../cards/common.ts';
+import { gsdWords } from '../../../cards/gsd/commands.ts';
+import { replyLabel } from '../../../cards/gsd/follow-up.ts';
+import type { Policy } from '../../agents/agent.ts';
+import type { ChatId } from '../../chat/channel.ts';
+import type { Context } from '../../chat/workflow.ts';
+import type { Next, RunsOf } from '../../runs/kind.ts';
+import type { Run, RunSpec } from '../../runs/run.ts';
+import { isTurn, type Step, type StepResult } from '../../runs/step.ts';
+import type { Services } from '../services.ts';
+import { readAnswer } from './answer.ts';
+import { type Catalog, turnFor } from './catalog.ts';
+import type { Call } from './spelling.ts';
+
+interface Batch {
+  total: number;
+  /** In place of the chat's mode. */
+  policy?: Policy;
+  /** The words that GSD expects at the checkpoint it waits at. */
+  choices: string[];
+}
+
+const isCommand = (step: Step): boolean => isTurn(step) && step.command !== undefined;
+
+function next({ data, lang, queue }: Run<Batch>, { step, text }: StepResult): Next<Batch> {
+  const t = gsdWords[lang].batch;
+  if (step.type === 'ask_user') {
+    if (text === t.moveOn) return {};
+    const reply = data.choices.find((word) => replyLabel(lang, word) === text) ?? text;
+    return {
+      steps: [{ type: 'advance_step', title: t.reply(excerpt(reply)), text: reply, policy: data.policy, loud: true }],
+    };
+  }
+  if (!isTurn(step)) return {};
+  const { checkpoint, asks, error, offers } = readAnswer(text);
+  if (checkpoint || asks) {
+    const choices = checkpoint?.choices ?? [];
+    const labels = [...choices.map((word) => replyLabel(lang, word)), t.moveOn];
+    return {
+      data: { ...data, choices },
+      steps: [{ type: 'ask_user', title: t.waits, question: t.question, choices: labels }],
+    };
+  }
+  if (error) return { steps: [{ type: 'mark_blocked', title: t.error, reason: t.error, suggestion: t.errorHint }] };
+  const [, following, ...rest] = queue;
+  const clears = following && isTurn(following) && offers.some(({ fresh }) => fresh);
+  return clears ? { steps: [{ ...following, fresh: true }, ...rest], drop: true } : {};
+}
+
+function progress({ data: { total }, queue }: Run<Batch>): { done: number; total: number } {
+  const [current, ...later] = queue;
+  return { done: total - later.filter(isCommand).length - (current ? 1 : 0), total };
+}
+
+/** Several GSD commands as one run: in order, waiting where GSD waits, and stopping at a failure. */
+export class Batches {
+  private readonly runs: RunsOf<Batch>;
+
+  constructor(private readonly services: Services) {
+    this.runs = services.runs.register<Batch>({ name: 'gsd', next, progress, skips: true });
+  }
+
+  start(
+    spec: Pick<RunSpec, 'cause' | 'chat' | 'project' | 'asker' | 'replyTo'>,
+    catalog: Catalog,
+    calls: Call[],
+    policy?: Policy,
+  ): Run {
+    const { lang } = this.services.chats.get(spec.chat);
+    return this.runs.start({
+      ...spec,
+      title: gsdWords[lang].batch.title(calls.length),
+      steps: calls.map((call) => ({ type: 'advance_step', ...turnFor(catalog, call), policy, loud: true })),
+      data: { total: calls.length, policy, choices: [] },
+    });
+  }
+
+  /** The batch that waits for a reply to this session's last answer. */
+  waitingIn(chat: ChatId, session?: string): Run | undefined {
+    const waits = ({ phase, log }: Run): boolean =>
+      phase.state === 'waiting-user' && log.at(-1)?.turn?.session === session;
+    return session ? this.runs.open(chat).find(waits) : undefined;
+  }
+
+  /** A reply to the checkpoint's own card is as good as one to the run's. */
+  hear(ctx: Context, text: string): boolean {
+    const run = /^\s*[^\s/]/.test(text) ? this.waitingIn(ctx.chat.id, ctx.about) : undefined;
+    if (run) this.services.runs.answer(run.id, text, ctx.person, ctx.message?.id);
+    return run !== undefined;
+  }
+}
