@@ -1,0 +1,66 @@
+import { type Card, card, type Intent, markdown, note, shortcut, text } from '../card.ts';
+import { duration, excerpt } from '../common.ts';
+import type { Lang } from '../wording.ts';
+import { type SeatView, standIns } from './assign.ts';
+import { crewWords, type Verdict } from './words.ts';
+
+export interface StageView extends SeatView {
+  status: 'done' | 'active' | 'pending';
+  conversation?: string;
+  tookMs: number;
+  /** The start of its latest hand-over file. */
+  result?: string;
+}
+
+const MARKS = { done: '✓', active: '▶', pending: '○' };
+
+const byline = (lang: Lang, { title, tookMs, conversation }: StageView): string =>
+  [title, tookMs > 0 && duration(lang, tookMs), conversation && crewWords[lang].conversation(conversation)]
+    .filter(Boolean)
+    .join(' · ');
+
+/** What a stage handed over. */
+export function stageCard(lang: Lang, stage: StageView, whole: Intent, verdict?: Verdict): Card {
+  const t = crewWords[lang];
+  return card(
+    verdict === 'changes' ? 'waiting' : 'neutral',
+    [t.stageDone(t.roles[stage.role]), verdict && t.verdicts[verdict]].filter(Boolean).join(' · '),
+    [markdown(stage.result ?? ''), note(`${byline(lang, stage)}\n${t.replyHint}`)],
+    [shortcut(t.whole, whole)],
+  );
+}
+
+export interface CrewView {
+  title: string;
+  stages: StageView[];
+  rounds: number;
+  /** Set once the run has completed. */
+  verdict?: Verdict;
+  ended: boolean;
+}
+
+/** A run's card with its stages: in a line while it works, and in full at its end. */
+export function withStages(lang: Lang, plain: Card, { title, stages, verdict, rounds, ended }: CrewView): Card {
+  const t = crewWords[lang];
+  const name = (stage: StageView): string => `${MARKS[stage.status]} ${t.roles[stage.role]}`;
+  if (!ended)
+    return {
+      ...plain,
+      content: [note(stages.map((stage) => `${name(stage)} ${stage.title}`).join('  ')), ...plain.content],
+    };
+  const rejected = verdict === 'changes';
+  const missing = standIns(lang, stages);
+  return card(
+    rejected ? 'failed' : plain.title.tone,
+    rejected ? `${t.rejected} · ${excerpt(title, 40)}` : plain.title.text,
+    [
+      verdict && text(t.verdict(t.verdicts[verdict], rounds)),
+      ...stages.map((stage) =>
+        text(`${name(stage)} · ${byline(lang, stage)}\n${excerpt(stage.result ?? '', 160)}`.trim()),
+      ),
+      missing && note(missing),
+      ...plain.content,
+    ],
+    plain.actions,
+  );
+}

@@ -1,0 +1,92 @@
+import type { Topic } from '../../../cards/crew/words.ts';
+
+/** One thing that a task asks for, and whom it names for that. */
+export interface Clause {
+  topic?: Topic;
+  agent?: string;
+  /** It forbids changes: "don't modify anything". */
+  forbids: boolean;
+}
+
+/** The earliest of these in a clause is what it asks for. In "review the fix", the fix is only the object. */
+const VERBS: [Topic, RegExp][] = [
+  [
+    'diagnose',
+    /排查|诊断|定位.{0,20}(?:原因|根因|问题)|\b(?:diagnose|troubleshoot|investigate|track down|root.cause)\b/,
+  ],
+  [
+    'fix',
+    /[查找] ?(?:一?下|一?个)? ?bug|(?<![的次些])(?:修(?!改)|解决)|\b(?:fix|debug|repair|resolve|(?:find|hunt)(?: \w+)? bugs?)\b/,
+  ],
+  ['review', /审查|审核|评审|审计|走查|检查|\b(?:review|audit|inspect|check)\b/],
+  ['analyse', /分析|解释|讲讲|讲解|说明|总结|梳理|\b(?:analy[sz]e|explain|describe|summari[sz]e|walk me through)\b/],
+  [
+    'plan',
+    /规划|设计(?![稿图文]|的)|评估|(?:写|出|做|给|提|制定).{0,20}(?:方案|计划|建议)$|\b(?:plan|design|evaluate|assess|estimate|propose|suggest|(?:write|draft|make|create) (?:an? )?(?:\w+ )?(?:plan|proposal))\b/,
+  ],
+  ['read', /读(?!取)|看一?下|看看|查看|\b(?:read|look (?:at|into|through)|take a look|show)\b/],
+  [
+    'test',
+    /[写跑补加做].{0,20}(?:测试|单测)|运行.{0,8}测试|测一?下|测试一下|^测试|\b(?:(?:write|run|add)(?: \w+){0,3} tests?|(?<!(?:the|this|a) )test)\b/,
+  ],
+  ['refactor', /(?<![的次些])(?:重构|优化|改进)|\b(?:refactor|optimi[sz]e|improve|restructure|clean up|speed up)\b/],
+  [
+    'change',
+    /(?<![的次些])(?:修改|(?<!修)改(?!动)|加(?![载密])|实现|开发|新增|新建|创建|删|写|做|换|升级|更新|迁移|搭建|接入|支持)|\b(?:change|modify|add|implement|develop|build|create|write|make|remove|delete|rename|replace|update|upgrade|migrate|rewrite|edit|move)\b/,
+  ],
+];
+
+/** These decide only where no verb does. */
+const NOUNS: [Topic, RegExp][] = [
+  ['review', /代码质量|安全|\b(?:quality|security)\b/],
+  ['analyse', /原理|架构|\b(?:architecture|analysis)\b/],
+  ['plan', /方案|\bplanning\b/],
+  ['fix', /bug|报错|崩溃|\b(?:crash\w*|broken)\b/],
+  ['test', /测试|单测|\btests\b/],
+];
+
+const QUESTION = /为什么|为何|为啥|怎么|如何|是什么|什么意思|^(?:why|how|what|where|which|should|is|are|does)\b/;
+/** Chinese puts the object first after these: 给 review 页面加个按钮. */
+const OBJECT_FIRST = /^(?:把|将|给(?![出我个])|在|按|根据)/;
+const NEGATED = /^(?:先|但是?|but )?(?:不要|不用|不必|无需|别|不(?=[改修动])|don'?t|do not|no need|no |without|never)/;
+const NO_CHANGES =
+  /[改修动](?:复|任何.*|代码|文件|它)?$|(?:chang|modify|edit|touch|fix)\w*(?: (?:anything|any \w+|it|(?:the )?code|files))?(?: yet)?$/;
+const BETWEEN =
+  /[,;。!?\n]|\.\s|(?<!合)并且?(?![发行])|然后|之后|完成后|最后|接着|再(?!次)|(?=不要|\bwithout\b)|\b(?:and|then|but)\b/;
+const POLITE = /^(?:\s|请你?|帮我|帮忙|麻烦|先|只|please|can you|could you|first|just|only)+/;
+
+export const writes = (topic: Topic | undefined): boolean =>
+  topic === 'change' || topic === 'refactor' || topic === 'fix' || topic === 'test';
+
+function topicOf(text: string): Topic | undefined {
+  const verbs = VERBS.map(([topic, pattern]) => ({ topic, at: text.search(pattern) }))
+    .filter(({ at }) => at >= 0)
+    .sort((a, b) => a.at - b.at);
+  const [first] = verbs;
+  if (QUESTION.test(text) && !(first?.at === 0 && first.topic !== 'test')) return 'analyse';
+  const change = OBJECT_FIRST.test(text) ? verbs.findLast(({ topic }) => topic !== 'test') : undefined;
+  // 做 and "do" lean on the word after them: 做个 review.
+  const leaning =
+    first && text[first.at] === '做' ? verbs.find(({ topic }) => topic === 'review' || topic === 'analyse') : undefined;
+  return (leaning ?? (writes(change?.topic) && !writes(first?.topic) ? change : first))?.topic;
+}
+
+/** "Use codex" names an agent. "Fix the codex driver" and "CLAUDE.md" do not. */
+function naming(agents: string[]): RegExp {
+  const name = `(${agents.map((agent) => agent.replace(/\W/g, '\\$&')).join('|')})(?:[ -]?(?:code|cli))?(?![\\w./'-])`;
+  const before = '^|@|^使?用|[让请叫由]|交给|派给|\\b(?:ask|have|let|get|tell)|^(?:use|using|with)';
+  return new RegExp(`(?:${before})\\s*${name}(?!\\s*的)\\s*(?::|来|去|to\\b)?|\\b(?:with|using|via|by) ${name}$`);
+}
+
+export function clausesOf(task: string, agents: string[]): Clause[] {
+  const named = naming(agents);
+  const parts = task.split(BETWEEN).map((part) => part.replace(POLITE, '').trim());
+  const clauses = parts.map((part): Clause => {
+    if (NEGATED.test(part)) return { forbids: NO_CHANGES.test(part) };
+    const match = named.exec(part);
+    const text = part.replace(named, ' ').replace(POLITE, '').trim();
+    return { topic: topicOf(text), agent: match?.[1] ?? match?.[2], forbids: false };
+  });
+  if (clauses.some(({ topic }) => topic)) return clauses;
+  return [{ topic: NOUNS.find(([, pattern]) => pattern.test(task))?.[0], forbids: false }, ...clauses];
+}

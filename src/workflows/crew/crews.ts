@@ -1,0 +1,109 @@
+import { basename, join } from 'node:path';
+import type { SeatView } from '../../../cards/crew/assign.ts';
+import { type StageView, stageCard, withStages } from '../../../cards/crew/stages.ts';
+import type { Context } from '../../chat/workflow.ts';
+import type { Project } from '../../projects/projects.ts';
+import type { RunsOf } from '../../runs/kind.ts';
+import { hasEnded, type Run, runId } from '../../runs/run.ts';
+import type { Entry } from '../../runs/step.ts';
+import type { Services } from '../services.ts';
+import { briefFor, NO_BRIEF } from './brief.ts';
+import { type Brief, type Crew, handedOver, next, stageKey, stageSteps, turnOf } from './pipeline.ts';
+import { builds, type Seat } from './routing.ts';
+
+/** A task as it was given. */
+export interface Job {
+  /** The id of its message. */
+  cause: string;
+  title: string;
+  /** With what it quoted and attached. */
+  task: string;
+  project: Project;
+}
+
+/** The runs of `/code`: pipelines, and heavy tasks for one agent. */
+export class Crews {
+  private readonly runs: RunsOf<Crew>;
+
+  constructor(private readonly services: Services) {
+    this.runs = services.runs.register<Crew, Brief | undefined>({
+      name: 'crew',
+      next,
+      observe(run, result) {
+        const crew = handedOver(run.data, result);
+        return crew && briefFor(crew, run, services.snapshots);
+      },
+      progress: ({ data: { at, seats }, phase }) => ({
+        done: phase.state === 'completed' ? seats.length : at,
+        total: seats.length,
+      }),
+      changed: (run) => this.showStage(run),
+      decorate: (card, run, lang) =>
+        withStages(lang, card, {
+          title: run.title,
+          stages: run.data.seats.map((seat) => this.stageView(run, seat)),
+          rounds: run.data.rounds,
+          verdict: run.phase.state === 'completed' ? run.data.handed.at(-1)?.verdict : undefined,
+          ended: hasEnded(run),
+        }),
+    });
+  }
+
+  get(id: string): Run<Crew> | undefined {
+    return this.runs.get(id);
+  }
+
+  /** One seat is a task that nobody was asked to confirm, so it keeps the chat's mode. */
+  start(ctx: Context, { cause, title, task, project }: Job, seats: Seat[]): void {
+    const { store } = this.services;
+    const id = runId(cause);
+    const crew = {
+      id,
+      task,
+      seats,
+      folder: join(store.folder('handover'), id),
+      at: 0,
+      rounds: 0,
+      reminders: 0,
+      handed: [],
+    };
+    const [solo] = seats.length === 1 ? seats : [];
+    for (const { role } of seats) store.folder(`handover/${id}/${role}`);
+    this.runs.start({
+      ...{ cause, title, project, chat: ctx.chat.id, asker: ctx.person, replyTo: ctx.address.replyTo, data: crew },
+      steps: solo ? [turnOf(id, solo, title, task)] : stageSteps(crew, ctx.lang, NO_BRIEF),
+    });
+  }
+
+  seatView(seat: Seat): SeatView {
+    const { agents } = this.services;
+    const standsInFor = seat.standsInFor && agents.title(seat.standsInFor);
+    return { ...seat, title: agents.title(seat.agent), builds: builds(seat.role), standsInFor };
+  }
+
+  private stageView({ data, log, phase }: Run<Crew>, seat: Seat): StageView {
+    const turns = log.filter(({ step }) => step.type === 'spawn_subtask' && step.worker.suffix === seat.role);
+    const path = data.handed.findLast(({ role }) => role === seat.role)?.path;
+    const isFile = ({ step }: Entry): boolean => step.type === 'verify_artifact' && step.path === path;
+    const ahead = phase.state === 'completed' ? -1 : data.seats.indexOf(seat) - data.at;
+    return {
+      ...this.seatView(seat),
+      status: ahead < 0 ? 'done' : ahead === 0 ? 'active' : 'pending',
+      conversation: turns.at(-1)?.turn?.conversation,
+      tookMs: turns.reduce((sum, { startedAt, endedAt }) => sum + endedAt - startedAt, 0),
+      result: log.findLast(isFile)?.text,
+    };
+  }
+
+  private showStage(run: Run<Crew>): void {
+    const { outbox, chats } = this.services;
+    const { id, chat, replyTo, data } = run;
+    const last = data.handed.at(-1);
+    const seat = data.seats.find(({ role }) => role === last?.role);
+    if (!last || !seat) return;
+    const about = stageKey(id, seat.role);
+    const whole = { action: 'crew-file', data: { run: id, at: data.handed.length - 1 } };
+    const card = stageCard(chats.get(chat).lang, this.stageView(run, seat), whole, last.verdict);
+    outbox.once(`${about}/${basename(last.path)}`, { chat, replyTo, about }, card);
+  }
+}

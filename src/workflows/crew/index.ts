@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import * as z from 'zod';
+import type { FormValues } from '../../../cards/card.ts';
+import { chatWords } from '../../../cards/chat.ts';
+import { assignedCard, proposalCard } from '../../../cards/crew/assign.ts';
+import { crewWords, type Pipeline } from '../../../cards/crew/words.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { isInside } from '../../projects/paths.ts';
+import { trusted } from '../../store/store.ts';
+import type { Services } from '../services.ts';
+import { Crews, type Job } from './crews.ts';
+import { lookUp } from './look-up.ts';
+import { GUEST, replies } from './replies.ts';
+import { Roster } from './roster.ts';
+import { PIPELINES, route, type Seat, seatsFor } from './routing.ts';
+
+const TASK_BYTES = 60_000;
+
+/** `/code`: says who gets a task and why, and starts them. */
+export function crewWorkflow(services: Services): Workflow {
+  const { agents, sessions, conversations, outbox } = services;
+  const crews = new Crews(services);
+  const roster = new Roster(agents);
+  const names = agents.known.map(({ name }) => name);
+
+  async function code(ctx: Context, title: string): Promise<void> {
+    if (!title) throw crewWords.refusal((t) => t.what);
+    const project = ctx.project();
+    const routed = route(title, names);
+    if (routed.kind === 'lookup') return lookUp(services, ctx, routed.lookup);
+    const seats = await roster.fill(routed.seats);
+    const { text, images, used } = await conversations.compose(ctx, { attachments: [], ...ctx.message, text: title });
+    if (Buffer.byteLength(text) > TASK_BYTES) throw crewWords.refusal((t) => t.tooLong(TASK_BYTES / 1000));
+    const job = { cause: ctx.id, title, task: text, project };
+    const [seat] = seats;
+    if (routed.kind === 'pipeline') propose(ctx, job, routed.pipeline, seats);
+    else if (seat) {
+      ctx.reply(assignedCard(ctx.lang, crews.seatView(seat), routed.kind, routed.topic));
+      const guest = seat.agent === ctx.chat.agent ? {} : { role: GUEST, suffix: seat.agent };
+      if (routed.kind === 'heavy') crews.start(ctx, job, seats);
+      else
+        conversations.submit(
+          ctx,
+          { title, text, images },
+          sessions.open({ chat: ctx.chat.id, project, agent: seat.agent, ...guest }),
+        );
+    }
+    used();
+  }
+
+  function propose(ctx: Context, job: Job, pipeline: Pipeline, seats: Seat[]): void {
+    const offered = agents.enabled.filter(
+      (agent) => agent.installed() && !seats.some(({ standsInFor }) => standsInFor === agent.name),
+    );
+    const others = (Object.keys(PIPELINES) as Pipeline[]).filter((other) => other !== pipeline);
+    const view = {
+      ...{ pipeline, title: job.title, project: job.project.name },
+      seats: seats.map((seat) => crews.seatView(seat)),
+      agents: offered.map(({ name, title }) => ({ value: name, label: title })),
+      confirm: { action: 'crew-start', data: { job, seats } },
+      others: others.map((other) => ({
+        pipeline: other,
+        roles: PIPELINES[other],
+        intent: { action: 'crew-pipeline', data: { job, pipeline: other } },
+      })),
+    };
+    outbox.show(`${job.cause}/proposal`, ctx.address, proposalCard(ctx.lang, view));
+  }
+
+  const chosen = (seats: Seat[], form: FormValues): Seat[] =>
+    seats.map((seat) => {
+      const agent = agents.get(String(form[seat.role] || seat.agent)).name;
+      return agent === seat.agent ? seat : { role: seat.role, agent, named: true };
+    });
+
+  return {
+    commands: [{ name: '/code', role: 'member', group: 'runs', ...crewWords.help('code'), run: code }],
+    listen: replies(services, crews),
+    actions: [
+      action({
+        name: 'crew-pipeline',
+        role: 'member',
+        data: trusted<{ job: Job; pipeline: Pipeline }>(),
+        run: async (ctx, { job, pipeline }) =>
+          propose(ctx, job, pipeline, await roster.fill(seatsFor(pipeline, job.title, names))),
+      }),
+      action({
+        name: 'crew-start',
+        role: 'member',
+        data: trusted<{ job: Job; seats: Seat[] }>(),
+        check: ({ seats }, form) => void chosen(seats, form),
+        run: async (ctx, { job, seats }, form) => crews.start(ctx, job, await roster.fill(chosen(seats, form))),
+      }),
+      action({
+        name: 'crew-file',
+        role: 'member',
+        data: z.object({ run: z.string(), at: z.number() }),
+        run(ctx, { run, at }) {
+          const crew = crews.get(run)?.data;
+          const path = crew?.handed[at]?.path;
+          if (!path || !existsSync(path) || !isInside(crew.folder, path)) throw chatWords.refusal((t) => t.expired);
+          outbox.once(`${ctx.id}/file`, ctx.address, { path, name: basename(path) });
+        },
+      }),
+    ],
+  };
+}

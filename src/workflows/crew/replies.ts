@@ -1,0 +1,58 @@
+import { prompt } from '../../assets.ts';
+import type { Message } from '../../chat/channel.ts';
+import type { Context } from '../../chat/workflow.ts';
+import type { Run } from '../../runs/run.ts';
+import type { Session } from '../../sessions/session.ts';
+import type { Services } from '../services.ts';
+import { handoversOf } from './brief.ts';
+import type { Crews } from './crews.ts';
+import { type Crew, folderOf, stageKey } from './pipeline.ts';
+import { builds, type Seat } from './routing.ts';
+
+/** The role of the session in which an agent other than the chat's own does light tasks. */
+export const GUEST = 'crew';
+
+/** A reply to a card of the crew's continues the conversation that the card is about. */
+export function replies(services: Services, crews: Crews): (ctx: Context, message: Message) => Promise<boolean> {
+  const { sessions, conversations, agents, store } = services;
+
+  /** A reply to the run's own card is for whoever builds. */
+  function stageAbout(about: string): { run: Run<Crew>; seat: Seat } | undefined {
+    const [, id = '', role] = /^(?:crew|run)\/(\w+)(?:\/(\w+))?$/.exec(about) ?? [];
+    const run = id ? crews.get(id) : undefined;
+    const begun = run?.data.seats.slice(0, run.data.at + 1) ?? [];
+    const seat = role
+      ? run?.data.seats.find((other) => other.role === role)
+      : (begun.find((other) => builds(other.role)) ?? begun[0]);
+    return run && seat && { run, seat };
+  }
+
+  async function hasExpired({ record, state }: Session): Promise<boolean> {
+    if (state !== 'asleep') return false;
+    const known = await agents.get(record.agent).conversations(record.project.path);
+    return !known.some(({ id }) => id === record.conversation);
+  }
+
+  async function continueStage(ctx: Context, message: Message, run: Run<Crew>, { role, agent }: Seat): Promise<void> {
+    const { chat, project, data: crew } = run;
+    const session = sessions.open({ chat, project, agent, role: stageKey(run.id, role), suffix: role });
+    const context = (await hasExpired(session)) && { stage: role, task: crew.task, handovers: await handoversOf(crew) };
+    const reads = crew.seats.length > 1 && !builds(role);
+    store.folder(`handover/${run.id}/${role}`);
+    await conversations.say(ctx, message, {
+      session,
+      wrap: (text) => (context ? prompt('crew/afresh', { ...context, text }) : text),
+      turn: reads ? { policy: { kind: 'folder', path: folderOf(crew, role) }, origin: { kind: 'crew' } } : {},
+    });
+  }
+
+  return async (ctx, message) => {
+    if (!ctx.about || !/^\s*[^\s/]/.test(message.text)) return false;
+    const session = sessions.get(ctx.about);
+    const stage = stageAbout(session?.record.role ?? ctx.about);
+    const guest = session?.record.role === GUEST;
+    if (stage) await continueStage(ctx, message, stage.run, stage.seat);
+    else if (guest) await conversations.say(ctx, message, { session });
+    return stage !== undefined || guest;
+  };
+}

@@ -1,0 +1,43 @@
+import { unusable } from '../../../cards/agents.ts';
+import type { Agents } from '../../agents/agents.ts';
+import { BUILDER, type Seat, THINKER } from './routing.ts';
+
+/** A check starts a process or two, which is too slow for every task. */
+const GOOD_FOR_MS = 10 * 60 * 1000;
+
+/** Either of the two usual agents stands in for the other. For any other that was named, nobody does. */
+const STAND_INS: Record<string, string | undefined> = { [BUILDER]: THINKER, [THINKER]: BUILDER };
+
+/** Which agents can work at this moment. */
+export class Roster {
+  private readonly readyAt = new Map<string, number>();
+
+  constructor(private readonly agents: Agents) {}
+
+  /** The seats, each with an agent that is ready. */
+  async fill(seats: Seat[]): Promise<Seat[]> {
+    const names = [...new Set(seats.map(({ agent }) => agent))];
+    const chosen = new Map(await Promise.all(names.map(async (name) => [name, await this.orStandIn(name)] as const)));
+    return seats.map((seat) => {
+      const agent = chosen.get(seat.agent) ?? seat.agent;
+      return agent === seat.agent ? seat : { ...seat, agent, named: false, standsInFor: seat.agent };
+    });
+  }
+
+  private orStandIn(name: string): Promise<string> {
+    const other = STAND_INS[name];
+    return this.ready(name).catch((refusal: unknown) =>
+      other ? this.ready(other).catch(() => Promise.reject(refusal)) : Promise.reject(refusal),
+    );
+  }
+
+  /** Resolves to the name, or rejects with the reason why not and its fix. */
+  private async ready(name: string): Promise<string> {
+    const agent = this.agents.get(name);
+    if (agent.installed() && Date.now() - (this.readyAt.get(name) ?? 0) < GOOD_FOR_MS) return name;
+    const health = await agent.check();
+    if (health.state !== 'ready') throw unusable(agent.title, health);
+    this.readyAt.set(name, Date.now());
+    return name;
+  }
+}

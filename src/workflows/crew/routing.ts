@@ -1,0 +1,94 @@
+import type { Pipeline, Role, Topic } from '../../../cards/crew/words.ts';
+import { type Clause, clausesOf, writes } from './clauses.ts';
+import { asLookup, type Lookup } from './questions.ts';
+
+export interface Seat {
+  role: Role;
+  agent: string;
+  /** The person chose this agent. */
+  named: boolean;
+  /** The agent that would have had it, were it available. */
+  standsInFor?: string;
+}
+
+export type Route =
+  | { kind: 'lookup'; lookup: Lookup }
+  /** One agent: at once if the task is light, in the background if it is heavy. */
+  | { kind: 'light' | 'heavy'; topic?: Topic; seats: Seat[] }
+  | { kind: 'pipeline'; pipeline: Pipeline; seats: Seat[] };
+
+export const THINKER = 'claude';
+export const BUILDER = 'codex';
+
+export const PIPELINES: Record<Pipeline, Role[]> = {
+  improve: ['analyse', 'implement'],
+  reviewed: ['implement', 'review'],
+  feature: ['plan', 'implement', 'review'],
+  bug: ['locate', 'fix', 'verify'],
+};
+
+export const builds = (role: Role): boolean => role === 'implement' || role === 'fix';
+export const judges = (role: Role): boolean => role === 'review' || role === 'verify';
+
+/** What a task asks for comes first. A pasted log after it would only mislead. */
+const HEAD = 400;
+const WIDE =
+  /整个|整体|全部|所有|全面|全局|多个?(?:文件|模块)|跨(?:文件|模块)|架构|复杂|\b(?:whole|entire|across|codebase|architecture|complex|multi-?(?:file|module)|(?:all|every|multiple|several|many)(?: the)?(?: \w+)? (?:files?|modules?|services?|packages?))\b/;
+const PART = /模块|系统|\b(?:modules?|system|layer)\b/;
+const GREENFIELD =
+  /从头|从零|从 ?0|复杂|多个?模块|\b(?:from scratch|from the ground up|complex|multi-?module|(?:multiple|several) modules)\b/;
+const CHECKED =
+  /质量检查|代码审查|\b(?:quality checks?|(?:with|needs?|including) (?:an? )?(?:code )?review|reviewed)\b/;
+
+function pipelineFor(text: string, topics: Topic[]): Pipeline | undefined {
+  const work = topics.findIndex(writes);
+  const [before, topic, after] = [topics.slice(0, work), topics[work], topics.slice(work + 1)];
+  if (topics.includes('diagnose')) return 'bug';
+  if (!topic) return undefined;
+  if (before.includes('plan') || (topic === 'change' && GREENFIELD.test(text))) return 'feature';
+  if (topic === 'fix' && (before.includes('analyse') || WIDE.test(text))) return 'bug';
+  if (after.includes('review') || CHECKED.test(text)) return 'reviewed';
+  if (before.includes('analyse') || before.includes('review')) return 'improve';
+  return topic === 'refactor' && (WIDE.test(text) || PART.test(text)) ? 'improve' : undefined;
+}
+
+const ROLE_TOPICS: Record<Role, (topic?: Topic) => boolean> = {
+  analyse: (topic) => !writes(topic),
+  plan: (topic) => !writes(topic) && topic !== 'review',
+  locate: (topic) => !writes(topic) && topic !== 'review',
+  implement: writes,
+  fix: writes,
+  review: (topic) => topic === 'review',
+  verify: (topic) => topic === 'review',
+};
+
+/** One name ahead of the whole task, or apart from it, is for every stage. Else each is for its own clause. */
+function seatFor(role: Role, clauses: Clause[]): Seat {
+  const naming = clauses.filter(({ agent }) => agent);
+  const [only] = naming.length === 1 ? naming : [];
+  const overall = only && (!only.topic || only === clauses.find(({ topic }) => topic)) ? only : undefined;
+  const agent = (overall ?? naming.find(({ topic }) => ROLE_TOPICS[role](topic)))?.agent;
+  return { role, agent: agent ?? (builds(role) ? BUILDER : THINKER), named: agent !== undefined };
+}
+
+const headOf = (task: string): string => task.slice(0, HEAD).normalize('NFKC').toLowerCase().replaceAll('’', "'");
+
+/** Who takes each stage of a pipeline. `agents` are the names that count as naming one. */
+export const seatsFor = (pipeline: Pipeline, task: string, agents: string[]): Seat[] =>
+  PIPELINES[pipeline].map((role) => seatFor(role, clausesOf(headOf(task), agents)));
+
+/** Decides, from the words alone, who gets a task. */
+export function route(task: string, agents: string[]): Route {
+  const lookup = asLookup(task);
+  if (lookup) return { kind: 'lookup', lookup };
+  const text = headOf(task);
+  const clauses = clausesOf(text, agents);
+  const handsOff = clauses.some(({ forbids }) => forbids);
+  const topics = clauses.flatMap(({ topic }) => topic ?? []);
+  const pipeline = handsOff ? undefined : pipelineFor(text, topics);
+  if (pipeline) return { kind: 'pipeline', pipeline, seats: seatsFor(pipeline, task, agents) };
+  const topic = topics.find(writes) ?? topics[0];
+  const seat = seatFor(writes(topic) ? 'implement' : 'analyse', []);
+  const agent = clauses.find((clause) => clause.agent)?.agent;
+  return { kind: WIDE.test(text) ? 'heavy' : 'light', topic, seats: [agent ? { ...seat, agent, named: true } : seat] };
+}
