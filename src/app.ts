@@ -30,6 +30,7 @@ import { shellWord } from './tmux/syntax.ts';
 import { Tmux } from './tmux/tmux.ts';
 import { basics, promptWorkflow } from './workflows/basics/index.ts';
 import { Conversations } from './workflows/conversations.ts';
+import { crewWorkflow } from './workflows/crew/index.ts';
 import { doctorWorkflow } from './workflows/doctor/index.ts';
 import { files } from './workflows/files/index.ts';
 import { gsdWorkflow } from './workflows/gsd/index.ts';
@@ -105,6 +106,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   // In the order in which they hear a message.
   const workflows: Workflow[] = [
     ...basics(services),
+    crewWorkflow(services),
     ...runWorkflows(services),
     promiseWorkflow(services),
     ...files(services),

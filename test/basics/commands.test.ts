@@ -1,0 +1,176 @@
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
+import { expect, test, until } from '../support/test.ts';
+
+const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  'base64',
+);
+
+test('a command is the first word, however it is typed, and other text needs to be addressed', async ({
+  bot,
+  chat,
+  claude,
+}) => {
+  await inShop(bot, chat, { files: { '.claude/commands/deploy.md': 'Deploy to $ARGUMENTS' } });
+  for (const typed of ['／STATUS', '`/status`', '/status。', '  /Status '])
+    await chat.ask(typed, /智能体/, { mention: false });
+  await chat.say('not for the bot', { mention: false });
+  await chat.say('/deploy for another bot', { mention: false });
+  const answer = await chat.turn("don't run /stop", 'ECHO');
+  await chat.turn('a reply needs no mention', 'ECHO: a reply', { mention: false, replyTo: answer.id });
+  await chat.turn('/etc/hosts is a path', 'ECHO: /etc/hosts');
+  await chat.click(await chat.ask('/deplyo staging', /没有 \/deplyo/), '/deploy');
+  await chat.next({ tone: 'done' });
+  expect(lastContext(claude)).toContain('Deploy to staging');
+  expect(promptsOf(claude).map((text) => text.trim())).toEqual([
+    "don't run /stop",
+    'a reply needs no mention',
+    '/etc/hosts is a path',
+    '/deploy staging',
+  ]);
+
+  expect((await chat.ask('/help', /使用帮助/)).text).toMatch(/\/project.*\/allow/s);
+  await chat.ask('/lang en', /Switched to English/);
+  await chat.ask('@@bash touch a', { button: 'Always allow' });
+});
+
+test('/new, /resume, /close and /compact manage the conversation; /history and /usage recall it', async ({
+  bot,
+  chat,
+  claude,
+  sandbox,
+}) => {
+  await inShop(bot, chat);
+  await chat.turn('talk about mango', 'mango');
+  await chat.ask('/new', /新的对话/);
+  await chat.turn('talk about lime', 'lime');
+  expect(lastContext(claude)).not.toContain('mango');
+
+  const list = await until(async () => {
+    const card = await chat.ask('/resume', /继续哪个对话/);
+    return card.buttons.length > 0 && card;
+  }, 'the earlier conversation to be listed');
+  await chat.click(list, '继续');
+  await chat.next(/已切换对话/);
+  await chat.turn('@@say resumed', 'resumed');
+  await chat.ask('/close', /已关闭/);
+  expect(await sandbox.panes()).toEqual([]);
+  await chat.turn('@@say reopened', 'reopened');
+  expect(lastContext(claude)).toContain('mango');
+  expect(lastContext(claude)).not.toContain('lime');
+
+  await chat.turn('/compact');
+  const history = await chat.ask('/history LIME', /历史记录/);
+  expect(history.text).not.toContain('mango');
+  await chat.click(history, '再来一次');
+  await chat.next({ tone: 'done', text: 'ECHO: talk about lime' });
+  expect(lastContext(claude)).toContain('Stub summary');
+  expect((await chat.ask('/usage', /本月用量/)).text).toMatch(/Claude Code.*输入 [1-9].*飞书调用.*\d+ \/ 10,000/s);
+});
+
+test('agent and model are remembered, and each agent keeps its conversation', async ({ bot, chat, claude, codex }) => {
+  await inShop(bot, chat);
+  await chat.ask('/model haiku', /模型已设为 haiku/);
+  await chat.ask('/model --evil', /不像是模型名/);
+  await chat.turn('remember plum', 'plum');
+  await chat.click(await chat.ask('/agent', { button: 'codex' }), 'codex');
+  await chat.next(/已切换到 codex/);
+  await chat.turn('remember pear', 'pear');
+  expect(codex.requests.some(({ prompt }) => prompt === 'remember pear')).toBe(true);
+
+  await bot.restart();
+  await chat.ask('/status', /Codex/);
+  await chat.ask('/agent gemini', /LARKMUX_AGENTS/);
+  await chat.ask('/agent Claude-Code', /已切换到 claude/);
+  await chat.turn('@@say back', 'back');
+  expect(lastContext(claude)).toContain('plum');
+  expect(claude.requests.findLast(({ kind }) => kind === 'main').body.model).toContain('haiku');
+});
+
+test('attachments wait for text and reach the agent in order; only pictures inside the project come back', async ({
+  bot,
+  chat,
+  claude,
+  feishu,
+  sandbox,
+}) => {
+  const shop = await inShop(bot, chat, { git: true, files: { 'a.txt': 'x' } });
+  const hold = holdModel(claude, 'long job');
+  await chat.say('long job');
+  const pictures = [1, 2, 3].map((n) => Buffer.concat([PNG, Buffer.from([n])]));
+  for (const bytes of pictures)
+    await chat.say(undefined, { type: 'image', content: { image_key: feishu.attach(bytes, 'image') }, mention: false });
+  await chat.say('compare these');
+  hold.release();
+  await chat.next({ tone: 'done', text: /ECHO: .*Files sent/s });
+  const paths = [
+    ...promptsOf(claude)
+      .at(-1)
+      .matchAll(/^- (\/.*)$/gm),
+  ].map(([, path]) => path);
+  expect(paths.map((path) => readFileSync(path))).toEqual(pictures);
+  expect(lastContext(claude).match(/"type":"image"/g)).toHaveLength(3);
+
+  const content = { file_key: feishu.attach(Buffer.from('figures')), file_name: '../$(报表) 1.txt' };
+  const file = await chat.say(undefined, { type: 'file', content, mention: false, user: 'stranger' });
+  await chat.turn('read this', 'ECHO', { replyTo: file.messageId });
+  const [, saved] = /^- (\/.*)$/m.exec(promptsOf(claude).at(-1));
+  expect(saved).toMatch(/^[\p{L}\w./-]+报表_1\.txt$/u);
+  await chat.turn(`@@tool Read {"file_path":"${saved}"}`, 'figures');
+  expect((await sandbox.run('git', ['status', '--porcelain'], { cwd: shop })).stdout).toBe('');
+
+  const direct = chat.direct();
+  await direct.ask(undefined, /已收到 1 个附件/, { type: 'file', content });
+  await direct.ask(undefined, /还不能处理这种消息/, { type: 'audio', content: { file_key: 'file_x', duration: 1 } });
+
+  writeFileSync(join(shop, 'chart.png'), PNG);
+  writeFileSync(join(sandbox.home, 'private.png'), PNG);
+  symlinkSync(join(sandbox.home, 'private.png'), join(shop, 'link.png'));
+  const reply = await chat.turn(
+    '@@say ![chart](./chart.png) ![x](link.png) ![y](../../home/private.png) ![z](none.png)',
+    'chart',
+  );
+  expect(JSON.stringify(reply.content).match(/"tag":"img"/g)).toHaveLength(1);
+});
+
+test('the desk and the chat see one session, and members cannot press keys past a request', async ({
+  bot,
+  chat,
+  sandbox,
+}) => {
+  await inShop(bot, chat);
+  await chat.ask('/allow @_user_1', /已允许/, { mention: ['bob'] });
+  await chat.turn('@@say on screen', 'on screen');
+  await chat.ask('/screen', /gsd-shop 的屏幕.*on screen/s);
+  expect((await bot.cli(['sessions'])).stdout).toMatch(/gsd-shop +\w+ +claude +feishu:oc_team +shop/);
+  expect((await bot.cli(['attach', 'nothing'])).stderr).toContain('gsd-shop');
+
+  // A second tmux session stands in for the person's terminal.
+  await bot.tmux([
+    'new-session',
+    '-d',
+    '-s',
+    'desk',
+    '-e',
+    `LARKMUX_HOME=${sandbox.workspace}`,
+    process.execPath,
+    bot.program,
+    'attach',
+    'shop',
+  ]);
+  const desk = (text) => until(async () => (await bot.tmux(['capture-pane', '-p', '-t', 'desk'])).includes(text), text);
+  await desk('on screen');
+  await bot.tmux(['send-keys', '-t', 'desk', '-l', '@@bash touch typed']);
+  await desk('touch typed');
+  await bot.tmux(['send-keys', '-t', 'desk', 'Enter']);
+  const request = await chat.waitFor({ button: '允许' });
+  await chat.ask('/key enter', /成员只能/, { user: 'bob' });
+  await chat.ask('/key rm', /不认识按键/);
+  await until(async () => {
+    await chat.ask('/key enter', /屏幕/);
+    return request.buttons.length === 0;
+  }, 'the terminal to take the key');
+  expect((await chat.waitFor({ tone: 'done', text: /RESULT/ })).text).toContain('终端输入: @@bash touch typed');
+});

@@ -1,0 +1,92 @@
+import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { lastContext, promptsOf } from '../support/shop.ts';
+import { expect, test, until } from '../support/test.ts';
+
+test('in an empty workspace a project is made for the first message, and trusted unasked', async ({
+  chat,
+  sandbox,
+  feishu,
+}) => {
+  await chat.turn('@@say hello', 'hello');
+  expect(existsSync(join(sandbox.workspace, 'default'))).toBe(true);
+  expect((await sandbox.panes()).map(({ session }) => session)).toEqual(['gsd-default']);
+  expect(chat.messages(/信任/)).toEqual([]);
+
+  await until(async () => (await chat.ask('/status', /状态/)).text.includes('空闲'), 'the session to be idle');
+  const before = feishu.billed;
+  await chat.turn('@@say again', 'again');
+  // A third call is an edit that showed progress, on a machine slow enough to have some.
+  expect(
+    feishu.calls
+      .filter(({ billed }) => billed)
+      .slice(before)
+      .filter(({ method }) => method === 'POST'),
+  ).toHaveLength(1);
+});
+
+test('a chat with no project gets a picker, and its messages run in order afterwards', async ({
+  bot,
+  chat,
+  claude,
+}) => {
+  await bot.project('shop');
+  await bot.project('blog');
+  const picker = await chat.ask('@@say first', { button: 'shop' });
+  expect(picker.buttons.toSorted()).toEqual(['blog', 'shop']);
+  await chat.ask('@@say second', (card) => card !== picker && card.buttons.includes('shop'));
+
+  await bot.kill();
+  await bot.start();
+  await chat.click(picker, 'shop');
+  await chat.next({ tone: 'done', text: 'second' });
+  expect(promptsOf(claude)).toEqual(['@@say first', '@@say second']);
+});
+
+test('names with spaces, dots and Chinese work, and no name leads out of the workspace', async ({ chat, sandbox }) => {
+  await chat.ask('/project “我的 app.v2”', /已创建项目 我的 app\.v2/);
+  await chat.turn('@@say 你好', '你好');
+  expect((await sandbox.panes()).map(({ session }) => session)).toEqual(['gsd-我的-app-v2']);
+  await chat.ask('/project 我的 APP.v2', /已切换到 我的 app\.v2/);
+
+  symlinkSync(sandbox.home, join(sandbox.workspace, 'link'));
+  for (const name of ['../out', '/etc', 'link', 'link/inner', '.larkmux', '.'])
+    await chat.ask(`/project ${name}`, /没有执行/);
+  expect(readdirSync(sandbox.workspace).toSorted()).toEqual(['.larkmux', 'link', '我的 app.v2']);
+  expect(existsSync(join(sandbox.root, 'out'))).toBe(false);
+
+  rmSync(join(sandbox.workspace, '我的 app.v2'), { recursive: true });
+  await chat.ask('@@say gone', /不见了/);
+});
+
+test('a clone is not trusted until someone says so, and a failed one leaves nothing', async ({
+  bot,
+  chat,
+  sandbox,
+}) => {
+  const origin = await bot.project('origin', { files: { 'a.txt': 'x' }, git: true, trusted: false });
+  await sandbox.run('git', ['clone', '--bare', origin, join(sandbox.root, 'shop.git')]);
+  await chat.ask(`/project file://${sandbox.root}/missing.git`, { tone: 'failed', text: /克隆失败/ });
+  expect(readdirSync(sandbox.workspace).toSorted()).toEqual(['.larkmux', 'origin']);
+
+  await chat.ask(`/project file://${sandbox.root}/shop.git`, /已克隆 shop/);
+  expect(existsSync(join(sandbox.workspace, 'shop/a.txt'))).toBe(true);
+  const trust = await chat.waitFor({ button: '信任' });
+  await chat.ask('@@say refused', /等待回应/);
+  await chat.click(trust, '取消');
+  await chat.next({ tone: 'failed', text: /没有信任/ });
+
+  await chat.say('@@say trusted');
+  await chat.press('信任');
+  await chat.next({ tone: 'done', text: 'trusted' });
+});
+
+test('two chats in one project never share a conversation', async ({ bot, chat, claude, sandbox }) => {
+  await bot.project('shop');
+  const ops = chat.other('ops');
+  for (const each of [chat, ops]) await each.ask('/project shop', /已切换/);
+  await chat.turn('@@say team-secret', 'team-secret');
+  await ops.turn('@@say ops', 'ops');
+  expect(lastContext(claude)).not.toContain('team-secret');
+  expect((await sandbox.panes()).map(({ session }) => session).toSorted()).toEqual(['gsd-shop', 'gsd-shop-2']);
+});
