@@ -35,6 +35,16 @@ export interface StepView {
   answer?: string;
 }
 
+export interface BlockerView {
+  cause: keyof Words['blockedBy'];
+  detail: string;
+  suggestion?: string;
+  command?: string;
+  exitCode?: number;
+  /** The step that continuing leads to. */
+  next?: string;
+}
+
 export interface RunView {
   id: string;
   title: string;
@@ -56,13 +66,7 @@ export interface RunView {
   activity?: ActivityView;
   output?: string;
   ask?: { question: string; choices?: string[]; confirm?: string[] };
-  blocker?: {
-    cause: keyof Words['blockedBy'];
-    detail: string;
-    suggestion?: string;
-    command?: string;
-    exitCode?: number;
-  };
+  blocker?: BlockerView;
   skips: boolean;
   verdict?: keyof Words['verdicts'];
   check?: CommandView & { output: string };
@@ -137,20 +141,21 @@ export function runButtons(lang: Lang, view: RunView): Button[] {
   ];
 }
 
+export const blockerAdvice = (lang: Lang, { cause, suggestion }: BlockerView): string =>
+  suggestion ?? runWords[lang].blockedBy[cause][1] ?? '';
+
 /** What blocks it, how to recover, and what it does next. */
 export function blockerBlocks(lang: Lang, view: RunView): Block[] {
   const t = runWords[lang];
   if (!view.blocker) return [];
-  const { cause, detail, suggestion, command: line, exitCode } = view.blocker;
-  const [what = '', how = ''] = t.blockedBy[cause];
+  const { cause, detail, next, command: line, exitCode } = view.blocker;
+  const [what = ''] = t.blockedBy[cause];
   const raw = [line && `$ ${excerpt(line, 300)}`, detail, exitCode && resultWords[lang].exit(exitCode)];
-  const ahead = view.steps.filter(({ status }) => status === 'active' || status === 'pending');
-  const next = (cause === 'declared' && ahead[1]) || ahead[0];
   return [
     ...(cause === 'declared' ? [text(detail)] : [text(what), code(raw.filter(Boolean).join('\n'))]),
     facts([
-      [t.suggestion, suggestion ?? how],
-      [t.nextAction, excerpt(next?.title ?? t.finish, 80)],
+      [t.suggestion, blockerAdvice(lang, view.blocker)],
+      [t.nextAction, excerpt(next ?? common[lang].proceed, 80)],
     ]),
   ];
 }

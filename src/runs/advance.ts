@@ -16,6 +16,8 @@ import { checkStep, type Entry, isCheck, isTurn, type Step, type StepResult } fr
 export type RunEvent =
   /** Its project is free. */
   | { type: 'admit' }
+  /** Ends the wait before a retry. */
+  | { type: 'hurry' }
   | { type: 'begin' }
   | { type: 'result'; result: StepResult; next: Next; backoffMs: number }
   /** The attempt met an error of larkmux's own. It is not logged, so continuing takes up the same attempt. */
@@ -71,6 +73,8 @@ function change(run: Run, event: RunEvent, now: number): Run {
   switch (event.type) {
     case 'admit':
       return phase.state === 'idle' ? to({ state: 'executing' }) : run;
+    case 'hurry':
+      return active?.notBefore ? to({ state: 'executing' }) : run;
     case 'begin':
       return between && queue.length > 0 ? to({ state: 'executing', startedAt: now }) : run;
     case 'result':
@@ -118,10 +122,13 @@ const follow = (run: Run, { data = run.data, steps = [], drop }: Next, rest: Ste
 
 function conclude(run: Run, phase: Active, event: Extract<RunEvent, { type: 'result' }>, now: number): Run {
   const { result, next, backoffMs } = event;
+  // A turn that has reported a blocker has not done its step, however politely it ends.
+  const gaveUp = phase.halt?.state === 'blocked' && isTurn(result.step);
   const repair = finishes(result) ? repairOf(run, result) : undefined;
-  const entry = entryOf(run, result, finishes(result) && !repair, phase.startedAt ?? now, now);
+  const entry = entryOf(run, result, finishes(result) && !repair && !gaveUp, phase.startedAt ?? now, now);
   const logged = { ...run, reply: undefined, log: [...run.log, entry] };
-  const { fault, text } = result;
+  const { fault } = result;
+  if (gaveUp && phase.halt) return { ...logged, phase: phase.halt };
   if (!fault || finishes(result)) {
     const after = follow(logged, repair ? { steps: repair } : next, run.queue.slice(1));
     // A pause with nothing left to wait before would only hold back the result.
@@ -135,7 +142,7 @@ function conclude(run: Run, phase: Active, event: Extract<RunEvent, { type: 'res
     const waiting = phase.halt ?? { state: 'executing', notBefore: now + backoffMs };
     return { ...logged, retries: run.retries + 1, phase: waiting };
   }
-  const blocker: Blocker = { cause: fault, detail: entry.text || text };
+  const blocker: Blocker = { cause: fault, detail: entry.text };
   return { ...logged, phase: { state: 'blocked', blocker } };
 }
 

@@ -6,5 +6,5 @@ import type { Sessions } from '../sessions/sessions.ts';
 /** What runs are built from. */
 export interface RunParts extends SessionParts {
   sessions: Sessions;
-  conversations: { policy(chat: Chat, atLeast?: 'edits'): Policy };
+  conversations: { policy(chat: Pick<Chat, 'mode'>, atLeast?: 'edits'): Policy };
 }

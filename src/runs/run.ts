@@ -104,6 +104,9 @@ export const attemptOf = (run: Run): string => `run-${run.id}-${run.log.length}`
 
 export const isActive = (phase: Phase): phase is Active => phase.state === 'executing' || phase.state === 'stale';
 
+/** Its current step has begun. */
+export const isActing = (phase: Phase): phase is Active => isActive(phase) && phase.startedAt !== undefined;
+
 export const hasEnded = ({ phase }: Run): boolean => phase.state === 'completed' || phase.state === 'cancelled';
 
 export function progressOf({ log, queue }: Run): { done: number; total: number } {

@@ -121,9 +121,12 @@ export class Runs {
 
   /** Acts at once, and resolves when the current step has really stopped and is in the run's log. */
   cancel(id: string, by?: Person): Promise<void> {
-    const ended = new Promise<void>((resolve) => this.held.get(id)?.waiters.push(resolve) ?? resolve());
     this.apply(id, { type: 'halt', to: { state: 'cancelled', by } });
-    return ended;
+    return this.archived(id);
+  }
+
+  archived(id: string): Promise<void> {
+    return new Promise((resolve) => this.held.get(id)?.waiters.push(resolve) ?? resolve());
   }
 
   /** Stores the change before anything acts on it. A run that cannot be stored blocks. */

@@ -1,16 +1,30 @@
+import { mapButtons } from '../../cards/card.ts';
 import type { Policy } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
 import { LOCAL_PERSON } from '../chat/channel.ts';
+import type { Chat, Mode, Preferences } from '../chat/chats.ts';
+import type { Project } from '../projects/projects.ts';
 import type { Result } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
 import type { TurnSpec } from '../sessions/turn.ts';
 import { asTyped } from '../sessions/turns.ts';
 import type { RunParts } from './parts.ts';
-import { attemptOf, isActive, type Run } from './run.ts';
+import { attemptOf, isActing, type Run } from './run.ts';
 import { isOutside, isTurn, type Outcome, type TurnStep } from './step.ts';
 
 /** The `origin.kind` of a run's turns. `origin.ref` is the run's id. */
 export const RUN = 'run';
+
+/** What a chat has chosen for this project. It may have moved on to another, with a wider mode. */
+export const preferencesOf = ({ record }: Chat, { path }: Project): Preferences & { mode: Mode } => ({
+  models: {},
+  mode: 'ask',
+  ...record.preferences[path],
+});
+
+/** A policy that forbids what a mode would only ask about. Work that its turn sets going has to keep it. */
+export const narrow = (policy: Policy): Policy | undefined =>
+  policy.kind === 'read-only' || policy.kind === 'folder' ? policy : undefined;
 
 /** The steps that are turns. */
 export class StepTurns {
@@ -18,6 +32,12 @@ export class StepTurns {
 
   constructor(private readonly parts: RunParts) {
     parts.sessions.onEnded.push((result) => this.waiting.get(result.id)?.(outcomeOf(result)));
+    // A step is tried again through its run, never by itself.
+    parts.results.decorators.push((card, { origin }) =>
+      origin?.kind === RUN
+        ? mapButtons(card, (button) => (button.intent.action === 'retry-turn' ? undefined : button))
+        : card,
+    );
   }
 
   /** Submits the turn, or finds it again after a restart, and waits for its end. */
@@ -54,8 +74,7 @@ export class StepTurns {
   /** The session that has the run's current turn. */
   sessionOf(run: Run): Session | undefined {
     const [step] = run.queue;
-    const acting = isActive(run.phase) && run.phase.startedAt !== undefined;
-    return acting && step && isTurn(step) && !isOutside(step) ? this.open(run, step) : undefined;
+    return isActing(run.phase) && step && isTurn(step) && !isOutside(step) ? this.open(run, step) : undefined;
   }
 
   /** Workers that have nothing else to do end their programs. Their conversations stay. */
@@ -77,9 +96,9 @@ export class StepTurns {
 
   private specOf(run: Run, step: TurnStep, session: Session): TurnSpec {
     const { chats, conversations } = this.parts;
-    const chat = chats.get(run.chat);
+    const { mode, models } = preferencesOf(chats.get(run.chat), run.project);
     const policy: Policy =
-      typeof step.policy === 'object' ? step.policy : conversations.policy(chat, step.policy && 'edits');
+      typeof step.policy === 'object' ? step.policy : conversations.policy({ mode }, step.policy && 'edits');
     // Work that an earlier attempt had begun is continued, not started again.
     const tries = run.log.slice(run.log.findLastIndex(({ finished, turn }) => finished || !turn) + 1);
     const last = tries.some(({ turn }) => turn?.tools) ? tries.at(-1) : undefined;
@@ -89,7 +108,7 @@ export class StepTurns {
         ? { text: prompt('error-recovery', { error, request: asTyped(step) }) }
         : { text: step.text, command: step.command, fresh: step.fresh }),
       ...{ id: attemptOf(run), title: step.title, asker: run.asker, replyTo: run.replyTo, policy },
-      model: chat.model(session.record.agent),
+      model: models[session.record.agent],
       origin: { kind: RUN, ref: run.id },
       quiet: !step.loud,
     };

@@ -35,6 +35,8 @@ export function viewOf(parts: RunParts, kind: Kind, run: Run, { session, aliveAt
   const spoke = hasEnded(run) ? log.findLast((entry) => entry.turn && !entry.step.internal) : undefined;
   const ending = spoke && isTurn(spoke.step) && !spoke.step.loud ? results.get(spoke.id)?.ending : undefined;
   const check = lastCheck(run);
+  const failed = log.slice(-1).find(({ finished }) => !finished);
+  const upcoming = step?.type === 'mark_blocked' ? queue[1] : step;
   return {
     ...(kind.progress?.(run) ?? progressOf(run)),
     ...run.evidence,
@@ -54,8 +56,13 @@ export function viewOf(parts: RunParts, kind: Kind, run: Run, { session, aliveAt
     activity: turn && doing && { ...doing, ...turn.trace, tool: doing.tools.at(-1) },
     output: output && readable(output),
     ask: phase.state === 'waiting-user' && step?.type === 'ask_user' ? step : undefined,
-    blocker: phase.state === 'blocked' ? { ...phase.blocker, ...log.at(-1)?.script } : undefined,
-    skips: Boolean(kind.skips) && step !== undefined && step.type !== 'mark_blocked' && !run.reply,
+    blocker: phase.state === 'blocked' ? { ...phase.blocker, ...failed?.script, next: upcoming?.title } : undefined,
+    skips:
+      Boolean(kind.skips) &&
+      step !== undefined &&
+      step.type !== 'mark_blocked' &&
+      step.type !== 'ask_user' &&
+      !run.reply,
     verdict: phase.state === 'completed' ? phase.verdict : undefined,
     check: check?.script && { ...check.script, ok: !check.fault, output: check.text },
     answer: ending?.kind === 'answered' ? ending.text : undefined,

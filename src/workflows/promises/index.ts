@@ -1,4 +1,99 @@
-import type { Workflow } from '../../chat/workflow.ts';
+import * as z from 'zod';
+import { type Card, note } from '../../../cards/card.ts';
+import { promiseWords, trueStateCard } from '../../../cards/runs/promise.ts';
+import type { Lang } from '../../../cards/wording.ts';
+import { prompt } from '../../assets.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
+import { narrow, RUN } from '../../runs/turns.ts';
+import { MAIN } from '../../sessions/record.ts';
+import type { Result } from '../../sessions/results.ts';
+import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
+import { detect, isComplaint } from './detect.ts';
+import { followUp, type Kept, next } from './kind.ts';
 
-export const promiseWorkflow = (_services: Services): Workflow => ({});
+const noted = (card: Card, remark: string): Card => ({
+  ...card,
+  content: card.content.toSpliced(-1, 0, note(remark)),
+});
+
+/** Holds an agent to "I'll carry on", and answers "why did you stop?". */
+export function promiseWorkflow({ runs, sessions, results, agents, chats, conversations }: Services): Workflow {
+  const hasWork = (session?: Session): boolean =>
+    Boolean(session?.record.turns.some(({ phase }) => phase.state !== 'ended'));
+
+  const promises = runs.register<Kept, boolean>({
+    name: 'promise',
+    observe: (run) => run.data.size !== 'heavy' && hasWork(sessions.get(run.session ?? '')),
+    next,
+    // How many follow-ups it will take is not known.
+    progress: () => ({ done: 0, total: 1 }),
+    decorate(card, run, lang) {
+      const idled = hasEnded(run) && run.log.at(-1)?.turn?.tools === 0;
+      return idled ? noted(card, promiseWords[lang].noEvidence) : card;
+    },
+  });
+
+  function keep({ id, ending, origin, chat, project, agent, asker, replyTo, policy }: Result, session: Session): void {
+    const busy = (run: Run): boolean => run.phase.state === 'idle' || isActive(run.phase);
+    if (origin || ending.kind !== 'answered' || session.record.role !== MAIN) return;
+    const made = hasWork(session) || runs.open(chat).some(busy) ? undefined : detect(ending.text);
+    if (!made) return;
+    const size = made.size === 'heavy' && !agents.get(agent).canFork ? 'medium' : made.size;
+    const data = { size, role: `promise/${id}`, policy: narrow(policy), followUps: 0, fakes: 0 };
+    promises.start({
+      ...{ cause: data.role, title: made.words, chat, project, agent, asker, replyTo, data },
+      steps: [followUp(chats.get(chat).lang, data, prompt('promise', { words: made.words }))],
+      session: session.id,
+      hidden: size === 'light',
+    });
+  }
+
+  /** A light promise has no card of its own to say why the agent is working. */
+  function explainTurn(card: Card, { origin, trace, ending }: Result, lang: Lang): Card {
+    if (origin?.kind !== RUN || ending.kind !== 'answered' || !promises.get(origin.ref ?? '')) return card;
+    return noted(card, promiseWords[lang][trace.tools > 0 ? 'followedUp' : 'noEvidence']);
+  }
+
+  function tellState({ chat, lang, reply }: Context): void {
+    const session = conversations.existing(chat);
+    const { current, activity } = session ?? {};
+    const requests = sessions.of(chat.id).flatMap((other) => other.requests.open);
+    const [last] = results.history(chat.id);
+    const now = Date.now();
+    reply(
+      trueStateCard(lang, {
+        turn: current && { ...current, elapsedMs: now - current.createdAt, silentMs: now - (activity?.at ?? now) },
+        waitingFor: requests.length > 0 ? requests.flatMap(({ asker }) => asker ?? []).slice(0, 1) : undefined,
+        last: last && { ...last, agoMs: now - last.at },
+        runs: runs.open(chat.id).map((run) => runs.view(run)),
+      }),
+    );
+  }
+
+  sessions.onEnded.push(keep);
+  results.decorators.push(explainTurn);
+  return {
+    listen(ctx, { text, addressed }) {
+      if (!addressed || !ctx.chat.project) return false;
+      if (isComplaint(text)) {
+        tellState(ctx);
+        return true;
+      }
+      // The person has taken the conversation back. A follow-up under way is the last, which `next` sees to.
+      for (const { id, data, phase } of promises.open(ctx.chat.id)) {
+        if (data.size !== 'heavy' && !isActing(phase) && phase.state !== 'paused') void runs.cancel(id, ctx.person);
+      }
+      return false;
+    },
+    actions: [
+      action({
+        name: 'carry-on',
+        role: 'member',
+        data: z.unknown(),
+        run: (ctx) => conversations.submit(ctx, { title: promiseWords[ctx.lang].followUp, text: prompt('carry-on') }),
+      }),
+    ],
+  };
+}

@@ -1,0 +1,53 @@
+import { basename, relative, sep } from 'node:path';
+import * as z from 'zod';
+import { Refusal } from '../../../cards/wording.ts';
+import { LOCAL_CHAT } from '../../chat/channel.ts';
+import type { Chat } from '../../chat/chats.ts';
+import { isInside, realPath } from '../../projects/paths.ts';
+import type { Project } from '../../projects/projects.ts';
+import type { Session } from '../../sessions/session.ts';
+import type { Services } from '../services.ts';
+
+/** What every `larkmux task` call says of itself. None of it can be proved, so none of it grants anything. */
+export const Call = z.object({
+  session: z.string().optional(),
+  chat: z.string().optional(),
+  cwd: z.string().startsWith('/'),
+  run: z.string().optional(),
+});
+
+export type Call = z.infer<typeof Call>;
+
+export interface Caller {
+  chat: Chat;
+  project: Project;
+  /** Its folder is not one of the workspace's projects. */
+  loose: boolean;
+  /** Only if that session belongs to `chat`. */
+  session?: Session;
+}
+
+/** The command line speaks English. */
+export const refusal = (text: string): Refusal => new Refusal(() => text);
+
+export function callerOf({ sessions, chats, channels, access, projects }: Services, call: Call): Caller {
+  function named(typed: string): Chat {
+    if (typed === 'local' || typed === LOCAL_CHAT) return chats.get(LOCAL_CHAT);
+    const known = chats.all().filter(({ id }) => channels.find(id) && access.hears(id));
+    const chat = known.find(({ id }) => id === typed || id.endsWith(`:${typed}`));
+    if (chat) return chat;
+    const ids = ['local', ...known.map(({ id }) => id).filter((id) => id !== LOCAL_CHAT)].join(', ');
+    throw refusal(`no chat "${typed}" has chosen a project. --chat takes one of: ${ids}.`);
+  }
+
+  const inside = sessions.get(call.session ?? '');
+  const chat = call.chat ? named(call.chat) : chats.get(inside?.chat ?? LOCAL_CHAT);
+  const session = inside?.chat === chat.id ? inside : undefined;
+  const cwd = realPath(call.cwd);
+  const [top] = relative(realPath(chat.workspace), cwd).split(sep);
+  const around =
+    [chat.project].find((project) => project && isInside(project.path, cwd)) ??
+    projects.list(chat.workspace).find(({ name }) => name === top);
+  const project = inside?.project ?? around ?? (call.chat ? chat.project : undefined);
+  return { chat, session, project: project ?? { name: basename(cwd), path: cwd }, loose: !project };
+}

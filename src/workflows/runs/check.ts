@@ -1,0 +1,76 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { notice } from '../../../cards/common.ts';
+import { checkSetCard, checkWords, noCheckCard } from '../../../cards/runs/check.ts';
+import { runWords } from '../../../cards/runs/words.ts';
+import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import type { Project } from '../../projects/projects.ts';
+import { checkStep } from '../../runs/step.ts';
+import { trusted } from '../../store/store.ts';
+import type { Services } from '../services.ts';
+
+/** A file, what it must hold, and the check that this suggests. */
+const SIGNS: [file: string, holds: RegExp, check: string][] = [
+  ['package.json', /"test"\s*:\s*"(?!echo \\"Error: no test)/, 'npm test'],
+  ['Cargo.toml', /^/, 'cargo test'],
+  ['go.mod', /^/, 'go test ./...'],
+  ['pyproject.toml', /pytest/, 'pytest'],
+  ['pytest.ini', /^/, 'pytest'],
+  ['pom.xml', /^/, 'mvn test'],
+  ['gradlew', /^/, './gradlew test'],
+  ['Makefile', /^test\s*:/m, 'make test'],
+  ['Makefile', /^check\s*:/m, 'make check'],
+];
+const LOCKS = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock' };
+
+function suggestions({ path }: Project): string[] {
+  const has = (file: string): boolean => statSync(join(path, file), { throwIfNoEntry: false })?.isFile() ?? false;
+  const manager = Object.entries(LOCKS).find(([, lock]) => has(lock))?.[0] ?? 'npm';
+  const found = SIGNS.filter(([file, holds]) => has(file) && holds.test(readFileSync(join(path, file), 'utf8')));
+  return [...new Set(found.map(([, , check]) => check.replace(/^npm/, manager)))];
+}
+
+/** Without the code marks round it, and with the quotes and dashes that a phone's keyboard replaces. */
+const asMeant = (typed: string): string =>
+  typed
+    .replace(/^```(?:\w*\n)?([\s\S]*)```$|^`([^`]*)`$/, '$1$2')
+    .replace(/[“”]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(/(?<=\s)—/g, '--')
+    .trim();
+
+export function checkWorkflow({ runs }: Services): Workflow {
+  const checks = runs.register({ name: 'check' });
+
+  function set({ lang, reply }: Context, project: Project, line: string): void {
+    const off = /^(off|none|关闭|取消)$/i.test(line);
+    runs.checks.set(project, off ? undefined : line);
+    reply(off ? notice('neutral', checkWords[lang].removed(project.name)) : checkSetCard(lang, project.name, line));
+  }
+
+  function check(ctx: Context, args: string): void {
+    const { id, chat, lang, person, address } = ctx;
+    const line = asMeant(args);
+    if (line && !ctx.isOwner) throw checkWords.refusal((t) => t.ownersOnly);
+    const project = ctx.project();
+    if (line) set(ctx, project, line);
+    else if (!runs.checks.of(project)) ctx.reply(noCheckCard(lang, project, suggestions(project)));
+    else {
+      const where = { chat: chat.id, project, asker: person, replyTo: address.replyTo };
+      checks.start({ ...where, cause: id, title: runWords[lang].check, steps: [checkStep(lang)], data: {} });
+    }
+  }
+
+  return {
+    commands: [{ name: '/check', role: 'member', group: 'runs', ...checkWords.help('check'), run: check }],
+    actions: [
+      action({
+        name: 'set-check',
+        role: 'owner',
+        data: z.object({ project: trusted<Project>(), line: z.string() }),
+        run: (ctx, { project, line }) => set(ctx, project, line),
+      }),
+    ],
+  };
+}

@@ -1,0 +1,119 @@
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { taskWords } from '../../../cards/runs/task.ts';
+import type { Lang } from '../../../cards/wording.ts';
+import type { Policy } from '../../agents/agent.ts';
+import { prompt } from '../../assets.ts';
+import { isInside } from '../../projects/paths.ts';
+import type { Project } from '../../projects/projects.ts';
+import { type AskStep, isTurn, type Step } from '../../runs/step.ts';
+
+const MAX_STEPS = 500;
+const MAX_SCRIPT_SECONDS = 24 * 3600;
+
+export const Words = z.string().trim().min(1).max(4000);
+
+/** What a person confirms must be what they see. */
+const Shown = Words.refine(
+  (text) => !/[^\P{Cc}\n\t]|\p{Cf}/u.test(text),
+  'must not contain control or invisible characters',
+);
+
+const message = Words.optional();
+const Action = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('advance_step'), message: Words }),
+  z.strictObject({ type: z.literal('spawn_subtask'), message: Words, agent: Words.optional() }),
+  z.strictObject({
+    type: z.literal('run_script'),
+    message,
+    command: Shown,
+    timeout_seconds: z.number().positive().max(MAX_SCRIPT_SECONDS).optional(),
+  }),
+  z.strictObject({ type: z.literal('verify_artifact'), message, path: Shown, contains: Words.optional() }),
+  z.strictObject({ type: z.literal('ask_user'), message: Words, choices: z.array(Words).max(10).optional() }),
+  z.strictObject({ type: z.literal('mark_blocked'), message: Words, recovery_suggestion: Words.optional() }),
+]);
+
+export const Plan = z
+  .strictObject({
+    goal: Words,
+    steps: z.array(Words).max(MAX_STEPS).default([]),
+    action_queue: z.array(Action).max(MAX_STEPS).default([]),
+  })
+  .refine((plan) => plan.steps.length + plan.action_queue.length > 0, 'a plan needs "steps" or an "action_queue"');
+
+export type Plan = z.infer<typeof Plan>;
+
+/** Where a plan is to run, and how far its sender is believed. */
+export interface Setting {
+  lang: Lang;
+  project: Project;
+  loose: boolean;
+  /** Names its workers. */
+  cause: string;
+  /** Set where the sender may do less than the chat's mode allows. */
+  policy?: Policy;
+  /** Its prompts need 确认 as well as its scripts. */
+  doubted: boolean;
+  agent(typed: string): string;
+}
+
+/** A plan as steps, behind a confirmation of all that its sender could not simply have done alone. */
+export function stepsOf({ goal, steps, action_queue }: Plan, setting: Setting): Step[] {
+  const { lang, project, loose, cause, policy, doubted } = setting;
+  const t = taskWords[lang];
+  const actions =
+    action_queue.length > 0 ? action_queue : steps.map((message) => ({ type: 'advance_step', message }) as const);
+  const outline = action_queue.length > 0 ? steps.map((step) => `\n- ${step}`).join('') : '';
+  const work = (step: string): { title: string; text: string; policy?: Policy } => ({
+    title: step,
+    text: prompt('task-step', { goal: goal + outline.slice(0, 2000), step }),
+    policy,
+  });
+  const planned = actions.map((action, at): Step => {
+    switch (action.type) {
+      case 'advance_step':
+        return { type: action.type, ...work(action.message) };
+      case 'spawn_subtask': {
+        const worker = { role: `${cause}/${at}`, suffix: 'task' };
+        return {
+          type: action.type,
+          ...work(action.message),
+          worker,
+          agent: action.agent && setting.agent(action.agent),
+        };
+      }
+      case 'run_script': {
+        const { type, command, message: title = command, timeout_seconds: seconds } = action;
+        return { type, title, command, timeoutMs: seconds && seconds * 1000 };
+      }
+      case 'verify_artifact': {
+        const { type, path, contains, message: title = t.verify(path) } = action;
+        return { type, title, path, contains, anywhere: loose || !isInside(project.path, resolve(project.path, path)) };
+      }
+      case 'ask_user':
+        return { type: action.type, title: action.message, question: action.message, choices: action.choices };
+      default:
+        return {
+          type: action.type,
+          title: action.message,
+          reason: action.message,
+          suggestion: action.recovery_suggestion,
+        };
+    }
+  });
+  const shown = planned.flatMap((step) => {
+    if (step.type === 'run_script') return step.command;
+    if (step.type === 'verify_artifact' && step.anywhere) return t.reads(step.path, step.contains);
+    return doubted && isTurn(step) ? t.tells(step.title) : [];
+  });
+  return shown.length > 0 ? [confirmation(lang, t.question, project, shown), ...planned] : planned;
+}
+
+export const confirmation = (lang: Lang, question: string, { path }: Project, shown: string[]): AskStep => ({
+  type: 'ask_user',
+  title: taskWords[lang].confirm,
+  question,
+  confirm: [path, ...shown],
+  internal: true,
+});
