@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { register as attach } from './attach.ts';
+import { register as clean } from './clean.ts';
 import { register as doctor } from './doctor.ts';
 import { exitCodeOf } from './exit.ts';
 import { register as send } from './send.ts';
@@ -11,7 +12,7 @@ import { register as start } from './start.ts';
 import { register as task } from './task.ts';
 
 const program = new Command('larkmux').description(manifest.description).version(manifest.version);
-for (const register of [start, doctor, service, sessions, attach, send]) register(program);
+for (const register of [start, doctor, service, sessions, attach, send, task, clean]) register(program);
 
 await program.parseAsync().catch((error: unknown) => {
   console.error(`larkmux: ${error instanceof Error ? error.message : String(error)}`);

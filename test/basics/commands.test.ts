@@ -102,9 +102,9 @@ test('attachments wait for text and reach the agent in order; only pictures insi
   const pictures = [1, 2, 3].map((n) => Buffer.concat([PNG, Buffer.from([n])]));
   for (const bytes of pictures)
     await chat.say(undefined, { type: 'image', content: { image_key: feishu.attach(bytes, 'image') }, mention: false });
-  await chat.say('compare these');
+  const asked = await chat.say('compare these');
   hold.release();
-  await chat.next({ tone: 'done', text: /ECHO: .*Files sent/s });
+  await chat.next(({ parentId, tone }) => parentId === asked.messageId && tone === 'done');
   const paths = [
     ...promptsOf(claude)
       .at(-1)
