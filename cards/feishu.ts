@@ -2,7 +2,6 @@ import { wording } from './wording.ts';
 
 export const feishuWords = wording({
   zh: {
-    image: '[图片]',
     masked: '飞书的内容审核拒绝了原文，其中的邮箱和号码已用 ••• 遮盖。',
     buttonsOnly: '内容无法用卡片显示，请看上一条消息。',
     needsMention:
@@ -15,9 +14,23 @@ export const feishuWords = wording({
       `本月已调用飞书 API ${calls} 次，额度为 ${limit} 次，进度卡片的刷新会放慢。如果实际额度更高，请调整 LARKMUX_MONTHLY_CALLS。`,
     disconnected: (reason: string) => `没有连上飞书（${reason}），正在重试。请检查网络、代理和 FEISHU_DOMAIN。`,
     unsendable: (name: string) => `${name} 是空文件、已不存在或超过 30 MB，无法通过飞书发送。`,
+    app: '飞书应用',
+    scopes: '飞书权限',
+    allGranted: '都已开通',
+    noBot: (reason: string) => `读不到应用的机器人（${reason}）。请在开发者后台添加“机器人”能力，并发布新版本。`,
+    unreachable: (reason: string) => `连不上飞书（${reason}）。请检查网络、代理和 FEISHU_DOMAIN。`,
+    scopesUnknown: (reason: string) => `读不到已开通的权限（${reason}）。请对照 docs/feishu.md 在开发者后台检查。`,
+    without: {
+      'im:message': '没有它，机器人无法更新卡片，也无法补收消息。',
+      'im:message:send_as_bot': '没有它，机器人可能发不出消息。',
+      'im:message.p2p_msg:readonly': '没有它，机器人收不到单聊消息。',
+      'im:message.group_at_msg:readonly': '没有它，机器人收不到群里 @ 它的消息。',
+      'im:message.group_msg': '没有它，群里的命令和需求都要带 @，群消息也无法补收。',
+      'im:resource': '没有它，机器人无法发送图片和文件。',
+      'im:chat:read': '没有它，机器人可能把普通群里的话题当成话题群。',
+    },
   },
   en: {
-    image: '[image]',
     masked: "Feishu's content audit refused the original, so its email addresses and numbers are masked with •••.",
     buttonsOnly: 'This could not be shown as a card. See the message above.',
     needsMention:
@@ -33,5 +46,22 @@ export const feishuWords = wording({
     disconnected: (reason) =>
       `Not connected to Feishu (${reason}); still trying. Check the network, the proxy and FEISHU_DOMAIN.`,
     unsendable: (name) => `${name} is empty, gone or over 30 MB, so Feishu cannot carry it.`,
+    app: 'Feishu app',
+    scopes: 'Feishu scopes',
+    allGranted: 'all granted',
+    noBot: (reason) =>
+      `The app's bot could not be read (${reason}). Add the Bot feature in the developer console, then publish a new version.`,
+    unreachable: (reason) => `Feishu could not be reached (${reason}). Check the network, the proxy and FEISHU_DOMAIN.`,
+    scopesUnknown: (reason) =>
+      `The granted scopes could not be read (${reason}). Compare the developer console with docs/feishu.md.`,
+    without: {
+      'im:message': 'Without it, cards cannot be updated nor missed messages fetched.',
+      'im:message:send_as_bot': 'Without it, the bot may be unable to send.',
+      'im:message.p2p_msg:readonly': 'Without it, direct messages do not arrive.',
+      'im:message.group_at_msg:readonly': 'Without it, mentions in groups do not arrive.',
+      'im:message.group_msg': 'Without it, commands in groups need an @, and missed group messages cannot be fetched.',
+      'im:resource': 'Without it, images and files cannot be sent.',
+      'im:chat:read': 'Without it, a thread in an ordinary group may be taken for a topic.',
+    },
   },
 });
