@@ -46,7 +46,7 @@ export class Conversations {
   }
 
   /** The chat's mode. Work that has been confirmed may edit, whatever the mode. */
-  policy({ mode }: Chat, atLeast?: 'edits'): Policy {
+  policy({ mode }: Pick<Chat, 'mode'>, atLeast?: 'edits'): Policy {
     if (atLeast && (mode === 'ask' || mode === 'plan')) return { kind: atLeast };
     return { kind: mode === 'plan' ? 'read-only' : mode };
   }

@@ -105,11 +105,7 @@ test('attachments wait for text and reach the agent in order; only pictures insi
   const asked = await chat.say('compare these');
   hold.release();
   await chat.next(({ parentId, tone }) => parentId === asked.messageId && tone === 'done');
-  const paths = [
-    ...promptsOf(claude)
-      .at(-1)
-      .matchAll(/^- (\/.*)$/gm),
-  ].map(([, path]) => path);
+  const paths = [...lastContext(claude).matchAll(/\\n- (\/[^\\]*\.png)/g)].map(([, path]) => path);
   expect(paths.map((path) => readFileSync(path))).toEqual(pictures);
   expect(lastContext(claude).match(/"type":"image"/g)).toHaveLength(3);
 
