@@ -9,7 +9,7 @@ export async function report({ bot, feishu, sandbox }) {
   const parts = {
     'bot log': bot.log
       .slice(-25)
-      .map((line) => line.slice(0, 1200))
+      .map((line) => line.replace(/("stack":".{300})[^"]*/, '$1').slice(0, 1200))
       .join('\n'),
     chat: transcript(feishu.messages()),
     'calls that Feishu refused': refused.join('\n'),
