@@ -45,8 +45,8 @@ test('no screen, file or message makes a parser throw, or lose text', () => {
   const property = fc.property(texts, (text) => {
     expect(readScreen(text).text.length).toBeLessThanOrEqual(text.length);
     expect(Object.values(frontMatter(`---\n${text}\n---`)).join()).not.toContain('\n');
-    const pastes = typing(text, { folders: [FOLDER], home: FOLDER }).map(({ paste }) => paste);
-    expect(letters(pastes.join(''))).toBe(letters(text));
+    const pastes = typing(`${text}.png`, { folders: [FOLDER], home: FOLDER }).map(({ paste }) => paste);
+    expect(letters(pastes.join(''))).toBe(`${letters(text)}png`);
     expect(pastes.filter((paste) => paste.length > 800 || paste.split('\n').length > 3)).toEqual([]);
   });
   const long = ['@', ' @a.', ' ', '\n', 'a:', '─', '\u001b['].map((piece) => [piece.repeat(20_000)]);

@@ -24,6 +24,12 @@ test('questions, plans and permissions are asked, and no mode opens a way round 
   await rig.turn('@@write .claude/notes.md x ;; @@bash touch free', { policy: { kind: 'bypass' } });
   expect([made('.claude/notes.md'), made('free')]).toEqual([true, true]);
 
+  const path = writeFiles(join(rig.sandbox.root, 'outside'), { 'key.txt': 'one' });
+  const search = (input) => `@@tool Grep ${JSON.stringify({ pattern: 'one', ...input })}`;
+  turn = await rig.send(`${search({ path })} ;; ${search({})}`, { policy: { kind: 'read-only' } });
+  expect((await answer({ kind: 'deny' })).call.paths).toEqual([path]);
+  expect((await rig.outcome(turn)).text).toContain('a.txt');
+
   turn = await rig.send('@@plan Add a test ;; @@bash touch after-plan');
   expect(await answer(ALLOW)).toEqual({ kind: 'plan', plan: 'Add a test\n' });
   expect((await answer({ kind: 'deny', feedback: 'Use make' })).call.detail).toBe('touch after-plan');
@@ -70,7 +76,7 @@ test('what a person does at the desk shows, and a prompt waits for their dialog'
   const desk = await rig.next('desk');
   const asked = await rig.next('request');
   const waiting = rig.send('after you');
-  await rig.pressInDialog('1');
+  await rig.pressInDialog('Enter');
   expect((await rig.next('request-closed')).id).toBe(asked.id);
   writeFiles(rig.project, { go: '' });
   expect([desk.text.slice(0, 6), (await rig.outcome(desk.turn)).kind]).toEqual(['@@bash', 'answered']);
@@ -81,6 +87,15 @@ test('what a person does at the desk shows, and a prompt waits for their dialog'
   await rig.pressInDialog('Escape');
   expect((await rig.next('request-closed')).id).toBe(refused.id);
   expect(await rig.outcome(turn)).toEqual({ kind: 'stopped' });
+
+  // Esc before any output puts the prompt back in the box, and this one is taller than the screen.
+  const tall = await rig.send(`${'line\n'.repeat(60)}@@sleep 60000`);
+  await rig.shows(/esc to interrupt/);
+  await rig.tmux.keys(rig.target, ['Escape']);
+  expect(await rig.outcome(tall)).toEqual({ kind: 'stopped' });
+  expect((await rig.turn('short')).text).toBe('ECHO: short');
+  await rig.tmux.keys(rig.target, ['C-c']);
+  await rig.shows(/^❯\u00a0$/m);
 
   await rig.atDesk('/theme ');
   const dialog = await rig.next('request');

@@ -78,10 +78,14 @@ async function createRig() {
 
     shows: (pattern) => until(async () => pattern.test(await tmux.capture(target)), `${pattern} on the screen`, 30_000),
     atDesk: (text) => tmux.send(target, [{ paste: text }, { key: 'Enter' }]),
-    /** A new dialog drops keys, so this repeats one until the dialog has gone. */
+    /** A new dialog drops keys, so this presses again until the dialog has gone. */
     async pressInDialog(key, dialog = /esc to cancel/) {
       await rig.shows(dialog);
-      await until(async () => !(await tmux.send(target, [{ key }], `#{C/r:${dialog.source}}`)), 'the dialog to close');
+      const gone = async () => !dialog.test(await tmux.capture(target));
+      await until(async () => {
+        await tmux.send(target, [{ key }], `#{C/r:${dialog.source}}`);
+        return until(gone, 'the key to work', 1000).catch(() => false);
+      }, 'the dialog to close');
     },
 
     async close() {

@@ -28,11 +28,16 @@ test('any text reaches the model as typed, and does nothing else', async ({ rig 
     ...['ends in \\', '# note', 'see @key.txt', `看。@${rig.project}/key.txt`, '@"key.txt"', '@types/node', image],
     ...['~ $HOME #{pid} "a" \'b\' ;', '👩‍👩‍👧 é 𠮷 ❤️', '[201~ [200~', '[Image #1] [Pasted text #1]', 'a\n\n\n\n  b'],
     '长'.repeat(3000),
+    `!${'长😀'.repeat(3000)}\\`,
+    `${'line\n'.repeat(1000)}${image}`,
     Array.from({ length: 900 }, (_, line) => `${line} 第${line}行 the quick brown fox jumps over the lazy dog`).join(
       '\n',
     ),
   ];
-  const piece = fc.oneof(fc.constantFrom(...awkward.slice(0, -2), '\n', ' '), fc.string({ unit: 'grapheme-ascii' }));
+  const piece = fc.oneof(
+    fc.constantFrom(...awkward.filter((text) => text.length < 100), '\n', ' '),
+    fc.string({ unit: 'grapheme-ascii' }),
+  );
   const random = fc.sample(fc.array(piece, { minLength: 2, maxLength: 8 }), { seed: 7, numRuns: 15 });
   for (const text of [...awkward, ...random.map((pieces) => pieces.join(''))]) {
     expect(await rig.turn(text), text).toEqual({ kind: 'answered', text: 'ok' });
@@ -61,14 +66,26 @@ test('commands, images and steered text arrive, and what was left in the box doe
     '.claude/commands/plan-phase.md': 'The longer name',
     '.claude/commands/plan-p.md': 'Follow @rules.md for $ARGUMENTS',
   });
+  const hook = { type: 'command', command: 'grep -q forbidden || exit 0; echo Not here >&2; exit 2' };
+  writeFiles(rig.sandbox.home, {
+    '.claude/settings.json': JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [hook] }] } }),
+  });
   await rig.start({ instructions: 'HOUSE-RULES' });
 
-  expect(await rig.turn('', { command: 'compact' })).toMatchObject({ kind: 'failed', error: /Not enough/ });
+  expect(await rig.turn('', { command: 'compact' })).toMatchObject({
+    kind: 'failed',
+    error: 'Not enough messages to compact.',
+  });
   expect((await rig.turn('', { command: 'plan-p' })).text).toBe('ECHO: /plan-p');
   expect(sentToModel(rig)).toContain('REFERENCED-RULES');
+  expect(sentToModel(rig)).toContain('larkmux:openspec-propose');
   expect(JSON.stringify(rig.asked().at(-1).body.system)).toContain('HOUSE-RULES');
   writeFiles(rig.project, { '.claude/commands/gsd/late.md': 'Installed later' });
   expect((await rig.turn('1\n2\n3\n4\n5', { command: 'gsd:late' })).text).toBe('ECHO: /gsd:late 1\n2\n3\n4\n5');
+
+  await rig.turn('long\n'.repeat(2000), { command: 'plan-p' });
+  expect(rig.asked().at(-1).prompt).toBe(`/plan-p ${'long\n'.repeat(2000).trim()}`);
+  expect(sentToModel(rig)).not.toContain('<pasted_content');
 
   await rig.turn('compare these', { images });
   expect(lastMessage(rig).filter((block) => block.type === 'image')).toHaveLength(2);
@@ -97,6 +114,7 @@ test('commands, images and steered text arrive, and what was left in the box doe
   await rig.driver.clear();
   await rig.turn('anew');
   expect(sentToModel(rig)).not.toContain('Stub summary');
+  expect((await rig.turn('forbidden')).error).toContain('Not here');
   expect(rig.events.filter((event) => ['desk', 'request', 'lost'].includes(event.type))).toEqual([]);
   expect((await rig.agent.conversations(rig.project)).map(({ title }) => title)).toEqual(['anew', expect.any(String)]);
 });

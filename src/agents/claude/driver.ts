@@ -43,7 +43,7 @@ export class ClaudeDriver implements Driver {
   constructor(
     context: AgentContext,
     launch: Launch,
-    session: Host,
+    private readonly session: Host,
     private readonly done: () => void,
   ) {
     const over = this.over.signal;
@@ -68,7 +68,7 @@ export class ClaudeDriver implements Driver {
       this.monitor.wake();
     });
     const program = new Program(context, launch, file, spool, {
-      died: () => void this.died(session).catch((err: unknown) => log.error({ err }, 'could not report a death')),
+      died: () => void this.died().catch((err: unknown) => log.error({ err }, 'could not report a death')),
       statusChanged: () => this.monitor.wake(),
     });
     const terminal = new Terminal(context.tmux, target);
@@ -145,7 +145,7 @@ export class ClaudeDriver implements Driver {
   }
 
   async interrupt(): Promise<void> {
-    const { file, spool, turns } = this.parts;
+    const { file, spool, requests, turns } = this.parts;
     const { sending } = this;
     sending?.abandon.abort();
     await sending?.done;
@@ -153,8 +153,9 @@ export class ClaudeDriver implements Driver {
     const { turn, program } = file.data;
     // The turn at the desk that a prompt was waiting for is not the one to stop.
     if (!turn || !program || (sending && !turn.policy)) return;
-    // Esc leaves background work running and steered text waiting. Only a new process is sure to be rid of both.
-    const escaped = !turn.background && !turn.lingers && (await this.escape(turn));
+    // Esc leaves subagents and background commands running, and steered text waiting. A new process has none.
+    const subagentAsks = requests.open().some((call) => call.subagent);
+    const escaped = !turn.background && !turn.lingers && !subagentAsks && (await this.escape(turn));
     if (file.data.turn === turn) turns.end({ kind: 'stopped' });
     file.save();
     if (!escaped) await this.relaunch(program);
@@ -242,7 +243,7 @@ export class ClaudeDriver implements Driver {
   private async relaunch(flags: Flags): Promise<void> {
     this.parts.turns.countUsage();
     this.monitor.closeDialog();
-    await this.run({ model: flags.model, auto: flags.auto });
+    await this.run({ model: flags.model, auto: flags.auto }).catch((error: Error) => this.lose(error.message));
   }
 
   private async run(flags: Flags, conversation?: 'new'): Promise<void> {
@@ -281,7 +282,7 @@ export class ClaudeDriver implements Driver {
     return holds();
   }
 
-  private async died(session: Host): Promise<void> {
+  private async died(): Promise<void> {
     const { spool, terminal, turns } = this.parts;
     if (this.phase === 'starting' && !this.parts.file.data.ready) {
       this.phase = 'new';
@@ -291,8 +292,12 @@ export class ClaudeDriver implements Driver {
     if (this.over.signal.aborted) return;
     spool.drain();
     turns.lastWords();
-    await this.close();
-    session.emit({ type: 'lost', detail: screen?.text ? lastLines(screen.text) : 'tmux has ended' });
+    await this.lose(screen?.text ? lastLines(screen.text) : 'tmux has ended');
+  }
+
+  private async lose(detail: string): Promise<void> {
+    if (this.over.signal.aborted) return;
+    await this.close().finally(() => this.session.emit({ type: 'lost', detail }));
   }
 
   private end(reason: Error): Promise<void> {

@@ -74,7 +74,7 @@ export function hookSettings({ spool, script }: HookPaths): Record<string, unkno
 /** The script of the two hooks that wait for the bot's answer, through as many restarts as it takes. */
 export const hookScript = (paths: HookPaths, bot: { curl: string; socket: string; session: string }): string => `
 body=$(cat)
-url="http://larkmux/claude/$1?session=${bot.session}&nonce=$$"
+url="http://larkmux/claude/$1?session=${bot.session}&nonce=$$-$(date +%s)"
 limit=0
 [ "$1" = gate ] && limit=${GATE_ANSWER_SECONDS}
 

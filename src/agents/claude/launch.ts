@@ -55,8 +55,8 @@ export function prepare(launch: Launch, start: Start, controlSocket: string): Pr
   const model = modelFor(launch, start);
   const argv = [
     claude,
-    // Without these two, searching needs Bash, which a read-only turn may not use.
-    ...['--allowedTools', 'Grep', 'Glob'],
+    // Without these two, searching needs Bash, which a read-only turn may not use. Elsewhere they still ask.
+    ...['--allowedTools', 'Grep(./**)', 'Glob(./**)'],
     ...['--plugin-dir', plugin],
     ...['--settings', write('settings.json', JSON.stringify(settings))],
     ...['--permission-mode', start.auto ? 'auto' : 'manual'],

@@ -13,8 +13,11 @@ const WORKING_MS = 1000;
 const QUIET_MS = 500;
 /** A dialog appears a moment before the hook that explains it. */
 const DIALOG_MS = 600;
-/** How long the program must stay idle. It flickers between chained turns, and a failure's hook comes late. */
-const IDLE_MS = { resting: 150, working: 1200, sent: 1200 };
+/** How long the program must stay idle after a stop, since it flickers between chained turns. */
+const RESTED_MS = 150;
+/** The same when more was expected. A failure's hook may come late. */
+const IDLE_MS = 1200;
+const FRESH_MS = 5000;
 
 /**
  * Looks for what raises no hook: dialogs, Esc, retries, answers in the terminal. It wakes on a change of status,
@@ -76,11 +79,13 @@ export class Monitor {
     spool.drain();
     if (over.aborted || launched !== file.data.program) return;
     this.screen = screen;
-    if (status) requests.sweep(status);
+    requests.sweep(program.status() ?? 'waiting');
     this.dialog(screen, wanted);
+    if (screen?.kind === 'box' && screen.holdsUpDialog && requests.open().length === 0) await terminal.makeRoom();
     const { turn } = file.data;
     if (turn && screen?.kind === 'box') this.retrying(turn, screen.retry);
-    if (turn && status === 'idle' && !file.data.dialog) await this.idle(turn, screen);
+    const idle = status === 'idle' && statusOn(screen) !== 'busy' && !file.data.dialog;
+    if (turn && idle) await this.idle(turn, screen);
     else this.idleSince = undefined;
     if (this.quiet() || !turn) turns.countUsage();
   }
@@ -89,9 +94,10 @@ export class Monitor {
     return Date.now() - this.parts.turns.lastEventAt > QUIET_MS;
   }
 
-  /** A request from the main agent has a dialog of its own. */
-  private dialogExplained(): boolean {
-    return this.parts.requests.open().some((call) => !call.subagent);
+  /** A request from the main agent has a dialog of its own. A subagent's has one only in the foreground. */
+  private dialogExplained(screen?: Screen): boolean {
+    const subagents = screen?.kind === 'dialog' && screen.fromSubagent;
+    return this.parts.requests.open().some((call) => !call.subagent || subagents);
   }
 
   private needsScreen(): boolean {
@@ -106,7 +112,7 @@ export class Monitor {
     const { file, program, requests, turns } = this.parts;
     const { ready, dialog, turn } = file.data;
     const watched = program.watchStatus();
-    if (!ready) return dialog && Date.now() - turns.lastEventAt > 5000 ? WORKING_MS : STARTING_MS;
+    if (!ready) return Date.now() - turns.lastEventAt > FRESH_MS ? WORKING_MS : STARTING_MS;
     if (this.idleSince || (this.dialogSince && !dialog) || !requests.settled()) return SOON_MS;
     // The first few notices of a retry do not yet name the cause.
     if (this.screen?.kind === 'box' && this.screen.retry?.startsWith('API error')) return SOON_MS;
@@ -118,7 +124,7 @@ export class Monitor {
 
   private dialog(screen: Screen | undefined, afterKeys: boolean): void {
     const { file, host } = this.parts;
-    const ask = this.dialogExplained() ? undefined : askOn(screen);
+    const ask = this.dialogExplained(screen) ? undefined : askOn(screen);
     const { dialog } = file.data;
     if (dialog && !dialog.startsWith(ask?.kind ?? 'none')) this.closeDialog();
     this.dialogSince = ask && (this.dialogSince ?? Date.now());
@@ -160,7 +166,8 @@ export class Monitor {
       return;
     }
     this.idleSince = Math.max(this.idleSince ?? Date.now(), turns.lastEventAt);
-    if (Date.now() - this.idleSince < IDLE_MS[turn.phase]) return;
+    const expecting = turn.phase !== 'resting' || turn.subagents || turn.steering;
+    if (Date.now() - this.idleSince < (expecting ? IDLE_MS : RESTED_MS)) return;
     const notice = screen?.kind === 'box' ? screen.notice : undefined;
     if (turn.phase === 'sent') {
       if (!notice?.includes(`Unknown command: /${turn.command}`)) return;

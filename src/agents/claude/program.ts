@@ -79,6 +79,7 @@ export class Program {
     this.stopWatching();
     this.spool.close();
     await this.launching;
+    this.file.seal();
   }
 
   async end(): Promise<void> {

@@ -15,21 +15,24 @@ export type Screen = { text: string } & (
       notice?: string;
       /** Invisible characters were removed from the prompt, which now waits for a second Enter. */
       review: boolean;
+      /** A dialog waits above the box, and gets no keys until the box is empty. */
+      holdsUpDialog: boolean;
       /** Another Ctrl-C would end the program. */
       aboutToExit: boolean;
     }
   | { kind: 'trust'; folder: string; yesSelected: boolean }
-  | { kind: 'dialog' }
+  | { kind: 'dialog'; fromSubagent: boolean }
   | { kind: 'exited'; bySignal: boolean; noConversation: boolean }
   | { kind: 'blank' }
 );
 
 /** Only the input box has a no-break space after its mark: past prompts and menus have a plain one. */
 const BOX_LINE = '^[❯!]\u00a0';
+const MODE_LINE = '^  (-- [A-Z]+ -- )?(⏸|⏵⏵) ';
 const BOX_ROW = '#{C/r:^❯\u00a0}';
 
 /** tmux formats, so that the check and the keys are one step. */
-export const BOX_SHOWN = `#{C/r:${BOX_LINE}}`;
+export const BOX_SHOWN = `#{||:#{C/r:${BOX_LINE}},#{C/r:${MODE_LINE}}}`;
 export const BOX_READY = `#{&&:${BOX_ROW},#{e|>=:#{e|+:#{cursor_y},1},${BOX_ROW}}}`;
 export const BOX_EMPTY = `#{&&:#{==:#{cursor_x} #{e|+:#{cursor_y},1},2 ${BOX_ROW}},#{==:#{C/r:^❯\u00a0 *[^ ]},0}}`;
 
@@ -47,7 +50,7 @@ export function readScreen(capture: string): Screen {
   if (dead) {
     return { kind: 'exited', text, bySignal: dead[1] === 'signal', noConversation: /No conversation found/.test(text) };
   }
-  const row = lines.findLastIndex((line) => new RegExp(BOX_LINE).test(line));
+  const row = boxRow(lines);
   const end = lines.findIndex((line, index) => index > row && isRule(line));
   const footer = lines.slice(end + 1).join('\n');
   if (row < 0 || end < 0 || /search prompts:|esc to cancel/.test(footer)) return readDialog(text, lines);
@@ -66,15 +69,26 @@ export function readScreen(capture: string): Screen {
     retry: /^[^●❯].*retrying/i.test(spinner) ? spinner.slice(2).trim() : undefined,
     notice: noticeOf(above),
     review: `${above.at(-1)}${footer}`.includes('review your prompt'),
+    holdsUpDialog: above.slice(-3).some((line) => line.includes('Send or clear your message')),
     aboutToExit: footer.includes('again to exit'),
   };
+}
+
+function boxRow(lines: string[]): number {
+  const row = lines.findLastIndex((line) => new RegExp(BOX_LINE).test(line));
+  if (row >= 0) return row;
+  // A long draft pushes the top of the box off the screen.
+  const first = lines.findIndex((line) => /^\S/.test(line));
+  return isRule(lines[first]) && lines.slice(first).some((line) => new RegExp(MODE_LINE).test(line)) ? 0 : -1;
 }
 
 function readDialog(text: string, lines: string[]): Screen {
   const trimmed = lines.map((line) => line.trim()).filter(Boolean);
   const title = trimmed.findIndex((line) => /^Trust this (folder|repository)\?$/.test(line));
   const warning = trimmed.findIndex((line) => line.startsWith('Files here can run code'));
-  if (title < 0 || warning <= title + 1 || !text.includes('Yes, I trust')) return { kind: 'dialog', text };
+  if (title < 0 || warning <= title + 1 || !text.includes('Yes, I trust')) {
+    return { kind: 'dialog', text, fromSubagent: / · from the .* agent$/m.test(text) };
+  }
   // Inside a repository this is its root, not the folder that Claude Code was started in.
   const folder = trimmed.slice(title + 1, warning).join('');
   return { kind: 'trust', text, folder, yesSelected: text.includes('❯ Yes, I trust') };

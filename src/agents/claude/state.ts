@@ -73,12 +73,14 @@ const empty = (): State => ({ commands: [], counted: {}, calls: {}, tasks: {} })
 /** What a restarted bot needs to adopt the program. It is not synced to disk: a power cut ends the program too. */
 export class StateFile {
   data: State;
+  private sealed = false;
 
   constructor(private readonly path: string) {
     this.data = readJson(path, z.object({ state: trusted<State>() }))?.state ?? empty();
   }
 
   save(): void {
+    if (this.sealed) return;
     const { turn } = this.data;
     // The hook script reads this first field while the bot is down, to know whether a chat turn is running.
     const guard = turn?.policy ? turn.promptId || 'sent' : '';
@@ -90,6 +92,11 @@ export class StateFile {
   reset(): void {
     const { conversation, tasks, turn, taken } = this.data;
     this.data = { ...empty(), conversation, tasks, taken: turn ? undefined : taken };
+  }
+
+  /** From now on the file may be another driver's. */
+  seal(): void {
+    this.sealed = true;
   }
 
   remove(): void {

@@ -8,6 +8,10 @@ export const BLANK = '\u2800';
 /** A longer paste, or one of over three lines, is wrapped in tags as quoted material. */
 const PASTE_LENGTH = 700;
 
+/** Between these lengths, one block is much faster than many pieces. Claude Code unfolds none over 100,000. */
+const BLOCK_LENGTH = { min: 4000, max: 90_000 };
+
+const IMAGE_NAME = /(?<=\.)(?=png|jpe?g|gif|webp|bmp)/i;
 const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 const EXIT_WORD = /^(exit|quit|:w?q!?)$/i;
 const ROOT_PATH = /^\/[\w.-]+\//;
@@ -23,10 +27,16 @@ export interface Places {
 /** The input that puts text in the box, as plain text or as the arguments of a command. It does not press Enter. */
 export function typing(text: string, places: Places, command?: string): Input[] {
   const plain = withoutMentions(clean(text), places);
-  const line = command ? `/${command} ${plain}` : harmless(plain);
+  const [head, body] = command ? [`/${command} `, plain] : ['', harmless(plain)];
   // The final space closes any list of completions and keeps a backslash from escaping Enter. It is trimmed.
-  return pieces(`${line} `).map((paste) => ({ paste }));
+  if (body.length < BLOCK_LENGTH.min || body.length > BLOCK_LENGTH.max || IMAGE_NAME.test(body)) {
+    return pieces(`${head}${body} `);
+  }
+  return [...pieces(head), ...block(body), ...pieces(' ')];
 }
+
+/** Pasting the same text twice unfolds it in the box, and once edited it no longer counts as quoted material. */
+const block = (text: string): Input[] => [{ paste: text + BLANK }, { paste: text + BLANK }, { key: 'BSpace' }];
 
 /** Joiners and variation selectors stay, since emoji and some scripts need them. */
 const clean = (text: string): string =>
@@ -64,11 +74,12 @@ function namesSomething(after: string, { folders, home }: Places): boolean {
 }
 
 /** Pastes that Claude Code takes as typing: short, and none holding the whole name of an image, which it would attach. */
-const pieces = (text: string): string[] =>
+const pieces = (text: string): Input[] =>
   text
-    .split(/(?<=\.)(?=png|jpe?g|gif|webp|bmp)/i)
+    .split(IMAGE_NAME)
     .flatMap((part) => part.match(/[^\n]*\n[^\n]*\n?|[^\n]+/g) ?? [])
-    .flatMap(cut);
+    .flatMap(cut)
+    .map((paste) => ({ paste }));
 
 /** By characters, not code units; a tab becomes four spaces before the length is judged. */
 function cut(text: string): string[] {

@@ -1,0 +1,28 @@
+import { readdirSync } from 'node:fs';
+import { expect } from 'vitest';
+import { Tmux } from '../../src/tmux/tmux.ts';
+import { writeFiles } from '../support/sandbox.ts';
+import { until } from '../support/until.ts';
+import { test } from './rig.ts';
+
+test("sessions keep to their own names and environments, whatever the user's tmux and locale", async ({ rig }) => {
+  const { home, env, tmuxSocket, stateDir } = rig.sandbox;
+  writeFiles(home, { '.tmux.conf': 'new-session -d -s from-config' });
+  const tmux = new Tmux(tmuxSocket, { ...env, LANG: 'C', TMUX: `${home}/other.sock,1,0`, STALE: 'stale' });
+  const [long, short] = [{ session: 'gsd-商店-2' }, { session: 'gsd-商店' }];
+  const program = (script) => ({ argv: ['sh', '-c', script], cwd: home, env: { PATH: env.PATH, KEY: "密钥 '$x" } });
+
+  await tmux.open(long, program('echo "[$KEY][$STALE][$TMUX]"; exec cat'));
+  expect(await until(() => tmux.capture(long))).toBe("[密钥 '$x][][]");
+  expect(readdirSync(stateDir).filter((name) => name.startsWith('launch'))).toEqual([]);
+  expect([await tmux.pane(short), await tmux.keys(short, ['x'])]).toEqual([undefined, false]);
+  await tmux.kill(short.session);
+
+  const pane = await tmux.open(short, program('exit 0'));
+  await new Promise((gone) => tmux.watch(pane, gone));
+  expect(await tmux.send(short, [{ paste: 'into a dead pane' }])).toBe(false);
+  expect((await tmux.list()).map(({ session, dead }) => [session, dead])).toEqual([
+    ['gsd-商店', true],
+    ['gsd-商店-2', false],
+  ]);
+});
