@@ -8,11 +8,12 @@ import { exitCodeOf } from './exit.ts';
 import { register as send } from './send.ts';
 import { register as service } from './service.ts';
 import { register as sessions } from './sessions.ts';
+import { register as setup } from './setup.ts';
 import { register as start } from './start.ts';
 import { register as task } from './task.ts';
 
 const program = new Command('larkmux').description(manifest.description).version(manifest.version);
-for (const register of [start, doctor, service, sessions, attach, send, task, clean]) register(program);
+for (const register of [start, setup, doctor, service, sessions, attach, send, task, clean]) register(program);
 
 await program.parseAsync().catch((error: unknown) => {
   console.error(`larkmux: ${error instanceof Error ? error.message : String(error)}`);

@@ -30,8 +30,10 @@ export interface SessionParts {
 /** One session's stored state, as the pieces of that session share it. */
 export interface Shared extends SessionParts {
   record: SessionRecord;
-  /** Stores `record`. It does not throw: work under way goes on from memory, and the chat is told. */
+  /** Stores `record`, guarded. */
   save(): void;
+  /** Does a write that may fail without throwing: work under way goes on from memory, and the chat is told. */
+  guarded(write: () => void): void;
   lang(): Lang;
   /** Where this session's cards go. They are `about` the session's id. */
   address(replyTo?: string): Address;

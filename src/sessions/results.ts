@@ -16,7 +16,7 @@ import { Lines } from '../store/lines.ts';
 import { type Document, digest, type Store, trusted } from '../store/store.ts';
 import type { Shared } from './parts.ts';
 import { turnCardKey } from './progress.ts';
-import { DESK, type Ending, type Turn } from './turn.ts';
+import { DESK, type EndedTurn, type Ending, type Turn } from './turn.ts';
 
 /** A turn that has ended, with its evidence. */
 export interface Result extends Omit<Turn, 'phase'> {
@@ -105,10 +105,7 @@ export class Results {
   }
 
   /** Gathers an ended turn's evidence. */
-  async gather(
-    shared: Shared,
-    { phase, ...turn }: Turn & { phase: { ending: Ending; endedAt: number } },
-  ): Promise<Result> {
+  async gather(shared: Shared, { phase, ...turn }: EndedTurn): Promise<Result> {
     const { snapshots, record, lang } = shared;
     const { id: session, chat, project, agent, conversation } = record;
     const result = {
@@ -132,7 +129,7 @@ export class Results {
   }
 
   /** A short turn's progress card becomes its answer. After a long turn or a request, nobody is looking at that card. */
-  announce({ outbox, address, lang, agents }: Shared, result: Result): void {
+  announce({ outbox, address, lang, agents, log }: Shared, result: Result): void {
     if (result.quiet) return;
     const { ending, endedAt, createdAt } = result;
     const long =
@@ -147,7 +144,12 @@ export class Results {
       notify: long ? result.asker : undefined,
       images: ending.kind === 'answered' ? this.imagesIn(ending.text, result.project) : [],
     };
-    const card = this.decorators.reduce((plain, decorate) => decorate(plain, result, lang()), resultCard(lang(), view));
+    let card = resultCard(lang(), view);
+    try {
+      for (const decorate of this.decorators) card = decorate(card, result, lang());
+    } catch (err) {
+      log.error({ err }, 'a result was sent without its extras');
+    }
     const key = turnCardKey(result.id);
     if (long) outbox.once(`${key}/result`, address(result.replyTo), card);
     outbox.show(key, address(result.replyTo), long ? movedOnCard(lang(), view) : card);

@@ -205,7 +205,7 @@ export class Session {
   }
 
   private hear(event: AgentEvent): void {
-    const { record, results, save } = this.shared;
+    const { record, results, save, guarded } = this.shared;
     switch (event.type) {
       case 'conversation':
         Object.assign(record, { conversation: event.id, fork: undefined });
@@ -218,7 +218,7 @@ export class Session {
         this.requests.withdraw('answered-in-terminal', event.id);
         break;
       case 'usage':
-        results.addTokens(record.agent, event.tokens);
+        guarded(() => results.addTokens(record.agent, event.tokens));
         break;
       case 'lost':
         this.lose(event.detail);

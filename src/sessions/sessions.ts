@@ -111,9 +111,10 @@ export class Sessions {
       record,
       lang: () => chats.get(record.chat).lang,
       address: (replyTo) => ({ chat: record.chat, replyTo, about: record.id }),
-      save() {
+      save: () => shared.guarded(store),
+      guarded(write) {
         try {
-          store();
+          write();
         } catch (err) {
           log.error({ err, session: record.name }, 'could not store a session');
           const hour = new Date().toISOString().slice(0, 13);

@@ -72,6 +72,8 @@ export interface Turn extends TurnSpec {
   trace: Trace;
 }
 
+export type EndedTurn = Turn & { phase: Extract<Phase, { state: 'ended' }> };
+
 export type Change =
   | { type: 'start' }
   | { type: 'accept' }

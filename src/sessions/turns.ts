@@ -9,7 +9,7 @@ import type { Program } from './program.ts';
 import { Progress } from './progress.ts';
 import type { Requests } from './requests.ts';
 import type { Result } from './results.ts';
-import { advance, attemptId, type Change, DESK, isLive, newTurn, type Turn } from './turn.ts';
+import { advance, attemptId, type Change, DESK, type EndedTurn, isLive, newTurn, type Turn } from './turn.ts';
 
 /** How long an agent has to take a prompt, start-up included. Time spent waiting for a person does not count. */
 const ACCEPT_MS = 60_000;
@@ -28,6 +28,7 @@ export class Turns {
   /** The attempt that this process has handed to the driver. */
   private sent?: string;
   private deadline?: NodeJS.Timeout;
+  private halted = false;
 
   constructor(
     private readonly shared: Shared,
@@ -66,6 +67,7 @@ export class Turns {
 
   /** The program has gone, and taken these turns' attempts with it. */
   lose(detail: string, turns: Turn[] = this.shared.record.turns): void {
+    if (this.halted) return;
     const error = `${turnWords[this.shared.lang()].lostForGood}\n${detail}`;
     for (const { id } of turns.filter(isLive)) this.apply(id, { type: 'lose', error });
   }
@@ -101,6 +103,7 @@ export class Turns {
   }
 
   pump(): void {
+    if (this.halted) return;
     const { record } = this.shared;
     for (const turn of record.turns) if (turn.phase.state === 'ended') void this.finish(turn);
     const next = record.turns.find(({ phase }) => phase.state === 'queued');
@@ -115,8 +118,9 @@ export class Turns {
     this.listener.changed();
   }
 
-  /** The bot is stopping. */
+  /** The bot is stopping, so the program is let go of, and that is no loss. */
   halt(): void {
+    this.halted = true;
     clearTimeout(this.deadline);
     for (const progress of this.progress.values()) progress.stop();
   }
@@ -151,7 +155,7 @@ export class Turns {
       }
       if (isDue()) await driver.prompt(promptOf(turn));
     } catch (error) {
-      if (!isDue()) return;
+      if (!isDue() || this.halted) return;
       const text = explain(this.shared.lang(), error);
       if (error instanceof Refusal)
         return this.apply(turn.id, { type: 'end', ending: { kind: 'failed', error: text, passing: false } });
@@ -180,16 +184,9 @@ export class Turns {
     this.progress.get(turn.id)?.stop();
     this.progress.delete(turn.id);
     try {
-      const kept = results.get(turn.id);
-      if (!kept && phase.ending.kind === 'stopped' && phase.ending.by) await this.program.interrupt();
-      const result = kept ?? (await results.gather(this.shared, { ...turn, phase }));
-      if (!kept) results.announce(this.shared, result);
-      // The answer leaves before the book-keeping takes its turn at the disk.
-      await nextTick();
-      if (!kept) results.keep(result);
-      await this.listener.ended(result);
+      await this.listener.ended(results.get(turn.id) ?? (await this.report({ ...turn, phase })));
     } catch (err) {
-      log.error({ err, session: record.name }, 'could not record a turn');
+      log.error({ err, session: record.name }, 'could not report a turn');
     }
     record.turns = record.turns.filter(({ id }) => id !== turn.id);
     record.usedAt = Date.now();
@@ -198,6 +195,18 @@ export class Turns {
     this.finishing.delete(turn.id);
     if (turn.origin?.kind === DESK) this.deadline?.refresh();
     this.pump();
+  }
+
+  private async report(turn: EndedTurn): Promise<Result> {
+    const { results, guarded } = this.shared;
+    const { ending } = turn.phase;
+    if (ending.kind === 'stopped' && ending.by) await this.program.interrupt();
+    const result = await results.gather(this.shared, turn);
+    results.announce(this.shared, result);
+    // The answer leaves before the book-keeping takes its turn at the disk.
+    await nextTick();
+    guarded(() => results.keep(result));
+    return result;
   }
 }
 

@@ -1,8 +1,9 @@
-import { existsSync, fdatasyncSync, fstatSync, readFileSync, readSync, writeFileSync } from 'node:fs';
+import { fdatasyncSync, fstatSync, readSync, statSync, writeFileSync } from 'node:fs';
 import type { ZodType } from 'zod';
 import { withFile } from './json-file.ts';
 
 const NEWLINE = 0x0a;
+const BLOCK_BYTES = 64 * 1024;
 
 /** An append-only file of JSON lines. A line that was cut off or damaged is skipped and costs no other. */
 export class Lines<T> {
@@ -24,14 +25,22 @@ export class Lines<T> {
     return [...this.newestFirst()].reverse();
   }
 
-  /** Parses lazily, so a search that stops early does not pay for the rest. */
+  /** Reads backwards a block at a time, so a search that stops early does not pay for the rest. */
   *newestFirst(): Generator<T> {
-    const bytes = existsSync(this.path) ? readFileSync(this.path) : Buffer.alloc(0);
-    for (let end = bytes.length; end > 0; ) {
-      const start = bytes.lastIndexOf(NEWLINE, end - 1) + 1;
-      const entry = this.parse(bytes.toString('utf8', start, end));
+    let unread = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
+    let bytes = Buffer.alloc(0);
+    while (unread > 0 || bytes.length > 0) {
+      const newline = bytes.lastIndexOf(NEWLINE);
+      if (newline < 0 && unread > 0) {
+        const block = Buffer.alloc(Math.min(BLOCK_BYTES, unread));
+        unread -= block.length;
+        withFile(this.path, 'r', (file) => readSync(file, block, 0, block.length, unread));
+        bytes = Buffer.concat([block, bytes]);
+        continue;
+      }
+      const entry = this.parse(bytes.toString('utf8', newline + 1));
       if (entry !== undefined) yield entry;
-      end = start - 1;
+      bytes = bytes.subarray(0, Math.max(newline, 0));
     }
   }
 

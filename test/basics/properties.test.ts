@@ -170,4 +170,8 @@ test('a log that was cut off anywhere keeps its whole lines and takes new ones',
     const whole = bytes.subarray(0, cut).toString().split('}').length - 1;
     expect(lines.all()).toEqual([...entries.slice(0, whole), { text: 'new' }]);
   }
+
+  const long = [{ text: '长'.repeat(50_000) }, { text: 'short' }, { text: 'é'.repeat(70_001) }];
+  writeFileSync(path, long.map((entry) => JSON.stringify(entry)).join('\n'));
+  expect(new Lines(path, z.unknown()).all()).toEqual(long);
 });

@@ -17,6 +17,9 @@ const ReplyData: z.ZodType<Reply> = z.union([
   z.object({ option: z.number() }),
 ]);
 
+/** A message fetched after downtime may be older than the question, and is then no answer to it. */
+const CLOCK_SKEW_MS = 5000;
+
 const typed = (form: FormValues, name: string): string => String(form[name] ?? '').trim();
 
 function filledIn({ question, options, multiSelect }: Question, index: number, form: FormValues): string[] {
@@ -43,7 +46,7 @@ function answerFor({ ask }: OpenRequest, reply: Reply, form: FormValues): Answer
 }
 
 /** Answers to requests: by button, and for questions and plans by message. Text never answers a permission. */
-export function answerWorkflow({ sessions, outbox }: Services): Workflow {
+export function answerWorkflow({ sessions, outbox, conversations }: Services): Workflow {
   function lookUp(ref: z.infer<typeof Ref>): { session: Session; request: OpenRequest } {
     const session = sessions.get(ref.session);
     const request = session?.requests.open.find(({ id }) => id === ref.request);
@@ -62,23 +65,24 @@ export function answerWorkflow({ sessions, outbox }: Services): Workflow {
       ({ session, request }) => parent && outbox.messagesOf(requestCardKey(session.id, request.id)).includes(parent),
     );
     if (repliedTo || (!addressed && (mentions.length > 0 || (parent && !threaded)))) return repliedTo;
-    const expects = ({ ask, asker, revising }: OpenRequest): boolean =>
-      (ask.kind === 'question' ? asker : revising)?.id === ctx.person.id;
+    const expects = ({ ask, asker, revising, raisedAt }: OpenRequest): boolean =>
+      message.sentAt > raisedAt - CLOCK_SKEW_MS && (ask.kind === 'question' ? asker : revising)?.id === ctx.person.id;
     return open.find(({ request }) => expects(request));
   }
 
   return {
     async listen(ctx, message) {
-      const { text } = message;
       if (sessions.of(ctx.chat.id).some((session) => session.requests.wasAnsweredBy(message.id))) return true;
-      const found = text.trim() ? awaiting(ctx, message) : undefined;
+      const found = message.text.trim() ? awaiting(ctx, message) : undefined;
       if (!found) return false;
       const { ask, id } = found.request;
+      const { text, used } = await conversations.compose(ctx, message);
       const answer: Answer =
         ask.kind === 'question'
           ? { kind: 'answers', answers: ask.questions.map(() => [text]) }
           : { kind: 'deny', feedback: text };
       await found.session.requests.answer(id, answer, { by: ctx.person, message: message.id, redraw: true });
+      used();
       return true;
     },
     actions: [

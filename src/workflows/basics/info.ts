@@ -1,3 +1,4 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
 import * as z from 'zod';
 import { helpCard, historyCard, infoWords, statusCard, usageCard } from '../../../cards/basics/info.ts';
 import { chatWords } from '../../../cards/chat.ts';
@@ -62,10 +63,13 @@ export function infoWorkflow({ router, sessions, conversations, results, channel
     reply(statusCard(lang, view));
   }
 
-  function history({ chat, lang, reply }: Context, query: string): void {
+  async function history({ chat, lang, reply }: Context, query: string): Promise<void> {
     const wanted = query.toLowerCase().split(/\s+/).filter(Boolean);
     const found: Past[] = [];
+    let read = 0;
     for (const past of results.history(chat.id)) {
+      // A long search must not hold up other chats.
+      if (++read % 1000 === 0) await nextTick();
       const text = `${past.title}\n${past.said}`.toLowerCase();
       if (wanted.every((word) => text.includes(word)) && found.push(past) === HISTORY_SHOWN) break;
     }
