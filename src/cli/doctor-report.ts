@@ -2,6 +2,7 @@ import { verdict } from '../../cards/doctor.ts';
 import { explain } from '../../cards/wording.ts';
 import type { Agent } from '../agents/agent.ts';
 import { Agents } from '../agents/agents.ts';
+import { checkFeishu } from '../channels/feishu/check.ts';
 import type { ChannelHealth } from '../chat/channel.ts';
 import { readConfig } from '../config.ts';
 import { createLog } from '../log.ts';
@@ -26,7 +27,10 @@ export async function runDoctor(fix: boolean): Promise<boolean> {
     problems.push(explain('en', error));
   }
   const channels = await callBot<Record<string, ChannelHealth>>('health').catch(() => undefined);
-  const findings = await examine({ config, problems, agents, cwd: process.cwd(), channels }, fix);
+  const findings = await examine(
+    { config, problems, agents, askFeishu: checkFeishu, cwd: process.cwd(), channels },
+    fix,
+  );
   const { text, tone } = verdict('en', findings);
   console.log(`${findings.map(findingText).join('\n')}\n\n${text}.`);
   if (findings.some(({ repair }) => repair)) console.log('`larkmux doctor --fix` repairs what it safely can.');

@@ -1,12 +1,11 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { execa } from 'execa';
 import type { Finding } from '../../../cards/doctor.ts';
 import { explain } from '../../../cards/wording.ts';
 import type { Agent } from '../../agents/agent.ts';
 import type { ChannelHealth } from '../../chat/channel.ts';
 import type { Config } from '../../config.ts';
-import { checkApp } from './feishu.ts';
+import { OpenSpec } from '../clawspec/openspec.ts';
+import { isGsdWord } from '../gsd/spelling.ts';
+import { type AskFeishu, checkApp } from './feishu.ts';
 import { type Topic, topic } from './finding.ts';
 import { checkDisk, checkState } from './state.ts';
 import { agentFinding, checkPty, checkTools } from './tools.ts';
@@ -16,6 +15,7 @@ export interface Patient {
   /** Settings that were wrong, and have been left out of `config`. */
   problems: string[];
   agents: Agent[];
+  askFeishu: AskFeishu;
   /** Where to look for GSD. */
   cwd: string;
   /** The running bot's channels by name. Absent while it is stopped. */
@@ -39,7 +39,7 @@ export async function examine(patient: Patient, fix: boolean): Promise<Finding[]
     channels ? bot.ok((t) => t.running) : bot.warning((t) => t.stopped, 'larkmux start'),
     guarded(
       topic((t) => t.topics.feishu),
-      () => checkApp(config, channels?.feishu),
+      () => checkApp(config, patient.askFeishu, channels?.feishu),
     ),
     guarded(
       topic((t) => t.topics.state),
@@ -68,16 +68,14 @@ async function repaired({ repair, ...finding }: Finding): Promise<Finding> {
 
 async function checkGsd({ agents, cwd }: Patient): Promise<Finding> {
   const lists = await Promise.all(agents.map((agent) => agent.commands(cwd)));
-  const count = Math.max(0, ...lists.map((commands) => commands.filter(({ name }) => /^gsd[-:]/.test(name)).length));
+  const count = Math.max(0, ...lists.map((commands) => commands.filter(({ name }) => isGsdWord(`/${name}`)).length));
   return topic('GSD').ok((t) => (count > 0 ? t.gsd(count) : t.noGsd));
 }
 
-async function checkOpenSpec({ childEnv: env, toolTimeoutMs: timeout }: Config): Promise<Finding> {
-  try {
-    const program = join(createRequire(import.meta.url).resolve('@fission-ai/openspec'), '../../bin/openspec.js');
-    const { stdout } = await execa(process.execPath, [program, '--version'], { env, extendEnv: false, timeout });
-    return topic('OpenSpec').ok(() => stdout);
-  } catch {
-    return topic('OpenSpec').problem((t) => t.noOpenSpec);
-  }
+function checkOpenSpec(config: Config): Promise<Finding> {
+  const about = topic('OpenSpec');
+  return new OpenSpec(config, '/').version().then(
+    (version) => about.ok(() => version.trim()),
+    () => about.problem((t) => t.noOpenSpec),
+  );
 }

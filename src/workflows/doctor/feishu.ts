@@ -1,11 +1,14 @@
 import type { Finding } from '../../../cards/doctor.ts';
 import type { ChannelHealth } from '../../chat/channel.ts';
-import type { Config } from '../../config.ts';
+import type { Config, FeishuConfig } from '../../config.ts';
 import { topic } from './finding.ts';
 
-export async function checkApp({ feishu }: Config, health: ChannelHealth | undefined): Promise<Finding[]> {
+/** Asks Feishu about the app's credentials and scopes. Only its channel knows how. */
+export type AskFeishu = (app: FeishuConfig) => Promise<Finding[]>;
+
+export async function checkApp({ feishu }: Config, ask: AskFeishu, health?: ChannelHealth): Promise<Finding[]> {
   if (!feishu) return [topic((t) => t.topics.feishu).warning((t) => t.noApp, 'larkmux setup')];
-  return health ? [checkConnection(health)] : [];
+  return [...(await ask(feishu)), ...(health ? [checkConnection(health)] : [])];
 }
 
 function checkConnection({ connected, problem }: ChannelHealth): Finding {

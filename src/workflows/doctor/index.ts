@@ -6,8 +6,9 @@ import { firstWord } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import { readConfig } from '../../config.ts';
 import type { Services } from '../services.ts';
+import type { AskFeishu } from './feishu.ts';
 
-export function doctorWorkflow({ config, agents, channels }: Services): Workflow {
+export function doctorWorkflow({ config, agents, channels }: Services, askFeishu: AskFeishu): Workflow {
   const health = (): Record<string, ChannelHealth> =>
     Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()]));
 
@@ -22,7 +23,10 @@ export function doctorWorkflow({ config, agents, channels }: Services): Workflow
     const { problems } = readConfig();
     const cwd = ctx.chat.project?.path ?? config.home;
     edit(
-      doctorCard(ctx.lang, await examine({ config, problems, agents: agents.enabled, cwd, channels: health() }, fix)),
+      doctorCard(
+        ctx.lang,
+        await examine({ config, problems, agents: agents.enabled, askFeishu, cwd, channels: health() }, fix),
+      ),
     );
   }
 
