@@ -6,12 +6,14 @@ import type { ChatId } from '../../chat/channel.ts';
 import type { Context } from '../../chat/workflow.ts';
 import type { Project } from '../../projects/projects.ts';
 import type { Confirmed, Plans, Reach, Restore, Span } from '../../projects/snapshots/index.ts';
+import { isActive, type Run } from '../../runs/run.ts';
+import type { Result } from '../../sessions/results.ts';
 import type { Collection } from '../../store/collection.ts';
 import { Lines } from '../../store/lines.ts';
 import { digest, trusted } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 
-/** Something that changed a project's files and can be taken back: a turn, or a restore. */
+/** Something that changed a project's files and can be taken back: a turn, a run or a restore. */
 export interface Deed {
   id: string;
   kind: 'turn' | 'undo' | 'redo';
@@ -20,6 +22,8 @@ export interface Deed {
   at: number;
   /** `after` is missing from a restore that a crash cut short. */
   span: Omit<Span, 'after'> & Partial<Span>;
+  /** A run's steps. What people did between them is not the run's. */
+  parts?: Span[];
   except?: string;
   /** What else taking it back does, and what reverses that in turn. */
   reversal?: [Intent, Intent];
@@ -45,22 +49,31 @@ interface Around {
 
 const Logged = z.object({ id: z.string(), at: z.number(), isTurn: z.boolean() });
 
+export const spansOf = ({ log }: Run): Span[] => log.flatMap(({ changed, span }) => (changed && span) || []);
+
 /** Previews and carries out restores, and remembers each so that it can be taken back in turn. */
 export class Restores {
   private readonly records: Collection<Deed>;
 
   constructor(private readonly services: Services) {
     this.records = services.store.collection('restores', trusted<Deed>());
-    // Ahead of slower listeners, so that a turn can be undone as soon as its card shows.
-    services.sessions.onEnded.unshift(({ id, chat, project, endedAt, changes }) => {
-      if (changes?.files.length) this.log(chat, project).append({ id, at: endedAt, isTurn: true });
-    });
   }
 
+  noteTurn({ id, chat, project, endedAt, changes }: Result): void {
+    if (changes?.files.length) this.log(chat, project).append({ id, at: endedAt, isTurn: true });
+  }
+
+  /** By the id of a turn, a restore or a run. */
   deed(id: string): Deed | undefined {
-    const result = this.services.results.get(id);
-    if (!result?.span) return this.records.get(digest(id));
-    return { id, kind: 'turn', title: result.title, project: result.project, at: result.endedAt, span: result.span };
+    const { results, runs } = this.services;
+    const turn = results.get(id);
+    if (turn?.span)
+      return { id, kind: 'turn', title: turn.title, project: turn.project, at: turn.endedAt, span: turn.span };
+    const restore = this.records.get(digest(id));
+    const run = restore ? undefined : runs.get(id);
+    const span = run?.evidence?.span;
+    if (!run || !span) return restore;
+    return { id, kind: 'turn', title: run.title, project: run.project, at: run.createdAt, span, parts: spansOf(run) };
   }
 
   /** The chat's last turn that changed files before this deed. */
@@ -87,7 +100,10 @@ export class Restores {
     const writing = this.services.sessions.all.some(
       ({ project, current }) => project.path === path && current && current.policy.kind !== 'read-only',
     );
-    if (writing) throw undoWords.refusal((t) => t.busy);
+    const running = this.services.runs
+      .open()
+      .some((run) => run.project.path === path && !run.shared && isActive(run.phase));
+    if (writing || running) throw undoWords.refusal((t) => t.busy);
   }
 
   async preview(ctx: Context, proposal: Proposal): Promise<void> {

@@ -6,7 +6,10 @@ import { trusted } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 import type { Choice, Deed, Proposal, Restores } from './restores.ts';
 
-export function undoWorkflow({ router }: Services, restores: Restores): Workflow {
+export function undoWorkflow({ router, sessions }: Services, restores: Restores): Workflow {
+  // Ahead of slower listeners, so that a turn can be undone as soon as its card shows.
+  sessions.onEnded.unshift((result) => restores.noteTurn(result));
+
   async function propose(ctx: Context, deed: Deed): Promise<Proposal> {
     const { id, title, project, except, reversal } = deed;
     restores.requireQuiet(project);
@@ -18,7 +21,7 @@ export function undoWorkflow({ router }: Services, restores: Restores): Workflow
       title,
       project,
       reversal: reversal && [reversal[1], reversal[0]],
-      restore: { spans: [await restores.spanOf(deed)], except },
+      restore: { spans: deed.parts ?? [await restores.spanOf(deed)], except },
       words: { ...t[kind], about: title },
       confirm: (choice) => ({ action: 'undo', data: { id, choice } }),
       retry: command('/undo', id),

@@ -1,0 +1,228 @@
+import {
+  type Block,
+  type Button,
+  type Card,
+  card,
+  choice,
+  command,
+  facts,
+  note,
+  row,
+  shortcut,
+  type Tone,
+  text,
+} from '../card.ts';
+import { ago, common, duration, excerpt } from '../common.ts';
+import { blockerBlocks, type RunView } from '../runs/run.ts';
+import { type Lang, wording } from '../wording.ts';
+import { changeWords, quotes, type StepName, stepButton, takeOverButton } from './change.ts';
+import { setupWords } from './setup.ts';
+
+export const statusWords = wording({
+  zh: {
+    title: 'ClawSpec 状态',
+    stages: {
+      discussing: ['讨论需求', '描述需求，然后发送 cs-plan'],
+      planning: ['规划中', '等待规划完成'],
+      outdated: ['规划已过期', '发送 cs-plan'],
+      planned: ['已规划', '发送 cs-work'],
+      working: ['执行中', '等待完成，或发送 cs-pause'],
+      paused: ['已暂停', '发送 cs-continue'],
+      blocked: ['受阻', '排除障碍后发送 cs-continue'],
+      done: ['任务已全部完成', '发送 /clawspec archive'],
+    },
+    project: '项目',
+    change: '变更',
+    stage: '阶段',
+    tasks: '任务',
+    nextTask: '当前任务',
+    journal: '需求记录',
+    recorded: (count: number, newer: number, attached: boolean) =>
+      `${count} 条，${newer} 条未规划 · ${attached ? '已接入' : '已分离'}`,
+    next: '下一步',
+    worker: '执行者',
+    workerSet: (name: string) => `执行者已设为 ${name}`,
+    workerIs: (current: string, usual: string) =>
+      `cs-work 使用 ${current}；这个聊天的默认是 ${usual}。更换从下一项任务起生效。`,
+    phases: {
+      asleep: '未运行',
+      queued: '排队中',
+      starting: '启动中',
+      connected: '已连接，正在接收任务',
+      working: '执行中',
+      waiting: '等待回应',
+      idle: '空闲',
+    },
+    waited: '已持续',
+    tmux: 'tmux 会话',
+    alive: '最近动静',
+  },
+  en: {
+    title: 'ClawSpec status',
+    stages: {
+      discussing: ['Discussing', 'Describe what you need, then send cs-plan'],
+      planning: ['Planning', 'Wait for the plan'],
+      outdated: ['Plan out of date', 'Send cs-plan'],
+      planned: ['Planned', 'Send cs-work'],
+      working: ['Working', 'Wait, or send cs-pause'],
+      paused: ['Paused', 'Send cs-continue'],
+      blocked: ['Blocked', 'Clear the obstacle, then send cs-continue'],
+      done: ['All tasks done', 'Send /clawspec archive'],
+    },
+    project: 'Project',
+    change: 'Change',
+    stage: 'Stage',
+    tasks: 'Tasks',
+    nextTask: 'Current task',
+    journal: 'Requirements',
+    recorded: (count, newer, attached) =>
+      `${count}, of which ${newer} unplanned · ${attached ? 'attached' : 'detached'}`,
+    next: 'Next',
+    worker: 'Worker',
+    workerSet: (name) => `The worker is now ${name}`,
+    workerIs: (current, usual) =>
+      `cs-work uses ${current}. This chat's default is ${usual}. A switch applies from the next task.`,
+    phases: {
+      asleep: 'Not running',
+      queued: 'Queued',
+      starting: 'Starting',
+      connected: 'Connected, taking the task',
+      working: 'Working',
+      waiting: 'Waiting for an answer',
+      idle: 'Idle',
+    },
+    waited: 'For',
+    tmux: 'tmux session',
+    alive: 'Last sign of life',
+  },
+});
+
+export type Stage = keyof typeof statusWords.zh.stages;
+
+/** The likeliest first. */
+export const nextSteps: Record<Stage, StepName[]> = {
+  discussing: ['plan', 'cancel'],
+  planning: [],
+  outdated: ['plan', 'cancel'],
+  planned: ['work', 'cancel'],
+  working: ['pause', 'worker status'],
+  paused: ['continue', 'cancel'],
+  blocked: ['continue', 'plan', 'cancel'],
+  done: ['archive'],
+};
+
+const TONES: Partial<Record<Stage, Tone>> = { outdated: 'waiting', blocked: 'failed' };
+
+export interface ChangeView {
+  name: string;
+  title: string;
+  stage: Stage;
+  attached: boolean;
+  done: number;
+  total: number;
+  nextTask?: string;
+  requirements: number;
+  newer: string[];
+  run?: RunView;
+}
+
+type Row = [string, string | number | undefined];
+
+const known = (rows: Row[]): Block =>
+  facts(rows.flatMap(([label, value]): [string, string][] => (value === undefined ? [] : [[label, String(value)]])));
+
+const buttons = (lang: Lang, { stage }: ChangeView): Button[] =>
+  nextSteps[stage].map((name) => stepButton(changeWords[lang], name));
+
+function progressRows(lang: Lang, { stage, done, total, nextTask }: ChangeView): Row[] {
+  const t = statusWords[lang];
+  return [
+    [t.tasks, `${done}/${total}`],
+    [t.nextTask, nextTask && excerpt(nextTask, 120)],
+    [t.next, t.stages[stage][1]],
+  ];
+}
+
+export interface StatusView {
+  workspace: string;
+  project?: string;
+  worker: string;
+  change?: ChangeView;
+  /** Another chat's change in the same repository. */
+  elsewhere?: { id: string; title: string };
+}
+
+export function statusCard(lang: Lang, { workspace, project, worker, change, elsewhere }: StatusView): Card {
+  const [t, words, setup] = [statusWords[lang], changeWords[lang], setupWords[lang]];
+  const rows: Row[] = [
+    [setup.workspace, workspace],
+    [t.project, project ?? common[lang].none],
+    [t.worker, worker],
+  ];
+  if (!change) {
+    const next = elsewhere ? words.elsewhere(elsewhere.title) : project ? setup.propose : setup.pick;
+    const button = elsewhere ? takeOverButton(words, elsewhere.id) : shortcut(common[lang].help, command('/clawspec'));
+    return card('neutral', t.title, [known([...rows, [t.change, common[lang].none]]), text(next)], [button]);
+  }
+  const { name, title, stage, requirements, newer, attached, run } = change;
+  rows.push(
+    [t.change, title === name ? name : `${title} (${name})`],
+    [t.stage, t.stages[stage][0]],
+    [t.journal, t.recorded(requirements, newer.length, attached)],
+    ...progressRows(lang, change),
+  );
+  return card(
+    TONES[stage] ?? 'neutral',
+    t.title,
+    [known(rows), newer.length > 0 && note(quotes(newer)), ...(run ? blockerBlocks(lang, run) : [])],
+    [...buttons(lang, change), stepButton(words, attached ? 'detach' : 'attach')],
+  );
+}
+
+/** A change's line in `/status`. */
+export function changeRow(lang: Lang, { title, stage, done, total }: ChangeView): Block {
+  const line = `ClawSpec: ${excerpt(title)} · ${statusWords[lang].stages[stage][0]} · ${done}/${total}`;
+  return row(line, shortcut(statusWords[lang].change, command('/clawspec', 'status')));
+}
+
+export interface WorkerView {
+  agent: string;
+  phase: keyof typeof statusWords.zh.phases;
+  waitedMs?: number;
+  tmux?: string;
+  pid?: number;
+  silentMs?: number;
+  change?: ChangeView;
+}
+
+export function workerCard(lang: Lang, { agent, phase, waitedMs, tmux, pid, silentMs, change }: WorkerView): Card {
+  const t = statusWords[lang];
+  const rows: Row[] = [
+    [t.stage, t.phases[phase]],
+    [t.waited, waitedMs === undefined ? undefined : duration(lang, waitedMs)],
+    [t.tmux, tmux],
+    ['pid', pid],
+    [t.alive, silentMs === undefined ? undefined : ago(lang, silentMs)],
+    ...(change ? progressRows(lang, change) : []),
+  ];
+  const content = [
+    known(rows),
+    !change && text(changeWords[lang].none),
+    ...(change?.run ? blockerBlocks(lang, change.run) : []),
+  ];
+  return card('neutral', `${t.worker} · ${agent}`, content, change ? buttons(lang, change) : []);
+}
+
+export function workerChoiceCard(
+  lang: Lang,
+  view: { current: string; usual: string; names: string[]; chosen: boolean },
+): Card {
+  const t = statusWords[lang];
+  const { current, usual, names, chosen } = view;
+  const content = [text(t.workerIs(current, usual))];
+  if (chosen) return card('done', t.workerSet(current), content, [stepButton(changeWords[lang], 'status')]);
+  const choices = names.map((name) =>
+    choice(name, command('/clawspec', `worker ${name}`), name === current ? 'primary' : 'default'),
+  );
+  return card('neutral', t.worker, content, choices);
+}

@@ -1,0 +1,57 @@
+import { type Card, card, markdown, note, text } from '../card.ts';
+import { excerpt } from '../common.ts';
+import { type Lang, wording } from '../wording.ts';
+import { changeWords, stepButton } from './change.ts';
+import { nextSteps, type Stage } from './status.ts';
+
+export const workWords = wording({
+  zh: {
+    started: '开始任务',
+    done: '完成任务',
+    open: '任务未完成',
+    noTasks: 'tasks.md 不见了，或者里面没有任务。',
+    replan: '恢复 tasks.md 后继续，或发送 cs-plan 重新规划。',
+    stuck: (turns: number, said: string) => `连续 ${turns} 轮都没有完成这项任务。执行者最后说：\n${said}`,
+    unstick: '排除障碍后继续；也可以补充需求后发送 cs-plan，或自己完成并在 tasks.md 里勾选。',
+  },
+  en: {
+    started: 'Task started',
+    done: 'Task done',
+    open: 'Task not done',
+    noTasks: 'tasks.md is gone, or has no tasks.',
+    replan: 'Put tasks.md back and continue, or send cs-plan.',
+    stuck: (turns, said) => `${turns} turns in a row did not finish this task. The worker last said:\n${said}`,
+    unstick:
+      'Clear the obstacle and continue. Or add requirements and send cs-plan, or do the task and tick it in tasks.md.',
+  },
+});
+
+export interface TaskCardView {
+  state: 'started' | 'done' | 'open';
+  title: string;
+  done: number;
+  total: number;
+  said: string;
+  files: string[];
+}
+
+const TONES = { started: 'working', done: 'done', open: 'neutral' } as const;
+
+export function taskCard(lang: Lang, { state, title, done, total, said, files }: TaskCardView): Card {
+  const position = state === 'done' ? done : Math.min(done + 1, total);
+  return card(TONES[state], `${workWords[lang][state]} [${position}/${total}]`, [
+    text(excerpt(title, 300)),
+    said && markdown(said),
+    files.length > 0 && note(excerpt(files.join(', '), 300)),
+  ]);
+}
+
+/** A run's last card, with what its change is ready for. */
+export function withNextStep(lang: Lang, ended: Card, { stage, newer }: { stage: Stage; newer: string[] }): Card {
+  const t = changeWords[lang];
+  return {
+    ...ended,
+    content: [...ended.content, ...(stage === 'outdated' ? [text(t.outdated(newer))] : [])],
+    actions: [...nextSteps[stage].slice(0, 1).map((name) => stepButton(t, name)), ...ended.actions],
+  };
+}

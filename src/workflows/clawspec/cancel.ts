@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import * as z from 'zod';
+import { command, type Intent } from '../../../cards/card.ts';
+import { chatWords } from '../../../cards/chat.ts';
+import { blindCancelCard, finishWords } from '../../../cards/clawspec/finish.ts';
+import { setupWords } from '../../../cards/clawspec/setup.ts';
+import { notice } from '../../../cards/common.ts';
+import { type Action, action, type Context } from '../../chat/workflow.ts';
+import type { Span } from '../../projects/snapshots/index.ts';
+import { trusted } from '../../store/store.ts';
+import { type Choice, type Proposal, Restores, spansOf } from '../files/restores.ts';
+import { close } from './archive.ts';
+import { type Change, folderName, folderOf } from './change.ts';
+import { unpackBundle } from './notes.ts';
+import { openRun, type Parts, requireIdle, runsOf, stage, stopWork } from './parts.ts';
+
+const confirmed = (change: string, choice?: Choice): Intent => ({ action: 'cancel-change', data: { change, choice } });
+
+/** `cancel`: takes back what the change's turns did, and removes it in a way that `/undo` can reverse. */
+export class Canceller {
+  private readonly restores: Restores;
+
+  constructor(private readonly parts: Parts) {
+    this.restores = new Restores(parts);
+  }
+
+  get actions(): Action[] {
+    const declared = { role: 'member' } as const;
+    return [
+      action({
+        name: 'cancel-change',
+        ...declared,
+        data: z.object({ change: z.string(), choice: trusted<Choice>().optional() }),
+        run: (ctx, { change, choice }) => this.cancel(ctx, this.own(ctx, change), choice),
+      }),
+      action({ name: 'reopen-change', ...declared, data: z.string(), run: (ctx, id) => this.reopen(ctx, id) }),
+      action({ name: 'close-change', ...declared, data: z.string(), run: (ctx, id) => this.closeAgain(ctx, id) }),
+    ];
+  }
+
+  /** Where files cannot be restored, because the project is gone or too large, the change can still be removed. */
+  async preview(ctx: Context): Promise<void> {
+    const change = this.parts.changes.require(ctx.chat.id);
+    try {
+      await this.restores.preview(ctx, this.propose(ctx, change, await this.underWay(change)));
+    } catch (error) {
+      ctx.reply(blindCancelCard(ctx.lang, change.title, error, confirmed(change.id)));
+    }
+  }
+
+  private async cancel(ctx: Context, change: Change, choice?: Choice): Promise<void> {
+    await stopWork(this.parts, ctx, change);
+    const after = (): void => close(this.parts, change);
+    if (choice) {
+      this.restores.requireQuiet(change.project);
+      return this.restores.apply(ctx, this.propose(ctx, change, []), choice, { after });
+    }
+    after();
+    ctx.reply(notice('done', finishWords[ctx.lang].cancelled(change.title), finishWords[ctx.lang].filesUntouched));
+  }
+
+  private propose(ctx: Context, change: Change, underWay: Span[]): Proposal {
+    const t = finishWords[ctx.lang];
+    const { id, title, project } = change;
+    const working = stage(this.parts, change) === 'working';
+    return {
+      kind: 'undo',
+      title,
+      project,
+      restore: { spans: [...runsOf(this.parts, change).flatMap(spansOf), ...underWay], except: folderName(change) },
+      words: { ask: t.cancel(title), about: t.willRemove(folderName(change), working), done: t.cancelled(title) },
+      // What a worker's edit tools write between the preview and its stop is covered by the same 确认.
+      confirm: (choice) => confirmed(id, working && choice.reach === 'written' ? { reach: 'written' } : choice),
+      retry: command('/clawspec', 'cancel'),
+      reversal: [
+        { action: 'reopen-change', data: id },
+        { action: 'close-change', data: id },
+      ],
+    };
+  }
+
+  /** What the worker has done so far in the turn that it is still on. */
+  private async underWay(change: Change): Promise<Span[]> {
+    const { runs, snapshots } = this.parts;
+    const run = openRun(this.parts, change);
+    const { before, written = [] } = (run && runs.live(run).session?.current?.trace) ?? {};
+    return before ? [{ before, written, after: await snapshots.take(change.project.path) }] : [];
+  }
+
+  private own(ctx: Context, id: string): Change {
+    const change = this.parts.changes.get(id);
+    if (change?.chat !== ctx.chat.id) throw chatWords.refusal((t) => t.expired);
+    return change;
+  }
+
+  private reopen(ctx: Context, id: string): void {
+    const { changes, conversations, snapshots } = this.parts;
+    const past = changes.past(id);
+    if (past && !changes.get(id)) {
+      changes.requireRoom(ctx.chat.id, past.project);
+      if (existsSync(folderOf(past))) throw setupWords.refusal((t) => t.taken(past.name));
+      if (ctx.chat.project?.path !== past.project.path) conversations.choose(ctx, past.project);
+      changes.open({ ...past, chat: ctx.chat.id });
+    }
+    const change = this.own(ctx, id);
+    unpackBundle(change);
+    snapshots.hold(change.project.path, true);
+  }
+
+  private closeAgain(ctx: Context, id: string): void {
+    if (!this.parts.changes.get(id)) return;
+    const change = this.own(ctx, id);
+    requireIdle(this.parts, change);
+    const halted = openRun(this.parts, change);
+    if (halted) void this.parts.runs.cancel(halted.id, ctx.person);
+    close(this.parts, change);
+  }
+}

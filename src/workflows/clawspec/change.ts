@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Stage } from '../../../cards/clawspec/status.ts';
+import type { Phase } from '../../runs/run.ts';
+import { countDone, readTasks, type Task } from './tasks.ts';
+
+const Entry = z.object({
+  /** The message or turn that it came from. */
+  id: z.string(),
+  /** Later than the entry before, even if the clock is not. */
+  at: z.number(),
+  role: z.enum(['user', 'assistant']),
+  text: z.string(),
+});
+
+export const Change = z.object({
+  id: z.string(),
+  /** OpenSpec's name for it. */
+  name: z.string(),
+  title: z.string(),
+  description: z.string(),
+  chat: z.string(),
+  project: z.object({ name: z.string(), path: z.string() }),
+  /** The repository that the project is in, or the project itself. */
+  repository: z.string(),
+  createdAt: z.number(),
+  attached: z.boolean(),
+  journal: z.array(Entry),
+  /** The time of the last entry that the plan was written from. */
+  plannedUpTo: z.number(),
+  /** Planning has begun, and has not yet ended in a valid plan. */
+  halfPlanned: z.boolean(),
+  /** Oldest first. */
+  runs: z.array(z.string()),
+});
+
+export type Change = z.infer<typeof Change>;
+export type Entry = z.infer<typeof Entry>;
+
+/** From the project. */
+export const folderName = ({ name }: Pick<Change, 'name'>): string => `openspec/changes/${name}`;
+export const folderOf = (change: Change): string => join(change.project.path, folderName(change));
+export const tasksFile = (change: Change): string => join(folderOf(change), 'tasks.md');
+export const tasksOf = (change: Change): Task[] => readTasks(tasksFile(change));
+
+/** Requirements that the plan has not taken in. */
+export const unplanned = ({ journal, plannedUpTo }: Change): Entry[] =>
+  journal.filter(({ role, at }) => role === 'user' && at > plannedUpTo);
+
+export interface Facts {
+  planning: boolean;
+  /** The state of its run, if it has one that has not ended. */
+  run?: Phase['state'];
+  tasks: Task[];
+}
+
+/** Where a change stands. It is derived each time, from what is really going on, so that it cannot stick. */
+export function stageOf(change: Change, { planning, run, tasks }: Facts): Stage {
+  if (planning) return 'planning';
+  if (run && run !== 'paused' && run !== 'blocked') return 'working';
+  if (change.halfPlanned || tasks.length === 0) return 'discussing';
+  if (unplanned(change).length > 0) return 'outdated';
+  return run ?? (countDone(tasks) === tasks.length ? 'done' : 'planned');
+}

@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { changeWords, stepButton, takeOverButton } from '../../../cards/clawspec/change.ts';
+import type { ChatId } from '../../chat/channel.ts';
+import type { Config } from '../../config.ts';
+import { isInside } from '../../projects/paths.ts';
+import type { Project } from '../../projects/projects.ts';
+import type { Collection } from '../../store/collection.ts';
+import type { Store } from '../../store/store.ts';
+import { Change } from './change.ts';
+
+/** Every change. All of it is synchronous, so two chats can never both open one in the same repository. */
+export class Changes {
+  private readonly records: Collection<Change>;
+  private readonly closed: Collection<Change>;
+  private readonly unfinished: Map<string, Change>;
+
+  constructor(
+    store: Store,
+    private readonly config: Config,
+  ) {
+    this.records = store.collection('changes', Change);
+    this.closed = store.collection('closed-changes', Change);
+    this.unfinished = new Map(this.records.all().map((change) => [change.id, change]));
+  }
+
+  get all(): Change[] {
+    return [...this.unfinished.values()];
+  }
+
+  /** An unfinished change, as it is now. */
+  get(id: string): Change | undefined {
+    return this.unfinished.get(id);
+  }
+
+  past(id: string): Change | undefined {
+    return this.closed.get(id);
+  }
+
+  of(chat: ChatId): Change | undefined {
+    return this.all.find((change) => change.chat === chat);
+  }
+
+  /** The chat's change, or a refusal that says how to start one. */
+  require(chat: ChatId): Change {
+    const change = this.of(chat);
+    if (change) return change;
+    throw changeWords.refusal(
+      (t) => t.none,
+      (t) => [stepButton(t, 'status')],
+    );
+  }
+
+  /** The change, of any chat, whose repository this project shares. */
+  in(project: Project): Change | undefined {
+    const own = this.repositoryOf(project);
+    return this.all.find(({ repository }) => isInside(repository, own) || isInside(own, repository));
+  }
+
+  /** A repository that takes in the whole home folder, as one for dotfiles does, says nothing about a project. */
+  repositoryOf({ path }: Project): string {
+    const homes = [this.config.home, this.config.childEnv.HOME ?? homedir()];
+    for (let folder = path; !homes.some((home) => isInside(folder, home)); folder = dirname(folder)) {
+      if (existsSync(join(folder, '.git'))) return folder;
+      if (folder === dirname(folder)) break;
+    }
+    return path;
+  }
+
+  /** Refuses if the chat or the repository has an unfinished change already. */
+  requireRoom(chat: ChatId, project: Project): void {
+    const [own, other] = [this.of(chat), this.in(project)];
+    if (own) throw unfinished(own);
+    if (!other) return;
+    throw changeWords.refusal(
+      (t) => t.elsewhere(other.title),
+      (t) => [takeOverButton(t, other.id)],
+    );
+  }
+
+  open(change: Change): Change {
+    this.requireRoom(change.chat, change.project);
+    return this.put(change);
+  }
+
+  /** Does nothing to a change that has been closed meanwhile. */
+  update(id: string, amend: (change: Change) => Partial<Change>): Change | undefined {
+    const change = this.get(id);
+    return change && this.put({ ...change, ...amend(change) });
+  }
+
+  close({ id }: Change): void {
+    if (this.unfinished.has(id)) this.records.move(id, this.closed);
+    this.unfinished.delete(id);
+  }
+
+  private put(change: Change): Change {
+    this.records.put(change.id, change);
+    this.unfinished.set(change.id, change);
+    return change;
+  }
+}
+
+export const unfinished = ({ title }: Change): Error =>
+  changeWords.refusal(
+    (t) => t.unfinished(title),
+    (t) => (['continue', 'archive', 'cancel'] as const).map((name) => stepButton(t, name)),
+  );

@@ -1,0 +1,124 @@
+import * as z from 'zod';
+import { attachedCard, helpCard, helpWords } from '../../../cards/clawspec/help.ts';
+import { changeRow } from '../../../cards/clawspec/status.ts';
+import { firstWord, nearest } from '../../chat/parse.ts';
+import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
+import type { Services } from '../services.ts';
+import { archive } from './archive.ts';
+import { Canceller } from './cancel.ts';
+import { Changes, unfinished } from './changes.ts';
+import { discussion } from './journal.ts';
+import { openRun, type Parts, planTurn, type Subcommand, stage } from './parts.ts';
+import { Planner } from './plan.ts';
+import { propose, takeOver, use, workspace } from './setup.ts';
+import { status, viewOf, worker } from './status.ts';
+import { Work } from './work.ts';
+
+const KEYWORDS = ['plan', 'work', 'status', 'pause', 'continue', 'attach', 'detach', 'cancel'] as const;
+const KEYWORD = /^\/*cs-([a-z]{4,10})$/;
+
+/** ClawSpec: discuss, `cs-plan`, `cs-work`, archive. */
+export function clawspec(services: Services): Workflow {
+  const { store, config, router, conversations } = services;
+  const changes = new Changes(store, config);
+  const parts: Parts = { ...services, changes };
+  const [planner, work, canceller] = [new Planner(parts), new Work(parts), new Canceller(parts)];
+
+  conversations.beforeLeaving.push((chat) => {
+    const change = changes.of(chat.id);
+    if (change) throw unfinished(change);
+  });
+
+  const attach = (ctx: Context, attached: boolean): void => {
+    const { id, title } = changes.require(ctx.chat.id);
+    changes.update(id, () => ({ attached }));
+    ctx.reply(attachedCard(ctx.lang, title, attached));
+  };
+
+  function pause(ctx: Context): unknown {
+    const change = changes.of(ctx.chat.id);
+    const planning = change && planTurn(parts, change);
+    if (planning) return planning.session.stop(planning.id, ctx.person);
+    return router.run(ctx, '/pause', change && openRun(parts, change)?.id);
+  }
+
+  /** Takes the step that the change is ready for. Archiving is left for someone to ask for. */
+  function proceed(ctx: Context): unknown {
+    const change = changes.of(ctx.chat.id);
+    const run = change && openRun(parts, change);
+    if (!change || run) return router.run(ctx, '/continue', run?.id);
+    const now = stage(parts, change);
+    if (now === 'discussing' || now === 'outdated') return planner.plan(ctx, '');
+    return now === 'planned' ? work.start(ctx) : status(parts, work, ctx);
+  }
+
+  const subcommands = new Map<string, Subcommand>(
+    Object.entries({
+      workspace: (ctx, args) => workspace(parts, ctx, args),
+      use: (ctx, args) => use(parts, ctx, args),
+      proposal: (ctx, args) => propose(parts, planner, ctx, args),
+      plan: (ctx, args) => planner.plan(ctx, args),
+      work: (ctx) => work.start(ctx),
+      worker: (ctx, args) => worker(parts, work, ctx, args),
+      attach: (ctx) => attach(ctx, true),
+      detach: (ctx) => attach(ctx, false),
+      deattach: (ctx) => attach(ctx, false),
+      pause,
+      continue: proceed,
+      status: (ctx) => status(parts, work, ctx),
+      archive: (ctx) => archive(parts, ctx),
+      cancel: (ctx) => canceller.preview(ctx),
+      doctor: (ctx, args) => router.run(ctx, '/doctor', args),
+    } satisfies Record<string, Subcommand>),
+  );
+  const names = [...subcommands.keys()];
+
+  function dispatch(ctx: Context, word: string, args: string): unknown {
+    const subcommand = subcommands.get(word);
+    if (subcommand) return subcommand(ctx, args);
+    const unknown = word && word !== 'help' ? word : undefined;
+    return ctx.reply(helpCard(ctx.lang, { unknown, matches: unknown ? nearest(unknown, names) : [] }));
+  }
+
+  const shared = { role: 'member', group: 'clawspec' } as const;
+  const keyword = (word: string): string => KEYWORD.exec(word)?.[1] ?? '';
+  const commands: Command[] = [
+    {
+      name: '/clawspec',
+      ...shared,
+      ...helpWords.help('clawspec'),
+      run(ctx, args) {
+        const { word, rest } = firstWord(args);
+        return dispatch(ctx, word, rest);
+      },
+    },
+    ...KEYWORDS.map(
+      (name): Command => ({
+        name: `cs-${name}`,
+        ...shared,
+        ...helpWords.help(name),
+        run: (ctx, args) => dispatch(ctx, name, args),
+      }),
+    ),
+    // Other spellings, and slips such as cs-wrok, which would otherwise be taken for a requirement.
+    {
+      name: 'cs-deattach',
+      ...shared,
+      matches: (word) => keyword(word) !== '' && nearest(keyword(word), names).length > 0,
+      run: (ctx, args, word) => dispatch(ctx, keyword(word), args),
+    },
+  ];
+
+  return {
+    ...discussion(parts),
+    commands,
+    actions: [
+      ...canceller.actions,
+      action({ name: 'take-over-change', role: 'owner', data: z.string(), run: (ctx, id) => takeOver(parts, ctx, id) }),
+    ],
+    status(chat) {
+      const change = changes.of(chat.id);
+      return change ? [changeRow(chat.lang, viewOf(parts, change))] : [];
+    },
+  };
+}

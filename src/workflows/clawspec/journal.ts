@@ -1,0 +1,88 @@
+import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
+import { prompt } from '../../assets.ts';
+import { looksLikeCommand } from '../../chat/parse.ts';
+import type { Workflow } from '../../chat/workflow.ts';
+import { type Change, type Entry, folderOf } from './change.ts';
+import { journalFile, writeJournal } from './notes.ts';
+import { isAcknowledgement } from './parse.ts';
+import { type Parts, skills } from './parts.ts';
+
+const DISCUSS = 'clawspec-discuss';
+const REPLY_LENGTH = 4000;
+const RECENT_BYTES = 30_000;
+
+function revise({ changes, log }: Parts, id: string, journal: Entry[]): void {
+  const change = changes.update(id, () => ({ journal }));
+  try {
+    if (change) writeJournal(change);
+  } catch (err) {
+    log.warn({ err }, "could not write the project's copy of the journal");
+  }
+}
+
+/** Adds an entry, unless it asks for nothing or has been added before. */
+export function record(parts: Parts, { id: change, journal, plannedUpTo }: Change, entry: Omit<Entry, 'at'>): void {
+  const repeated = journal.findLast(({ role }) => role === entry.role)?.text === entry.text;
+  if (repeated || isAcknowledgement(entry.text) || journal.some(({ id }) => id === entry.id)) return;
+  const at = Math.max(Date.now(), (journal.at(-1)?.at ?? 0) + 1, plannedUpTo + 1);
+  revise(parts, change, [...journal, { ...entry, at }]);
+}
+
+/** What a prompt says of a change, with the newest entries that fit. */
+export function context(change: Change, entries: Entry[], bytes: number): Record<string, string> {
+  const quoted: string[] = [];
+  let room = bytes;
+  for (const { role, text } of entries.toReversed()) {
+    room -= Buffer.byteLength(text);
+    if (room < 0) break;
+    quoted.unshift(`[${role}] ${text}`);
+  }
+  return {
+    title: change.title,
+    description: change.description,
+    folder: folderOf(change),
+    journal: journalFile(change),
+    skills: skills('explore', 'propose'),
+    entries: quoted.join('\n\n'),
+  };
+}
+
+/** While a chat is attached to a change, what is said in it is journalled, and what is said to the bot is discussed. */
+export function discussion(parts: Parts): Workflow {
+  const { changes, conversations, sessions, results } = parts;
+
+  sessions.onEnded.push(({ id, origin, ending }) => {
+    const change = origin?.kind === DISCUSS ? changes.get(origin.ref ?? '') : undefined;
+    if (!change || ending.kind !== 'answered') return;
+    record(parts, change, { id: `${id}/answer`, role: 'assistant', text: ending.text.slice(0, REPLY_LENGTH) });
+  });
+
+  results.decorators.push((card, { origin, ending }, lang) => {
+    if (origin?.kind !== DISCUSS || ending.kind !== 'answered') return card;
+    return { ...card, actions: [...card.actions, stepButton(changeWords[lang], 'plan')] };
+  });
+
+  return {
+    async listen(ctx, message) {
+      const change = changes.of(ctx.chat.id);
+      if (!change?.attached || !message.text.trim() || looksLikeCommand(message.text)) return false;
+      record(parts, change, { id: message.id, role: 'user', text: message.text });
+      if (!message.addressed) return false;
+      const earlier = change.journal.filter(({ id }) => id !== message.id);
+      const recent = earlier.slice(earlier.findLastIndex(({ role }) => role === 'assistant') + 1);
+      await conversations.say(ctx, message, {
+        wrap: (text) => prompt('clawspec-discuss', { ...context(change, recent, RECENT_BYTES), text }),
+        turn: { policy: { kind: 'read-only' }, origin: { kind: DISCUSS, ref: change.id } },
+      });
+      return true;
+    },
+
+    /** A requirement that is recalled before it has been planned is no longer one. */
+    recalled(message) {
+      for (const { id, journal, plannedUpTo, halfPlanned } of changes.all) {
+        const kept = journal.filter((entry) => entry.id !== message || entry.at <= plannedUpTo || halfPlanned);
+        if (kept.length < journal.length) revise(parts, id, kept);
+      }
+    },
+  };
+}

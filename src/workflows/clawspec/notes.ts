@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { changeWords } from '../../../cards/clawspec/change.ts';
+import { type NotesView, noteFiles } from '../../../cards/clawspec/notes.ts';
+import type { Lang } from '../../../cards/wording.ts';
+import { realPath } from '../../projects/paths.ts';
+import type { Run } from '../../runs/run.ts';
+import { type Change, folderOf, tasksOf } from './change.ts';
+
+const FOLDER = '.openclaw/clawspec';
+const JOURNAL = 'planning-journal.jsonl';
+const NAMES = [JOURNAL, 'progress.md', 'changed-files.md', 'decision-log.md', 'latest-summary.md'];
+
+export const journalFile = ({ project }: Change): string => join(project.path, FOLDER, JOURNAL);
+
+/** Where a finished change's notes are kept, from the project. */
+export const bundleName = ({ name, id }: Change): string => `${FOLDER}/archives/${name}-${id}`;
+
+/** A cloned repository may have put a link here, which is never written through. */
+export function ownFolder({ project }: Pick<Change, 'project'>, name: string): string {
+  const path = join(project.path, name);
+  if (realPath(path) !== path) throw changeWords.refusal((t) => t.linked(name));
+  return path;
+}
+
+function write(change: Change, name: string, content: string): void {
+  if (!existsSync(change.project.path)) return;
+  const folder = ownFolder(change, FOLDER);
+  mkdirSync(folder, { recursive: true });
+  // The folder ignores itself, which keeps it out of `git status` without touching the project's own files.
+  for (const [file, text] of Object.entries({ '.gitignore': '*\n', [name]: content })) {
+    const draft = join(folder, '.draft');
+    rmSync(draft, { force: true });
+    writeFileSync(draft, text);
+    renameSync(draft, join(folder, file));
+  }
+}
+
+/** A copy for people and agents to read. The journal itself is in the state folder, out of reach of `git clean`. */
+export function writeJournal(change: Change): void {
+  const lines = change.journal.map(({ at, role, text }) => {
+    return `${JSON.stringify({ timestamp: new Date(at).toISOString(), changeName: change.name, role, text })}\n`;
+  });
+  write(change, JOURNAL, lines.join(''));
+}
+
+export function writeNotes(lang: Lang, change: Change, runs: Run[], tasks = tasksOf(change)): NotesView {
+  const log = runs.flatMap((run) => run.log);
+  const view = {
+    ...change,
+    tasks,
+    files: [...new Set(log.flatMap(({ files }) => files))].sort(),
+    answers: log
+      .filter(({ turn, text }) => turn && text)
+      .map(({ step, endedAt, text }) => ({ title: step.title, at: endedAt, text })),
+  };
+  for (const [name, content] of Object.entries(noteFiles(lang, view))) write(change, name, content);
+  return view;
+}
+
+/** Each thing that a finished change leaves, and where it is kept. A cancelled change's plan is kept too. */
+function belongings(change: Change): [live: string, kept: string][] {
+  const [notes, bundle] = [ownFolder(change, FOLDER), ownFolder(change, bundleName(change))];
+  return [
+    ...NAMES.map((name): [string, string] => [join(notes, name), join(bundle, name)]),
+    [folderOf(change), join(bundle, 'change')],
+  ];
+}
+
+function move(from: string, to: string): void {
+  if (!existsSync(from)) return;
+  mkdirSync(join(to, '..'), { recursive: true });
+  renameSync(from, to);
+}
+
+export function packBundle(change: Change): void {
+  for (const [live, kept] of belongings(change)) move(live, kept);
+}
+
+export function unpackBundle(change: Change): void {
+  for (const [live, kept] of belongings(change)) move(kept, live);
+}

@@ -1,0 +1,34 @@
+import { unquote } from '../../chat/parse.ts';
+import { digest } from '../../store/store.ts';
+
+const NAME_LENGTH = 64;
+const QUOTED_START = /^(?:"[^"]*"|“[^”]*”|'[^']*'|‘[^’]*’|「[^」]*」|《[^》]*》|`[^`]*`)/;
+
+const ACKNOWLEDGEMENTS =
+  /^(?:ok(?:ay)?|k|yes|yep|yeah|sure|thanks?(?:you)?|thx|gotit|good|great|nice|cool|lgtm|go(?:on|ahead)?|start|run|continue|proceed|好[的吧啊呀嘞滴]?|嗯|哦|噢|行|可以|对的?|是的?|收到|明白了?|了解|知道了|没问题|谢谢|多谢|辛苦了?|继续吧?|开始吧?|哈|赞)*$/;
+const LONGEST_ACKNOWLEDGEMENT = 16;
+
+/** A message that asks for nothing: 好的, ok, +1, or only emoji and punctuation. */
+export function isAcknowledgement(text: string): boolean {
+  const bare = text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/^\s*\+1\s*$|[^\p{L}\p{N}]/gu, '');
+  return bare.length <= LONGEST_ACKNOWLEDGEMENT && ACKNOWLEDGEMENTS.test(bare);
+}
+
+/** `<name> [description]`, either of them quoted or not. An apostrophe in the description is only an apostrophe. */
+export function splitProposal(args: string): { title: string; description: string } {
+  const first = (QUOTED_START.exec(args) ?? /^\S*/.exec(args))?.[0] ?? '';
+  const rest = args.slice(first.length).trim();
+  const title = unquote(first).replace(/[:：,，]$/, '');
+  return { title, description: QUOTED_START.exec(rest)?.[0] === rest ? unquote(rest) : rest };
+}
+
+/** OpenSpec takes only lower-case ASCII names. Any other title gets its ASCII part, and a suffix made from `seed`. */
+export function changeName(title: string, seed: string): string {
+  const plain = title.normalize('NFKC').toLowerCase();
+  const slug = (plain.match(/[a-z0-9]+/g) ?? []).join('-');
+  if (/^[ -~]+$/.test(plain) && slug && slug !== 'archive' && slug.length <= NAME_LENGTH) return slug;
+  return `${slug.slice(0, NAME_LENGTH).replace(/-$/, '') || 'change'}-${digest(seed).slice(0, 6)}`;
+}

@@ -1,0 +1,139 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { changeWords } from '../../../cards/clawspec/change.ts';
+import { planCard, planWords } from '../../../cards/clawspec/plan.ts';
+import { explain } from '../../../cards/wording.ts';
+import type { Policy } from '../../agents/agent.ts';
+import { prompt } from '../../assets.ts';
+import type { Context } from '../../chat/workflow.ts';
+import { isFolder } from '../../projects/projects.ts';
+import type { Result } from '../../sessions/results.ts';
+import type { Session } from '../../sessions/session.ts';
+import { type Change, folderName, folderOf, tasksOf, unplanned } from './change.ts';
+import { context, record } from './journal.ts';
+import { ownFolder } from './notes.ts';
+import { type Artifact, OpenSpec, type Verdict } from './openspec.ts';
+import { type Parts, PLAN, requireIdle } from './parts.ts';
+
+const MAX_REPAIRS = 2;
+const JOURNAL_BYTES = 300_000;
+
+/** What a planning turn carries with it, so that nothing about planning has to be stored beside it. */
+interface Round {
+  change: string;
+  /** The time of the journal's last entry when planning began. */
+  upTo: number;
+  repairs: number;
+}
+
+const originOf = ({ change, upTo, repairs }: Round): { kind: string; ref: string } => ({
+  kind: PLAN,
+  ref: [change, upTo, repairs].join(' '),
+});
+
+function roundOf(ref = ''): Round {
+  const [change = '', upTo, repairs] = ref.split(' ');
+  return { change, upTo: Number(upTo), repairs: Number(repairs) };
+}
+
+/** `cs-plan`: a visible turn that may write only in the change's folder, then validation. */
+export class Planner {
+  private readonly fetched = new Map<string, { stamp?: number; artifacts: Promise<Artifact[]> }>();
+
+  constructor(private readonly parts: Parts) {
+    parts.sessions.onEnded.push((result, session) => result.origin?.kind === PLAN && this.review(result, session));
+  }
+
+  /** OpenSpec's instructions take a second or two to fetch, so ask early: they change only with its settings. */
+  instructions({ project, name }: Change): Promise<Artifact[]> {
+    const stamp = statSync(join(project.path, 'openspec/config.yaml'), { throwIfNoEntry: false })?.mtimeMs;
+    const key = join(project.path, name);
+    const known = this.fetched.get(key);
+    if (known && known.stamp === stamp) return known.artifacts;
+    const artifacts = new OpenSpec(this.parts.config, project.path).artifacts(name);
+    artifacts.catch(() => this.fetched.delete(key));
+    this.fetched.set(key, { stamp, artifacts });
+    return artifacts;
+  }
+
+  /** Words after the command are one more requirement. */
+  async plan(ctx: Context, words: string): Promise<void> {
+    const { changes, conversations, results } = this.parts;
+    const session = conversations.session(ctx);
+    if (results.has(ctx.id) || session.record.turns.some(({ id }) => id === ctx.id)) return;
+    record(this.parts, changes.require(ctx.chat.id), { id: ctx.id, role: 'user', text: words });
+    const found = changes.require(ctx.chat.id);
+    if (!isFolder(ownFolder(found, folderName(found))))
+      throw changeWords.refusal((t) => t.folderGone(folderName(found)));
+    if (!found.description && found.journal.length === 0 && tasksOf(found).length === 0) {
+      throw planWords.refusal((t) => t.nothingSaid);
+    }
+    const artifacts = (await this.instructions(found)).map(
+      ({ artifactId, resolvedOutputPath, context, rules, ...rest }) =>
+        prompt('clawspec-artifact', {
+          ...rest,
+          id: artifactId,
+          path: resolvedOutputPath,
+          rules: [context, ...rules].join('\n'),
+        }),
+    );
+    const change = changes.require(ctx.chat.id);
+    requireIdle(this.parts, change);
+    changes.update(change.id, () => ({ halfPlanned: true }));
+    const values = { ...context(change, change.journal, JOURNAL_BYTES), project: change.project.path };
+    conversations.submit(ctx, {
+      title: planWords[ctx.lang].planning(change.title),
+      text: prompt('clawspec-plan', { ...values, artifacts: artifacts.join('\n\n') }),
+      policy: policyOf(change),
+      origin: originOf({ change: change.id, upTo: change.journal.at(-1)?.at ?? 0, repairs: 0 }),
+    });
+  }
+
+  /** A turn that failed or was stopped says so on its own card, and leaves the change half planned. */
+  private async review(result: Result, session: Session): Promise<void> {
+    const { changes, chats, config, outbox } = this.parts;
+    const { id, chat, replyTo, asker, model, ending } = result;
+    const round = roundOf(result.origin?.ref);
+    const change = changes.get(round.change);
+    if (!change || ending.kind !== 'answered') return;
+    const { lang } = chats.get(chat);
+    let verdict: Verdict;
+    try {
+      verdict = await new OpenSpec(config, change.project.path).validate(change.name);
+    } catch (error) {
+      verdict = { errors: [explain(lang, error)], warnings: [], open: 0 };
+      round.repairs = MAX_REPAIRS;
+    }
+    if (verdict.errors.length > 0 && round.repairs < MAX_REPAIRS) {
+      const repairs = round.repairs + 1;
+      const problems = verdict.errors.map((error) => `- ${error}`).join('\n');
+      return session.submit({
+        ...{
+          id: `${id}/repair`,
+          asker,
+          replyTo,
+          model,
+          policy: policyOf(change),
+          origin: originOf({ ...round, repairs }),
+        },
+        title: planWords[lang].repairing(repairs, MAX_REPAIRS),
+        text: prompt('clawspec-repair', { folder: folderOf(change), problems }),
+      });
+    }
+    const now = changes.update(change.id, ({ plannedUpTo }) =>
+      verdict.errors.length > 0 ? {} : { plannedUpTo: Math.max(plannedUpTo, round.upTo), halfPlanned: false },
+    );
+    if (!now) return;
+    const strays = (result.changes?.files ?? [])
+      .map(({ path }) => path)
+      .filter((path) => !path.startsWith(`${folderName(now)}/`));
+    const view = { ...now, ...verdict, folder: folderName(now), tasks: tasksOf(now), strays };
+    outbox.once(
+      `${id}/plan`,
+      { chat, replyTo },
+      planCard(lang, { ...view, newer: unplanned(now).map(({ text }) => text) }),
+    );
+  }
+}
+
+const policyOf = (change: Change): Policy => ({ kind: 'folder', path: folderOf(change) });

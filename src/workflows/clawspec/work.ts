@@ -1,0 +1,197 @@
+import * as z from 'zod';
+import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
+import { taskCard, withNextStep, workWords } from '../../../cards/clawspec/work.ts';
+import { prompt } from '../../assets.ts';
+import type { Chat } from '../../chat/chats.ts';
+import type { Context } from '../../chat/workflow.ts';
+import { aboutRun } from '../../runs/display.ts';
+import type { Next, RunsOf } from '../../runs/kind.ts';
+import { isActive, type Run, runId } from '../../runs/run.ts';
+import type { Step, StepResult } from '../../runs/step.ts';
+import type { Collection } from '../../store/collection.ts';
+import { digest } from '../../store/store.ts';
+import { type Change, folderOf, tasksFile, tasksOf, unplanned } from './change.ts';
+import { writeNotes } from './notes.ts';
+import { OpenSpec } from './openspec.ts';
+import { openRun, type Parts, requirePlan, runsOf, skills, stage } from './parts.ts';
+import { countDone } from './tasks.ts';
+
+/** Turns in a row that may pass with nothing changed, and with no task ticked. */
+const MAX_IDLE = 3;
+const MAX_UNTICKED = 6;
+
+interface Data {
+  change: string;
+  done: number;
+  total: number;
+  idle: number;
+  unticked: number;
+  /** The task whose turn ended last. */
+  last?: { tag?: string; title: string; ticked: boolean; said: string; files: string[] };
+}
+
+/** What `tasks.md` says now. */
+interface Reading {
+  done: number;
+  total: number;
+  /** For the first task that is open. */
+  step?: Step;
+}
+
+/** `tasks.md` decides what follows, never the agent's account of itself. */
+function next({ data, lang }: Run<Data>, result: StepResult, { step, done, total }: Reading): Next<Data> {
+  const t = workWords[lang];
+  const wasTask = result.step.type === 'spawn_subtask';
+  const ticked = done > data.done;
+  const files = result.changes?.files.map(({ path }) => path) ?? [];
+  const idle = !wasTask || ticked || files.length > 0 || result.unseen ? 0 : data.idle + 1;
+  const unticked = !wasTask || ticked ? 0 : data.unticked + 1;
+  const last = wasTask
+    ? { tag: result.step.tag, title: result.step.title, ticked, said: result.text.slice(0, 600), files }
+    : data.last;
+  const block = (reason: string, suggestion: string): Step => ({
+    type: 'mark_blocked',
+    title: step?.title ?? 'tasks.md',
+    reason,
+    suggestion,
+  });
+  const stuck = step && (idle >= MAX_IDLE || unticked >= MAX_UNTICKED);
+  const then =
+    total === 0 ? block(t.noTasks, t.replan) : stuck ? block(t.stuck(unticked, last?.said ?? ''), t.unstick) : step;
+  return { data: { ...data, done, total, idle, unticked, last }, steps: then ? [then] : [] };
+}
+
+export const workerRole = ({ id }: Change): string => `clawspec-${id}`;
+
+/** `cs-work`: a run with one turn for each open task, all in one worker's conversation. */
+export class Work {
+  private readonly runs: RunsOf<Data>;
+  /** The worker's agent by chat and project, where it is not the chat's own. */
+  private readonly chosen: Collection<string>;
+
+  constructor(private readonly parts: Parts) {
+    const { changes, store, runs } = parts;
+    this.chosen = store.collection('clawspec-workers', z.string());
+    this.runs = runs.register<Data, Reading>({
+      name: 'clawspec',
+      observe: (run) => this.read(this.changeOf(run)),
+      next,
+      resumed: (run) => this.resumed(run),
+      progress: ({ data }) => data,
+      changed: (run) => this.report(run),
+      decorate(card, { phase, data }, lang) {
+        const change = changes.get(data.change);
+        if (!change || (phase.state !== 'completed' && phase.state !== 'cancelled')) return card;
+        return withNextStep(lang, card, {
+          stage: stage(parts, change),
+          newer: unplanned(change).map(({ text }) => text),
+        });
+      },
+    });
+  }
+
+  agent(chat: Chat): string {
+    const chosen = this.chosen.get(keyOf(chat));
+    return chosen && this.parts.config.agents.includes(chosen) ? chosen : chat.agent;
+  }
+
+  /** Without an agent, the worker follows the chat's again. */
+  choose(chat: Chat, agent?: string): void {
+    if (agent) this.chosen.put(keyOf(chat), agent);
+    else this.chosen.delete(keyOf(chat));
+  }
+
+  async start(ctx: Context): Promise<void> {
+    const { changes, config, router } = this.parts;
+    if (this.runs.get(runId(ctx.id))) return;
+    const project = ctx.project();
+    const found = changes.require(ctx.chat.id);
+    requirePlan(this.parts, found);
+    const halted = openRun(this.parts, found);
+    if (halted) return router.run(ctx, '/continue', halted.id);
+    if (!this.read(found).step) return router.run(ctx, '/clawspec', 'status');
+    const { errors } = await new OpenSpec(config, project.path).validate(found.name);
+    if (errors.length > 0)
+      throw changeWords.refusal(
+        (t) => t.invalid(errors),
+        (t) => [stepButton(t, 'plan')],
+      );
+    const change = changes.require(ctx.chat.id);
+    const { step, ...count } = this.read(change);
+    changes.update(change.id, ({ runs }) => ({ runs: [...new Set([...runs, runId(ctx.id)])] }));
+    this.runs.start({
+      ...{ cause: ctx.id, title: change.title, chat: change.chat, project, asker: ctx.person },
+      replyTo: ctx.address.replyTo,
+      agent: this.agent(ctx.chat),
+      steps: step ? [step] : [],
+      data: { change: change.id, ...count, idle: 0, unticked: 0 },
+    });
+  }
+
+  private changeOf({ data }: Run<Data>): Change {
+    const change = this.parts.changes.get(data.change);
+    if (!change) throw changeWords.refusal((t) => t.none);
+    return change;
+  }
+
+  private read(change: Change): Reading {
+    const tasks = tasksOf(change);
+    const count = { done: countDone(tasks), total: tasks.length };
+    const index = tasks.findIndex(({ done }) => !done);
+    const task = tasks[index];
+    if (!task) return count;
+    const values = {
+      title: change.title,
+      folder: folderOf(change),
+      tasks: tasksFile(change),
+      skills: skills('apply-change'),
+    };
+    const step: Step = {
+      type: 'spawn_subtask',
+      title: task.text || `#${index + 1}`,
+      tag: digest(`${index} ${task.text}`),
+      text: prompt('clawspec-task', {
+        ...values,
+        task: task.text,
+        line: task.line,
+        position: index + 1,
+        total: count.total,
+      }),
+      agent: this.agent(this.parts.chats.get(change.chat)),
+      worker: { role: workerRole(change), suffix: 'work' },
+      policy: 'at-least-edits',
+    };
+    return { ...count, step };
+  }
+
+  /** The plan may have been rewritten while the run stood still. A check that was under way is left to finish. */
+  private resumed(run: Run<Data>): Next<Data> | undefined {
+    const change = this.changeOf(run);
+    requirePlan(this.parts, change);
+    const { step, ...count } = this.read(change);
+    if (!step && run.queue[0]?.internal) return undefined;
+    return { data: { ...run.data, ...count, idle: 0, unticked: 0 }, steps: step ? [step] : [], drop: true };
+  }
+
+  /** One card for each task, sent when it starts and edited when it ends. Repeating this sends nothing twice. */
+  private report(run: Run<Data>): void {
+    const { outbox, changes, chats } = this.parts;
+    const { id, chat, data, phase, queue } = run;
+    const { lang } = chats.get(chat);
+    const address = { chat, replyTo: run.replyTo, about: aboutRun(id) };
+    const key = (tag?: string): string => `${aboutRun(id)}/task/${tag}`;
+    const [step] = queue;
+    if (data.last && data.last.tag !== step?.tag) {
+      const state = data.last.ticked ? 'done' : 'open';
+      outbox.show(key(data.last.tag), address, taskCard(lang, { ...data, ...data.last, state }));
+    }
+    if (step?.type === 'spawn_subtask' && step.tag && (isActive(phase) || outbox.has(key(step.tag)))) {
+      const state = isActive(phase) ? 'started' : 'open';
+      outbox.show(key(step.tag), address, taskCard(lang, { ...data, title: step.title, state, said: '', files: [] }));
+    }
+    const change = changes.get(data.change);
+    if (change) writeNotes(lang, change, runsOf(this.parts, change));
+  }
+}
+
+const keyOf = ({ id, project }: Chat): string => digest(`${id} ${project?.path}`);
