@@ -111,7 +111,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     promiseWorkflow(services),
     ...files(services),
     gsdWorkflow(services),
-    doctorWorkflow(services),
+    doctorWorkflow(services, async (app) => (await import('./channels/feishu/check.ts')).checkFeishu(app)),
     terminalWorkflow(services, http),
     promptWorkflow(services),
   ];

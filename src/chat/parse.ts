@@ -20,6 +20,9 @@ export function firstWord(text: string): { word: string; rest: string } {
   };
 }
 
+/** A path, such as `/etc/hosts` or `/a.txt`, does not. */
+export const looksLikeCommand = (text: string): boolean => /^\/[\p{L}\p{N}_:-]+$/u.test(firstWord(text).word);
+
 /** One name or path, without the quotes or the closing punctuation that people put round it. */
 export function unquote(text: string): string {
   const typed = text.trim().replace(/[。！？，；]$/, '');

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { SessionSummary } from '../workflows/basics/info.ts';
+import { printTable } from './table.ts';
 
 export function register(program: Command): void {
   program
@@ -15,13 +16,6 @@ export function register(program: Command): void {
         ['SESSION', 'STATE', 'AGENT', 'CHAT', 'PROJECT'],
         ...sessions.map(({ name = '-', state, agent, chat, project }) => [name, state, agent, chat, project]),
       ];
-      const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-      for (const row of rows)
-        console.log(
-          row
-            .map((cell, column) => cell.padEnd(width(column)))
-            .join('  ')
-            .trimEnd(),
-        );
+      printTable(rows);
     });
 }

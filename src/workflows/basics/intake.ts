@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { attachmentsCard, intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
 import type { Message } from '../../chat/channel.ts';
-import { firstWord, nearest } from '../../chat/parse.ts';
+import { firstWord, looksLikeCommand, nearest } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { stillWaits } from '../conversations.ts';
 import type { Services } from '../services.ts';
@@ -76,8 +76,7 @@ export function promptWorkflow({ conversations, agents, router }: Services): Wor
   return {
     async listen(ctx, message) {
       if (!message.addressed) return false;
-      // A path, such as /etc/hosts or /a.txt, is not a command.
-      if (/^\/[\p{L}\p{N}_:-]+$/u.test(firstWord(message.text).word)) await runOwn(ctx, message.text);
+      if (looksLikeCommand(message.text)) await runOwn(ctx, message.text);
       else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
       else await router.run(ctx, '/help');
       return true;
