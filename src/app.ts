@@ -29,6 +29,7 @@ import { Store } from './store/store.ts';
 import { shellWord } from './tmux/syntax.ts';
 import { Tmux } from './tmux/tmux.ts';
 import { basics, promptWorkflow } from './workflows/basics/index.ts';
+import { clawspec } from './workflows/clawspec/index.ts';
 import { Conversations } from './workflows/conversations.ts';
 import { crewWorkflow } from './workflows/crew/index.ts';
 import { doctorWorkflow } from './workflows/doctor/index.ts';
@@ -113,6 +114,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     gsdWorkflow(services),
     doctorWorkflow(services, async (app) => (await import('./channels/feishu/check.ts')).checkFeishu(app)),
     terminalWorkflow(services, http),
+    clawspec(services),
     promptWorkflow(services),
   ];
   for (const workflow of workflows) router.register(workflow);

@@ -3,7 +3,16 @@ import { DAY_MS } from './store/store.ts';
 import type { Services } from './workflows/services.ts';
 
 /** Days for which each folder's files are kept. Feishu redelivers for hours, and its cards work for 14 days. */
-const KEPT_DAYS = { seen: 7, cards: 90, 'card-messages': 90, turns: 90, outgoing: 7, restores: 90, handover: 90 };
+const KEPT_DAYS = {
+  seen: 7,
+  cards: 90,
+  'card-messages': 90,
+  turns: 90,
+  outgoing: 7,
+  restores: 90,
+  handover: 90,
+  'closed-changes': 90,
+};
 const ATTACHMENT_DAYS = 30;
 const WORKER_DAYS = 30;
 /** Out of the way of start-up and recovery. */

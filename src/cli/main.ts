@@ -5,6 +5,7 @@ import { register as attach } from './attach.ts';
 import { register as clean } from './clean.ts';
 import { register as doctor } from './doctor.ts';
 import { exitCodeOf } from './exit.ts';
+import { register as projects } from './projects.ts';
 import { register as send } from './send.ts';
 import { register as service } from './service.ts';
 import { register as sessions } from './sessions.ts';
@@ -13,7 +14,8 @@ import { register as start } from './start.ts';
 import { register as task } from './task.ts';
 
 const program = new Command('larkmux').description(manifest.description).version(manifest.version);
-for (const register of [start, setup, doctor, service, sessions, attach, send, task, clean]) register(program);
+for (const register of [start, setup, doctor, service, sessions, attach, projects, send, task, clean])
+  register(program);
 
 await program.parseAsync().catch((error: unknown) => {
   console.error(`larkmux: ${error instanceof Error ? error.message : String(error)}`);

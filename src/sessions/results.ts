@@ -36,13 +36,10 @@ export interface Result extends Omit<Turn, 'phase'> {
 const Past = z.object({
   id: z.string(),
   at: z.number(),
-  project: z.string(),
   title: z.string(),
   ending: z.string(),
   /** The start of the answer or error. */
   said: z.string(),
-  /** Whether it changed files. */
-  changed: z.boolean(),
   /** A step of a run cannot be run again by itself. */
   repeatable: z.boolean(),
 });
@@ -162,8 +159,6 @@ export class Results {
       this.lines(result.chat).append({
         id,
         at: result.endedAt,
-        project: result.project.path,
-        changed: Boolean(result.changes?.files.length),
         title: excerpt(result.title, 500),
         ending: ending.kind,
         said: excerpt(said, 1000),
