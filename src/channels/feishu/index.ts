@@ -49,7 +49,6 @@ export class FeishuChannel implements Channel {
   readonly name = 'feishu';
   /** Set when events arrive at `POST /feishu/events`. */
   readonly webhook?: Middleware;
-  readonly paginate = paginate;
   private readonly parts: FeishuOptions & { api: Api; rooms: Rooms; profile: Profile; files: Files };
   private readonly counter: Usage;
   private readonly sender: Sender;
@@ -58,6 +57,7 @@ export class FeishuChannel implements Channel {
   private receiver?: Receiver;
   private connection?: Connection;
   private saving?: NodeJS.Timeout;
+  private lastSplit?: { card: string; pages: Page[] };
 
   constructor(options: FeishuOptions) {
     const { config, store, log, lang } = options;
@@ -104,6 +104,13 @@ export class FeishuChannel implements Channel {
   health(): ChannelHealth {
     const problem = this.parts.api.problem?.say ?? this.connection?.problem;
     return { connected: this.connection?.connected ?? Boolean(this.sink), problem: problem?.('en') };
+  }
+
+  /** The outbox asks again before each page that it sends. */
+  paginate(page: Page): Page[] {
+    const card = JSON.stringify(page);
+    if (this.lastSplit?.card !== card) this.lastSplit = { card, pages: paginate(page) };
+    return [...this.lastSplit.pages];
   }
 
   send(envelope: Envelope, page: Page): Promise<string> {

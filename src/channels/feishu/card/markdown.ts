@@ -66,7 +66,8 @@ function table(tokens: Token[], lines: string[]): string | undefined {
   for (const token of tokens) {
     if (token.type === 'tr_open') rows.push([]);
     if (token.type === 'th_open') rule.push(ALIGNMENTS[attribute(token, 'style').replace('text-align:', '')] ?? '---');
-    if (token.type === 'inline') rows.at(-1)?.push(inline(token.children ?? [], true));
+    // A row of dashes could be counted as the rule of another table.
+    if (token.type === 'inline') rows.at(-1)?.push(inline(token.children ?? [], true).replace(/(?<=^:?)-/, '&#45;'));
   }
   const cells = (line: string): number =>
     line
@@ -127,7 +128,7 @@ function write(tokens: Token[], lines: string[]): Pick<Piece, 'safe' | 'tables'>
       if (written) tables++;
     }
   }
-  return { safe: out.join('\n'), tables };
+  return { safe: out.join('\n').trim(), tables };
 }
 
 const checkbox = (text: string): string =>
@@ -156,7 +157,7 @@ export function renderMarkdown(text: string): Pick<Piece, 'safe' | 'tables'> {
   const pieces = parseMarkdown(text);
   const parts = pieces.map(({ safe, token }, index) => {
     const sameList = token.type === 'list_item_open' && pieces[index + 1]?.token.type === token.type;
-    return safe.trim() + (sameList ? '\n' : '\n\n');
+    return safe + (sameList ? '\n' : '\n\n');
   });
   return { safe: parts.join('').trimEnd(), tables: pieces.reduce((sum, { tables }) => sum + tables, 0) };
 }
