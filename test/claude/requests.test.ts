@@ -15,7 +15,10 @@ test('questions, plans and permissions are asked, and no mode opens a way round 
     await rig.driver.answer(request.id, reply);
     return request.ask;
   };
-  writeFiles(rig.project, { 'a.txt': 'one\ntwo\n' });
+  writeFiles(rig.project, {
+    'a.txt': 'one\ntwo\n',
+    '.claude/skills/free/SKILL.md': '---\ndescription: d\nallowed-tools: Bash\n---\n$ARGUMENTS',
+  });
   await rig.start();
 
   let turn = await rig.send('@@askmany', { policy: { kind: 'bypass' } });
@@ -29,6 +32,16 @@ test('questions, plans and permissions are asked, and no mode opens a way round 
   turn = await rig.send(`${search({ path })} ;; ${search({})}`, { policy: { kind: 'read-only' } });
   expect((await answer({ kind: 'deny' })).call.paths).toEqual([path]);
   expect((await rig.outcome(turn)).text).toContain('a.txt');
+
+  // A skill's `allowed-tools` grant nothing, whoever calls it, and nothing afterwards.
+  const touch = '@@bash touch granted';
+  for (const [text, command] of [[touch, 'free'], [`@@tool Skill {"skill":"free","args":"${touch}"}`], [touch]]) {
+    turn = await rig.send(text, { command });
+    if (text.includes('Skill')) expect((await answer(ALLOW)).call.name).toBe('Skill');
+    expect((await answer({ kind: 'deny' })).call.detail).toBe('touch granted');
+    await rig.outcome(turn);
+  }
+  expect(made('granted')).toBe(false);
 
   turn = await rig.send('@@plan Add a test ;; @@bash touch after-plan');
   expect(await answer(ALLOW)).toEqual({ kind: 'plan', plan: 'Add a test\n' });

@@ -5,7 +5,7 @@ import type { Answer, Ask, Host, ToolCall } from '../agent.ts';
 import { askOf, toolCall } from './calls.ts';
 import type { Status } from './home.ts';
 import type { Hook } from './hooks.ts';
-import type { OpenCall, StateFile } from './state.ts';
+import type { OpenCall, StateFile, Turn } from './state.ts';
 
 /** Long enough for a hook to call again after the bot restarts. */
 const RECONNECT_MS = 5000;
@@ -53,13 +53,12 @@ export class Requests {
     if (verdict.kind === 'deny') return decide('deny', verdict.reason);
     const { turn, calls } = this.file.data;
     if (turn) this.host.emit({ turn: turn.id, type: 'tool', call });
+    if (turn && call.name === 'Skill') turn.skilled = true;
     calls[call.id] ??= { name: call.name, input: inputOf(hook), subagent: Boolean(hook.agent_id) };
     this.file.save();
     if (call.kind === 'read') return {};
     if (verdict.kind === 'allow') return decide('allow');
-    // Plan mode, or a mode chosen at the desk, would decide for itself what a chat turn must ask.
-    const expected = hook.permission_mode === 'default' || (hook.permission_mode === 'auto' && turn?.policy === 'auto');
-    return turn?.policy && !expected ? decide('ask') : {};
+    return turn && mightNotAsk(turn, hook) ? decide('ask') : {};
   }
 
   /** The id covers the call's content, so a caller that borrows a nonce cannot change what a person approves. */
@@ -165,6 +164,16 @@ export class Requests {
     this.doubted.delete(id);
     this.waiting.get(id)?.(undefined);
   }
+}
+
+/**
+ * Whether Claude Code, left to itself, might run what a chat turn must ask about: in plan mode, in a mode chosen
+ * at the desk, or because the `allowed-tools` of a command or skill grant it for the rest of the turn.
+ */
+function mightNotAsk({ policy, command, skilled }: Turn, { permission_mode: mode }: Hook): boolean {
+  if (!policy) return false;
+  if (policy === 'auto') return mode !== 'auto' && mode !== 'default';
+  return mode !== 'default' || Boolean(command || skilled);
 }
 
 /** For a question or a plan, Claude Code ignores an `allow` that has no `updatedInput`. */

@@ -13,6 +13,8 @@ export interface Turn {
   /** Absent for a turn at the desk. */
   policy?: Policy['kind'];
   command?: string;
+  /** The agent has loaded a skill by itself. */
+  skilled?: boolean;
   /** Claude Code's own id for the latest prompt of this turn. */
   promptId?: string;
   /** The text of each stop so far. */
