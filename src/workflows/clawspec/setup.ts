@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { chatWords } from '../../../cards/chat.ts';
 import { changeWords } from '../../../cards/clawspec/change.ts';
 import { proposedCard, setupWords, usingCard, workspaceCard } from '../../../cards/clawspec/setup.ts';
