@@ -31,7 +31,14 @@ function connect(token: string, screen?: Screen): void {
     }
     screen?.apply(update);
   };
+  // A device that has slept may hold a connection that is dead and does not know it.
+  document.onvisibilitychange = () => {
+    if (document.hidden) return;
+    Object.assign(socket, { onclose: null, onmessage: null }).close();
+    connect(token, screen);
+  };
   socket.onclose = async () => {
+    document.onvisibilitychange = null;
     screen?.connected(false);
     // A browser does not say why a WebSocket was refused.
     const error = await api.call('token').catch((failure) => failure);

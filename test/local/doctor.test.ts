@@ -1,0 +1,67 @@
+import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFiles } from '../support/sandbox.ts';
+import { expect, test } from '../support/test.ts';
+
+const NO_APP = { FEISHU_APP_ID: undefined, FEISHU_APP_SECRET: undefined };
+
+function addProgram(folder, name, script) {
+  chmodSync(join(writeFiles(folder, { [name]: `#!/bin/sh\n${script}\n` }), name), 0o755);
+}
+
+test('a first start says where to chat, how to connect Feishu and what to install', async ({
+  stoppedBot: bot,
+  sandbox,
+}) => {
+  const bin = join(sandbox.root, 'bare');
+  addProgram(bin, 'dnf', 'exit 1');
+  addProgram(bin, 'codex', 'echo codex-cli 0.1.0');
+  await bot.start({ ...NO_APP, PATH: bin });
+
+  expect(bot.stdout).toMatch(/Local chat +http:\S+#token=.*larkmux setup/s);
+  await expect.poll(() => bot.stdout).toMatch(/tmux: Not installed.*\n +(sudo )?(dnf install -y|brew install) tmux/);
+  await expect
+    .poll(() => bot.stdout)
+    .toMatch(/Claude Code: Not installed.*\n +npm install -g @anthropic-ai\/claude-code/);
+  await expect.poll(() => bot.stdout).toMatch(/Codex 0\.1\.0: larkmux cannot drive this version/);
+});
+
+test('the doctor names each fault with the bot stopped and its settings wrong, and repairs only what is safe', async ({
+  stoppedBot: bot,
+  sandbox,
+}) => {
+  writeFiles(sandbox.root, { '.env': '\ufeffexport LARKMUX_PROGRESS_SECONDS = "soon"\r\n' });
+  writeFiles(sandbox.home, { '.claude/settings.json': '{"disableAllHooks":true}' });
+  writeFiles(sandbox.stateDir, { 'chats/one.json': '{"format":1,"da' });
+  chmodSync(sandbox.stateDir, 0o755);
+  const env = { LARKMUX_AGENTS: 'claude', FEISHU_APP_SECRET: 'not-the-secret' };
+
+  const { exitCode, stdout } = await bot.cli(['doctor'], { env });
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/✗ Settings: LARKMUX_PROGRESS_SECONDS is "soon"; expected a whole number/);
+  expect(stdout).toMatch(/✗ Claude Code \S+ Hooks are disabled.*\n.*disableAllHooks/);
+  expect(stdout).toMatch(/✗ Feishu app: .*FEISHU_APP_SECRET/);
+  expect(stdout).toMatch(/✗ State files: .*\n.*chats\/one\.json/);
+  expect(stdout).toMatch(/! Bot: Not running/);
+  expect(stdout).not.toContain('not-the-secret');
+  expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o755);
+
+  expect((await bot.cli(['doctor', '--fix'], { env })).stdout).toContain('✓ State files: repaired');
+  expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o700);
+  expect(readFileSync(join(sandbox.stateDir, 'chats/one.json'), 'utf8')).toBe('{"format":1,"da');
+});
+
+test('/doctor reports in the chat, and only an owner can have it repair', async ({ bot, chat, sandbox }) => {
+  await chat.ask('/allow @_user_1', { tone: 'done' }, { mention: ['bob'] });
+  chmodSync(sandbox.stateDir, 0o755);
+  const report = await chat.ask('/doctor', { button: '修复' }, { user: 'bob' });
+  for (const topic of ['tmux', 'Claude Code', 'Codex', 'OpenSpec', '飞书应用', '飞书连接', '磁盘'])
+    expect(report.text).toContain(`✓ ${topic}`);
+
+  await chat.ask('/doctor fix', '管理员', { user: 'bob' });
+  expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o755);
+  await chat.click(report, '修复');
+  await chat.next({ tone: 'done', text: /一切正常.*已修复/s });
+  expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o700);
+  expect(bot.running).toBe(true);
+});
