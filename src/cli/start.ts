@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 
 /** Stopping takes milliseconds. Whatever holds it up longer can be recovered from like a crash. */
@@ -8,6 +9,8 @@ export function register(program: Command): void {
     .command('start')
     .description('run the bot in the foreground')
     .action(async () => {
+      // By default V8 spends tens of megabytes on a throughput that a bot which mostly waits has no use for.
+      for (const flag of ['--semi-space-growth-factor=1', '--optimize-for-size']) setFlagsFromString(flag);
       const [{ loadConfig }, { createLog }, { startApp }] = await Promise.all([
         import('../config.ts'),
         import('../log.ts'),
