@@ -36,6 +36,7 @@ export interface Result extends Omit<Turn, 'phase'> {
 const Past = z.object({
   id: z.string(),
   at: z.number(),
+  project: z.string(),
   title: z.string(),
   ending: z.string(),
   /** The start of the answer or error. */
@@ -159,6 +160,7 @@ export class Results {
       this.lines(result.chat).append({
         id,
         at: result.endedAt,
+        project: result.project.path,
         title: excerpt(result.title, 500),
         ending: ending.kind,
         said: excerpt(said, 1000),
