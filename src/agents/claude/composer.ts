@@ -2,15 +2,20 @@ import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Input } from '../../tmux/tmux.ts';
 import type { Prompt } from '../agent.ts';
+import { TITLE } from './home.ts';
 import type { Monitor } from './monitor.ts';
 import type { Parts } from './parts.ts';
 import { noteOf } from './program.ts';
-import { ENTER } from './terminal.ts';
+import type { Turn } from './state.ts';
+import { ENTER, isEmpty } from './terminal.ts';
 import { typing, visible } from './typing.ts';
 
 /** After this long, a screen that shows no work outweighs a status that says busy. */
 const TRUST_STATUS_MS = 3000;
 const RELOAD_MS = 5000;
+const CLEAR_MS = 20_000;
+const ESCAPE_MS = 1500;
+const REDRAW_MS = 1000;
 
 /** Types into Claude Code when it is free to listen, and never into anything but its input box. */
 export class Composer {
@@ -53,7 +58,7 @@ export class Composer {
   }
 
   /** Runs one of Claude Code's own commands that start no turn. */
-  builtIn(command: string, signal: AbortSignal): Promise<void> {
+  private builtIn(command: string, signal: AbortSignal): Promise<void> {
     return this.whenFree(signal, () => this.submit(this.inputs('', command)));
   }
 
@@ -71,6 +76,41 @@ export class Composer {
     const sent = await this.submit(this.inputs(visible(text)));
     if (!sent) turn.steering = false;
     return sent;
+  }
+
+  async clear(): Promise<void> {
+    const { file, spool, over } = this.parts;
+    const before = file.data.conversation;
+    await this.builtIn('clear', over);
+    const cleared = (): boolean => {
+      spool.drain();
+      return file.data.conversation !== before;
+    };
+    if (!(await this.until(cleared, CLEAR_MS))) throw new Error(`${TITLE} did not start a new conversation`);
+  }
+
+  /** Whether Esc brought the program back to an empty box. */
+  async escape(turn: Turn): Promise<boolean> {
+    const { file, program, terminal } = this.parts;
+    if (!(await this.until(() => turn.phase !== 'sent', ESCAPE_MS))) return false;
+    // The screen lags the hook, and may still show the prompt in the box.
+    const before = await terminal.until((screen) => screen.kind !== 'box' || screen.working, REDRAW_MS);
+    // The first may only close a menu, or leave vim's insert mode.
+    for (let presses = 0; presses < 2 && file.data.turn === turn; presses++) {
+      await terminal.press('Escape');
+      const idle = (): boolean => (program.status() ?? 'idle') === 'idle';
+      if (!(await terminal.until((screen) => screen.kind === 'box' && !screen.working && idle(), ESCAPE_MS))) continue;
+      // Before any output, Esc puts the prompt back in the box. A draft that was already there is somebody's own.
+      if (before && isEmpty(before)) await terminal.erase();
+      return true;
+    }
+    return file.data.turn !== turn;
+  }
+
+  private async until(holds: () => boolean, limitMs: number): Promise<boolean> {
+    const deadline = Date.now() + limitMs;
+    while (!holds() && Date.now() < deadline) await delay(10, undefined, { signal: this.parts.over });
+    return holds();
   }
 
   private async submit(inputs: Input[]): Promise<boolean> {

@@ -1,5 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { exitedAtStart, untrusted, unusable } from '../../../cards/agents.ts';
+import { untrusted } from '../../../cards/agents.ts';
 import type { AgentContext, Answer, Driver, Host, Launch, Policy, Prompt } from '../agent.ts';
 import { Composer } from './composer.ts';
 import { homeOf, TITLE } from './home.ts';
@@ -9,24 +8,17 @@ import { Monitor } from './monitor.ts';
 import type { Parts } from './parts.ts';
 import { noteOf, Program } from './program.ts';
 import { Requests, tryAgain } from './requests.ts';
+import { lastLines } from './screen.ts';
 import { Spool } from './spool.ts';
-import { type Flags, StateFile, type Turn } from './state.ts';
-import { isEmpty, Terminal } from './terminal.ts';
+import { Startup } from './startup.ts';
+import { type Flags, StateFile } from './state.ts';
+import { Terminal } from './terminal.ts';
 import { Turns } from './turns.ts';
-
-/** The input box has been up for this long and no hook has run: something we cannot read has disabled them. */
-const NO_HOOKS_MS = 15_000;
-const CLEAR_MS = 20_000;
-const ESCAPE_MS = 1500;
-const REDRAW_MS = 1000;
-const LAST_LINES = 12;
 
 const flagsOf = ({ model, policy }: { model?: string; policy: Policy }): Flags => ({
   model,
   auto: policy.kind === 'auto',
 });
-
-const lastLines = (text: string): string => text.split('\n').filter(Boolean).slice(-LAST_LINES).join('\n');
 
 /** Claude Code's terminal program in tmux: prompts go in as pastes, and all else comes back through hooks. */
 export class ClaudeDriver implements Driver {
@@ -35,9 +27,10 @@ export class ClaudeDriver implements Driver {
   private readonly parts: Parts;
   private readonly monitor: Monitor;
   private readonly composer: Composer;
-  private phase: 'new' | 'starting' | 'running' = 'new';
+  private readonly startup: Startup;
+  /** Hooks are only answered once what was spooled before them has been heard. */
+  private caughtUp = false;
   private sending?: { abandon: AbortController; done: Promise<unknown> };
-  private trusting?: Promise<void>;
   private ending?: Promise<void>;
 
   constructor(
@@ -75,6 +68,7 @@ export class ClaudeDriver implements Driver {
     this.parts = { launch, host, log, file, spool, program, terminal, requests, turns, over };
     this.monitor = new Monitor(this.parts);
     this.composer = new Composer(this.parts, this.monitor);
+    this.startup = new Startup(this.parts, this.monitor);
     this.terminal = {
       screen: () => context.tmux.capture(target),
       keys: async (keys) => {
@@ -93,17 +87,17 @@ export class ClaudeDriver implements Driver {
       if (pane && turn?.phase === 'sent' && pane.note !== noteOf(turn.id)) turns.unsent();
       // The session knows best which conversation is meant, unless it changed while the bot was down.
       if (!pane || pane.dead) file.data.conversation = undefined;
-      this.phase = 'starting';
       spool.watch();
       spool.drain();
       if (pane && !pane.dead) {
+        this.caughtUp = true;
         program.adopt(pane);
         this.monitor.lookAtScreen();
-        await this.ready();
-        return 'adopted';
+        if ((await this.startup.ready()) !== 'no conversation') return 'adopted';
       }
       turns.lastWords();
-      await this.run(flagsOf(launch));
+      await this.startup.launch(flagsOf(launch));
+      this.caughtUp = true;
       return 'launched';
     } catch (error) {
       if (!this.over.signal.aborted) await this.close();
@@ -133,14 +127,11 @@ export class ClaudeDriver implements Driver {
   }
 
   async answer(request: string, answer: Answer): Promise<void> {
-    const { file, requests, terminal, launch } = this.parts;
+    const { file, requests, launch } = this.parts;
     if (request !== file.data.dialog) requests.answer(request, answer);
     else if (!request.startsWith('trust')) await this.terminal.keys(answer.kind === 'deny' ? ['Escape'] : []);
-    else if (answer.kind !== 'allow') await this.end(untrusted(TITLE, launch.cwd));
-    else {
-      this.trusting ??= terminal.trust();
-      await this.trusting;
-    }
+    else if (answer.kind === 'allow') await this.startup.trust();
+    else await this.end(untrusted(TITLE, launch.cwd));
     this.monitor.wake();
   }
 
@@ -155,21 +146,14 @@ export class ClaudeDriver implements Driver {
     if (!turn || !program || (sending && !turn.policy)) return;
     // Esc leaves subagents and background commands running, and steered text waiting. A new process has none.
     const subagentAsks = requests.open().some((call) => call.subagent);
-    const escaped = !turn.background && !turn.lingers && !subagentAsks && (await this.escape(turn));
+    const escaped = !turn.background && !turn.lingers && !subagentAsks && (await this.composer.escape(turn));
     if (file.data.turn === turn) turns.end({ kind: 'stopped' });
     file.save();
     if (!escaped) await this.relaunch(program);
   }
 
-  async clear(): Promise<void> {
-    const { file, spool } = this.parts;
-    const before = file.data.conversation;
-    await this.composer.builtIn('clear', this.over.signal);
-    const cleared = (): boolean => {
-      spool.drain();
-      return file.data.conversation !== before;
-    };
-    if (!(await this.until(cleared, CLEAR_MS))) throw new Error(`${TITLE} did not start a new conversation`);
+  clear(): Promise<void> {
+    return this.composer.clear();
   }
 
   pid(): number | undefined {
@@ -202,7 +186,7 @@ export class ClaudeDriver implements Driver {
 
   /** What was spooled before a hook's call happened before it. */
   private catchUp(): void {
-    if (this.phase === 'new' || this.over.signal.aborted) throw tryAgain();
+    if (!this.caughtUp || this.over.signal.aborted) throw tryAgain();
     this.parts.spool.drain();
     this.parts.turns.lastEventAt = Date.now();
     this.monitor.wake();
@@ -221,78 +205,23 @@ export class ClaudeDriver implements Driver {
     await this.composer.prompt(prompt, signal);
   }
 
-  /** Whether Esc brought the program back to an empty box. */
-  private async escape(turn: Turn): Promise<boolean> {
-    const { file, program, terminal } = this.parts;
-    if (!(await this.until(() => turn.phase !== 'sent', ESCAPE_MS))) return false;
-    // The screen lags the hook, and may still show the prompt in the box.
-    const before = await terminal.until((screen) => screen.kind !== 'box' || screen.working, REDRAW_MS);
-    // The first may only close a menu, or leave vim's insert mode.
-    for (let presses = 0; presses < 2 && file.data.turn === turn; presses++) {
-      await terminal.press('Escape');
-      const idle = (): boolean => (program.status() ?? 'idle') === 'idle';
-      if (!(await terminal.until((screen) => screen.kind === 'box' && !screen.working && idle(), ESCAPE_MS))) continue;
-      // Before any output, Esc puts the prompt back in the box. A draft that was already there is somebody's own.
-      if (before && isEmpty(before)) await terminal.erase();
-      return true;
-    }
-    return file.data.turn !== turn;
-  }
-
   /** Launches again without a word to the session, unless that fails. */
   private async relaunch(flags: Flags): Promise<void> {
     this.parts.turns.countUsage();
     this.monitor.closeDialog();
-    await this.run({ model: flags.model, auto: flags.auto }).catch((error: Error) => this.lose(error.message));
-  }
-
-  private async run(flags: Flags, conversation?: 'new'): Promise<void> {
-    this.phase = 'starting';
-    this.trusting = undefined;
-    await this.parts.program.run(flags, conversation);
-    this.parts.turns.lastEventAt = Date.now();
-    if ((await this.ready()) === 'no conversation') await this.run(flags, 'new');
-  }
-
-  /** Waits for the first hook, while the monitor raises whatever dialogs come before it. */
-  private async ready(): Promise<'no conversation' | undefined> {
-    const { file, terminal } = this.parts;
-    this.monitor.screen = undefined;
-    this.monitor.wake(0);
-    for (let boxSince = Date.now(); !file.data.ready; ) {
-      await delay(file.data.dialog && !this.trusting ? 200 : 10);
-      this.over.signal.throwIfAborted();
-      const screen = this.phase === 'starting' ? this.monitor.screen : await terminal.read();
-      if (screen?.kind === 'exited' && screen.noConversation) return 'no conversation';
-      if (screen?.kind === 'exited' && !screen.bySignal) throw exitedAtStart(TITLE, lastLines(screen.text));
-      if (screen?.kind === 'exited' || this.phase !== 'starting') throw new Error(`${TITLE} was killed as it started`);
-      if (screen?.kind !== 'box') boxSince = Date.now();
-      if (Date.now() - boxSince > NO_HOOKS_MS) {
-        throw unusable(TITLE, { state: 'hooks-disabled', fix: 'disableAllHooks, allowManagedHooksOnly' });
-      }
-    }
-    if (file.data.dialog?.startsWith('trust')) this.monitor.closeDialog();
-    this.phase = 'running';
-    return undefined;
-  }
-
-  private async until(holds: () => boolean, limitMs: number): Promise<boolean> {
-    const deadline = Date.now() + limitMs;
-    while (!holds() && Date.now() < deadline) await delay(10, undefined, { signal: this.over.signal });
-    return holds();
+    await this.startup
+      .launch({ model: flags.model, auto: flags.auto })
+      .catch((error: Error) => this.lose(error.message));
   }
 
   private async died(): Promise<void> {
     const { spool, terminal, turns } = this.parts;
-    if (this.phase === 'starting' && !this.parts.file.data.ready) {
-      this.phase = 'new';
-      return;
-    }
+    if (this.startup.failedByDeath()) return;
     const screen = await terminal.read().catch(() => undefined);
     if (this.over.signal.aborted) return;
     spool.drain();
     turns.lastWords();
-    await this.lose(screen?.text ? lastLines(screen.text) : 'tmux has ended');
+    await this.lose(screen?.text ? lastLines(screen) : 'tmux has ended');
   }
 
   private async lose(detail: string): Promise<void> {

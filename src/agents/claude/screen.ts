@@ -46,9 +46,15 @@ export function readScreen(capture: string): Screen {
   const lines = styled.map((line) => stripAnsi(line));
   const text = lines.join('\n').trimEnd();
   if (!text) return { kind: 'blank', text };
-  const dead = /^Pane is dead \((status|signal)/.exec(text.slice(text.lastIndexOf('\n') + 1));
+  const dead = /^Pane is dead \((?:status (\d+)|signal)/.exec(text.slice(text.lastIndexOf('\n') + 1));
   if (dead) {
-    return { kind: 'exited', text, bySignal: dead[1] === 'signal', noConversation: /No conversation found/.test(text) };
+    // Claude Code catches some signals, and then exits with 128 plus their number.
+    return {
+      kind: 'exited',
+      text,
+      bySignal: Number(dead[1] ?? 128) >= 128,
+      noConversation: /No conversation found/.test(text),
+    };
   }
   const row = boxRow(lines);
   const end = lines.findIndex((line, index) => index > row && isRule(line));
@@ -73,6 +79,8 @@ export function readScreen(capture: string): Screen {
     aboutToExit: footer.includes('again to exit'),
   };
 }
+
+export const lastLines = ({ text }: Screen): string => text.split('\n').filter(Boolean).slice(-12).join('\n');
 
 function boxRow(lines: string[]): number {
   const row = lines.findLastIndex((line) => new RegExp(BOX_LINE).test(line));
