@@ -71,7 +71,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const channels = new Channels(feishu ? [web, feishu] : [web]);
   const chats = new Chats(store, config);
   const access = new Access(store, config);
-  const outbox = new Outbox(store, channels, chats, log);
+  const outbox = new Outbox(store, channels, chats, config.secrets, log);
   const router = new Router({ chats, access, outbox }, log);
   const inbox = new Inbox(store, router, log);
   const reception = new Reception({ chats, access, outbox, channels, inbox, router, log });

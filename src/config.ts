@@ -174,7 +174,8 @@ export function readConfig(
     port: settings.LARKMUX_PORT,
     publicUrl: settings.LARKMUX_PUBLIC_URL,
     logLevel: settings.LARKMUX_LOG_LEVEL,
-    secrets: secrets.filter((secret) => secret !== undefined),
+    // Hiding a made-up value of a few letters would garble ordinary words.
+    secrets: secrets.filter((secret): secret is string => secret !== undefined && secret.length >= 8),
     acpCommands: Object.fromEntries(
       Object.entries(all)
         .filter(([name]) => name.startsWith('LARKMUX_ACP_'))

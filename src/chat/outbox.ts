@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Card, card } from '../../cards/card.ts';
 import { undeliveredCard } from '../../cards/chat.ts';
 import type { Log } from '../log.ts';
+import { redact } from '../secrets.ts';
 import type { Collection } from '../store/collection.ts';
 import type { Marks } from '../store/marks.ts';
 import { digest, type Store } from '../store/store.ts';
@@ -41,6 +42,7 @@ export class Outbox {
     store: Store,
     private readonly channels: Channels,
     private readonly chats: Chats,
+    private readonly secrets: string[],
     private readonly log: Log,
   ) {
     this.pending = store.collection('outbox', Letter);
@@ -66,7 +68,8 @@ export class Outbox {
    * Makes the card named `key` read like this: a new message the first time, an edit after that, and nothing if it
    * already does. So a step that is repeated after a crash sends nothing twice. A change re-arms the card's buttons.
    */
-  show(key: string, address: Address, content: Card): void {
+  show(key: string, address: Address, wanted: Card): void {
+    const content = this.redacted(wanted);
     const letter = this.letter(digest(key));
     if (!letter) this.post(this.compose(key, address, content));
     else if (JSON.stringify(letter.card) !== JSON.stringify(content)) {
@@ -77,7 +80,7 @@ export class Outbox {
   /** Sends a card or, with `file`, that file, unless `key` has been sent before. The file must stay until it has gone. */
   once(key: string, address: Address, content: Card | { path: string; name: string }): void {
     if (this.has(key)) return;
-    if ('title' in content) this.post(this.compose(key, address, content));
+    if ('title' in content) this.show(key, address, content);
     else this.post({ ...this.compose(key, address, card('neutral', content.name, [])), file: content });
   }
 
@@ -121,6 +124,11 @@ export class Outbox {
     // An edit that is on its way could land after that reply, so then the message is edited again.
     if (slot && page && !this.waiting.has(letter.id)) slot.shows = fingerprint(page);
     this.post(letter);
+  }
+
+  /** An agent may have read the bot's own settings. */
+  private redacted(content: Card): Card {
+    return JSON.parse(redact(this.secrets, JSON.stringify(content))) as Card;
   }
 
   private compose(key: string, address: Address, content: Card): Letter {

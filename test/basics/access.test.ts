@@ -73,4 +73,7 @@ test('other chats are ignored, and the app secret reaches no agent, log or state
   const everything = [answer.text, ...bot.log, ...stored.filter(existsSync).map((path) => readFileSync(path, 'utf8'))];
   expect(everything.join('\n')).not.toContain(feishu.appSecret);
   expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o700);
+
+  await bot.start();
+  await chat.turn(`@@say I found ${feishu.appSecret}`, 'I found [secret]');
 });
