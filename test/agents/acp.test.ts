@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Refusal } from '../../cards/wording.ts';
 import { acpAgents } from '../../src/agents/acp/index.ts';
 import { CLIS, writeFiles } from '../support/sandbox.ts';
 import { takeSeat } from './seat.ts';
@@ -25,6 +26,10 @@ test('a program that is missing is named, not downloaded', async () => {
 
 test('a program that exits at once is reported with its last words', async () => {
   await expect(startAs('broken', { broken: `sh -c 'echo no licence >&2'` })).rejects.toThrow('no licence');
+});
+
+test('a program that is killed as it starts is worth another try', async () => {
+  await expect(startAs('doomed', { doomed: `sh -c 'kill -KILL $$'` })).rejects.not.toBeInstanceOf(Refusal);
 });
 
 test('an added agent that starts in a mode that never asks is made to ask, and can change its model', async () => {

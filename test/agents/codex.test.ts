@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { Refusal } from '../../cards/wording.ts';
 import { unwrap } from '../../src/agents/codex/calls.ts';
 import { codexAgent } from '../../src/agents/codex/index.ts';
 import { shellWord } from '../../src/tmux/syntax.ts';
@@ -42,13 +44,13 @@ describe('Codex', () => {
   test('reads without asking or a snapshot, even when read-only', async () => {
     for (const kind of ['ask', 'read-only']) {
       expect((await seat.turn('@@bash cat README.md', { policy: { kind } })).text).toContain('sells tea');
-      expect([seat.all('request'), seat.snapshots]).toEqual([[], 0]);
+      expect([seat.all('request'), seat.snapshotted]).toEqual([[], false]);
     }
   });
 
   test('under auto, writes in the project after a snapshot, and asks to leave it', async () => {
     await seat.send('@@bash touch inside ;; @@escalate touch ../outside', { policy: { kind: 'auto' } });
-    expect(seat.snapshots).toBe(1);
+    expect(seat.snapshotted).toBe(true);
     expect((await seat.answer({ kind: 'deny' })).call.detail).toBe('touch ../outside');
     await seat.outcome();
     expect([seat.read('inside'), seat.read('../outside')]).toEqual(['', undefined]);
@@ -97,6 +99,7 @@ describe('Codex', () => {
     expect(await seat.agent.commands(seat.project)).toMatchObject([{ name: 'gsd-brew', description: 'Brews' }]);
     expect((await seat.turn('oolong', { command: 'gsd-brew' })).text).toBe('ECHO: $gsd-brew oolong');
     expect(seat.shown('$gsd-brew')).toContain('Warm the pot first.');
+    expect(seat.shown('$gsd-brew')).toContain('openspec-propose');
   });
 
   test('names a refused key while it retries, and tells passing faults from lasting ones', async () => {
@@ -214,7 +217,7 @@ describe('Codex', () => {
     await seat.turn('@@bash touch ruled notes/kept', { policy: { kind: 'folder', path: seat.path('notes') } });
     expect([seat.read('ruled'), seat.read('notes/kept')]).toEqual([undefined, '']);
     await seat.turn('@@bash touch ruled');
-    expect([seat.read('ruled'), seat.snapshots]).toEqual(['', 1]);
+    expect([seat.read('ruled'), seat.snapshotted]).toEqual(['', true]);
     await seat.send('@@write unruled x');
     await seat.answer({ kind: 'deny' });
     await seat.outcome();
@@ -244,6 +247,14 @@ describe('Codex', () => {
     await seat.turn('@@bash touch loose notes/tight', { policy: { kind: 'folder', path: seat.path('notes') } });
     expect([seat.read('loose'), seat.read('notes/tight')]).toEqual([undefined, '']);
     expect(readFileSync(configPath(), 'utf8')).not.toContain('trust_level');
+  });
+
+  test('being killed as it starts is a fault worth another try', async () => {
+    await seat.driver.close();
+    const starting = seat.start().catch((error) => error);
+    while (!seat.driver.pid()) await setImmediate();
+    signal(seat.driver.pid());
+    expect(await starting).toSatisfy((error) => error instanceof Error && !(error instanceof Refusal));
   });
 
   test('names what is wrong with an installation', async () => {

@@ -39,7 +39,7 @@ export async function takeSeat(name) {
     },
     gate: (call) => judge(seat.policy, call, { project, covers: async () => true }),
     async beforeWrite() {
-      seat.snapshots++;
+      seat.snapshotted = true;
     },
   };
 
@@ -51,7 +51,7 @@ export async function takeSeat(name) {
     model: { claude: sandbox.claude, codex: sandbox.codex, gemini }[name],
     /** Since the last prompt. */
     events: [],
-    snapshots: 0,
+    snapshotted: false,
     policy: ASK,
     driver: undefined,
     conversation: undefined,
@@ -65,7 +65,7 @@ export async function takeSeat(name) {
 
     async send(text, more = {}) {
       const prompt = { turn: randomUUID(), text, images: [], policy: ASK, ...more };
-      Object.assign(seat, { events: [], snapshots: 0, policy: prompt.policy, prompt });
+      Object.assign(seat, { events: [], snapshotted: false, policy: prompt.policy, prompt });
       await seat.driver.prompt(prompt);
     },
 

@@ -28,7 +28,7 @@ export function toolCall(update: acp.ToolCallUpdate, cwd: string): ToolCall {
   return {
     id: update.toolCallId,
     // A saved rule for any other tool goes by its name, so a bare kind would cover them all.
-    name: update.name ?? (kind === 'other' ? update.title : update.kind) ?? 'tool',
+    name: update.name ?? (kind === 'other' ? update.title : kind === 'command' ? 'shell' : update.kind) ?? 'tool',
     kind,
     detail: subject || [update.title, input].filter(Boolean).join('\n'),
     paths,

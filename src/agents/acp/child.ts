@@ -16,6 +16,8 @@ export interface Child {
   pid?: number;
   /** Closes when the program exits. */
   connection: acp.ClientConnection;
+  /** Resolves when it has exited: true if a SIGKILL ended it. */
+  killed: Promise<boolean>;
   /** The end of what it wrote to standard error. */
   lastWords(): string;
 }
@@ -50,5 +52,8 @@ export async function startChild(program: AcpProgram, launch: Launch, handlers: 
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
   // Its children may hold its output open after it has gone.
   child.once('exit', () => connection.close());
-  return { pid: child.pid, connection, lastWords: () => stripAnsi(errors).trim() };
+  const killed = new Promise<boolean>((resolve) =>
+    child.once('exit', (_, signal) => resolve(signal === 'SIGKILL')).once('error', () => resolve(false)),
+  );
+  return { pid: child.pid, connection, killed, lastWords: () => stripAnsi(errors).trim() };
 }

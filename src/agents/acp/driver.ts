@@ -36,14 +36,17 @@ export class AcpDriver implements Driver {
   async start(): Promise<'launched'> {
     const spawned = this.spawn();
     this.spawning = spawned.catch(() => {});
-    const { connection, lastWords } = await spawned;
+    const { connection, killed, lastWords } = await spawned;
     try {
       const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: 'larkmux', version: '1' } };
       const answer = await connection.agent.request<acp.InitializeResponse>('initialize', hello);
       this.capabilities = answer.agentCapabilities ?? {};
       await this.use((await this.load(connection.agent)) ?? (await Conversation.create(connection.agent, this.launch)));
     } catch (error) {
+      const gone = !this.alive;
       await this.end();
+      // Worth another try, unlike an exit of its own accord.
+      if (gone && (await killed)) throw error;
       const { title, argv } = this.program;
       if (needsLogin(error)) throw unusable(title, { state: 'logged-out', fix: `${argv[0]} (${errorText(error)})` });
       throw exitedAtStart(title, `${lastWords()}\n${errorText(error)}`.trim());

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type * as acp from '@agentclientprotocol/sdk';
 import type { Answer, Host, Outcome } from '../agent.ts';
 import { textOf, toolCall } from './calls.ts';
@@ -31,6 +32,8 @@ export class Turn {
   async run(prompt: acp.ContentBlock[], send: Send): Promise<Outcome> {
     try {
       const { stopReason, usage } = await send(prompt);
+      // The SDK can hand over the response before the updates that came just ahead of it.
+      await nextTick();
       if (usage) {
         const tokens = { input: usage.inputTokens, output: usage.outputTokens, cached: usage.cachedReadTokens ?? 0 };
         this.host.emit({ type: 'usage', turn: this.id, tokens });

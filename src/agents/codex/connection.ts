@@ -5,6 +5,7 @@ import { prepare } from './prompt.ts';
 import type { Notification, ServerRequest } from './protocol.ts';
 import { Requests } from './requests.ts';
 import type { Rpc } from './rpc.ts';
+import { writesUnasked } from './settings.ts';
 import { Threads } from './threads.ts';
 import { Turns } from './turns.ts';
 
@@ -92,12 +93,13 @@ export class Connection {
     };
     await Promise.all(turns.map(stop));
     const signal = AbortSignal.timeout(SETTLE_MS);
-    while (running && this.turns.running === running) await this.turns.changed(signal);
+    while (running && this.turns.running === running && this.rpc.open) await this.turns.changed(signal);
   }
 
   close(): void {
     this.abandon();
     this.rpc.close();
+    this.turns.release();
   }
 
   private abandon(): void {
@@ -132,6 +134,9 @@ export class Connection {
     else if (method === 'thread/started') await this.threads.follow(params.thread.id);
     else if (method !== 'thread/status/changed') this.turns.notified(notification);
     else if (params.status.type === 'active') await this.threads.follow(params.threadId);
+    // A turn typed at the desk cannot be held for its snapshot, but a model takes longer to start writing.
+    const begun = method === 'item/started' && params.item.type === 'userMessage';
+    if (begun && writesUnasked(this.threads.policy, false)) await this.parts.host.beforeWrite();
   }
 
   private logged(work: Promise<void>): void {

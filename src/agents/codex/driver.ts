@@ -2,7 +2,7 @@ import { unusable } from '../../../cards/agents.ts';
 import type { AgentContext, Answer, Driver, Host, Launch, Prompt } from '../agent.ts';
 import { Connection } from './connection.ts';
 import { Memory } from './memory.ts';
-import { hasProfile, LOGGED_OUT, loggedOut, TITLE } from './program.ts';
+import { hasProfile, healthOf, LOGGED_OUT, loggedOut, TITLE } from './program.ts';
 import { loadSkills } from './prompt.ts';
 import type { Rpc } from './rpc.ts';
 import { Server } from './server.ts';
@@ -95,6 +95,8 @@ export class CodexDriver implements Driver {
     const ownProfile = hasProfile(env);
     this.memory.note({ ready: false, ownProfile });
     const connection = this.connect(await this.server.start(serverSettings(dir, ownProfile), this.life.signal));
+    const health = healthOf(connection.rpc.userAgent);
+    if (health.state !== 'ready') throw unusable(TITLE, health);
     if (await loggedOut((method, params) => connection.rpc.call(method, params))) throw unusable(TITLE, LOGGED_OUT);
     await loadSkills(connection.rpc, this.launch.cwd);
     await connection.threads.open();

@@ -27,7 +27,12 @@ export async function checkVersion(env: Env): Promise<AgentHealth> {
   const codex = findProgram('codex', env);
   if (!codex) return MISSING;
   const { stdout } = await execa(codex, ['--version'], { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false });
-  const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+  return healthOf(stdout);
+}
+
+/** From any text that names the version first. */
+export function healthOf(text: string): AgentHealth {
+  const version = /\d+\.\d+\.\d+/.exec(text)?.[0];
   const supported = version && version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0;
   return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: INSTALL };
 }

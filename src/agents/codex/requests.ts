@@ -10,6 +10,9 @@ interface Translated {
   result(answer: Answer): object;
 }
 
+/** Codex's reason for any command that tried to write. On a card it would read as an error. */
+const STOPPED_BY_SANDBOX = 'command failed; retry without sandbox?';
+
 /** What the server waits on a person for. The TUI shows the same requests, and either side can answer. */
 export class Requests {
   private readonly open = new Map<string, Translated & { rpcId: RpcId }>();
@@ -78,11 +81,12 @@ export class Requests {
 
 function translate(request: ServerRequest, calls: Map<string, ToolCall>, project: string): Translated {
   const { method, params } = request;
+  const reason = ('reason' in params && params.reason !== STOPPED_BY_SANDBOX && params.reason) || undefined;
   const other = (name: string, detail: string): ToolCall => {
     return { id: 'itemId' in params ? params.itemId : String(request.id), name, kind: 'other', detail, paths: [] };
   };
   const permission = (call: ToolCall, yes: object, no: object): Translated => ({
-    ask: { kind: 'permission', call, reason: ('reason' in params && params.reason) || undefined },
+    ask: { kind: 'permission', call, reason },
     result: (answer) => (answer.kind === 'allow' ? yes : no),
   });
   const decision = (call: ToolCall): Translated => permission(call, { decision: 'accept' }, { decision: 'decline' });

@@ -26,6 +26,8 @@ const TIMEOUT_MS = 60_000;
 /** JSON-RPC with the app-server, over a WebSocket on its Unix socket. */
 export class Rpc {
   listener?: Listener;
+  /** Includes the server's version. */
+  userAgent = '';
   private readonly waiting = new Map<RpcId, (result: unknown, error?: Error) => void>();
   private calls = 0;
 
@@ -51,7 +53,11 @@ export class Rpc {
     });
     const rpc = new Rpc(socket);
     await once(socket, 'open');
-    await rpc.call('initialize', INITIALIZE);
+    const hello = await rpc.call<{ userAgent: string }>('initialize', INITIALIZE).catch((error) => {
+      rpc.close();
+      throw error;
+    });
+    rpc.userAgent = hello.userAgent;
     rpc.send({ method: 'initialized' });
     return rpc;
   }

@@ -59,7 +59,12 @@ export class Server {
       await delay(10, undefined, { signal });
     }
     const health = await checkVersion(this.launch.env);
-    throw health.state === 'ready' ? exitedAtStart(TITLE, await this.lastWords()) : unusable(TITLE, health);
+    if (health.state !== 'ready') throw unusable(TITLE, health);
+    const screen = await this.lastWords();
+    // Only an exit of its own accord would happen again. One that was killed is worth another try.
+    throw /Pane is dead \(status/.test(screen)
+      ? exitedAtStart(TITLE, screen)
+      : new Error(`Codex ended as it started\n${screen}`);
   }
 
   /** Names the thread that the TUI opens from now on. */
@@ -73,8 +78,9 @@ export class Server {
     const args = [this.threadFile, `unix://${this.socket}`, tmux.socketPath, sessionName(this.launch.name)];
     const reopen = async (pane: Pane | undefined): Promise<Pane> => {
       if (pane && !afresh && !pane.dead && isRunning(pane.pid)) return pane;
-      if (pane) await tmux.killWindow(this.tuiWindow);
-      return tmux.openWindow(this.tuiWindow, this.program(TUI_SCRIPT, args));
+      const program = this.program(TUI_SCRIPT, args);
+      const exists = await tmux.pane(this.tuiWindow);
+      return exists ? tmux.respawn(this.tuiWindow, program) : tmux.openWindow(this.tuiWindow, program);
     };
     this.tui = this.tui.then(reopen).catch((error) => void log.warn({ err: error }, 'could not open the Codex TUI'));
   }

@@ -47,6 +47,11 @@ export class Turns {
     await once(this.changes, 'change', { signal });
   }
 
+  /** Nothing more will be heard, so nobody should wait for it. */
+  release(): void {
+    this.changes.emit('change');
+  }
+
   replay(turn: Turn): void {
     this.running = { id: turn.id, message: { text: '' } };
     this.changes.emit('change');

@@ -59,7 +59,7 @@ async function handle(req, res, requests) {
     res.write(`data: ${JSON.stringify(chunk(part, finishReason))}\n\n`);
   };
 
-  for (const { name, arg } of remainingSteps(request.prompt, request)) {
+  for (const { name, arg } of remainingSteps(request.prompt, request, true)) {
     const [, first, rest] = /^(\S*)\s*([\s\S]*)$/.exec(arg);
     if (name === 'http') return sendJson(Number(arg), { error: { code: Number(arg), message: `stub error ${arg}` } });
     if (name === 'bash' || name === 'write') {
