@@ -8,6 +8,7 @@ import { unquote } from '../../chat/parse.ts';
 import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
 import { answeredNo, git } from '../../projects/git.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
+import { redact } from '../../secrets.ts';
 import { digest } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 import type { Restores } from './restores.ts';
@@ -79,7 +80,7 @@ export function browseWorkflow({ config, store, outbox, snapshots }: Services, r
       snapshots.changes(project.path, span),
       snapshots.diff(project.path, span),
     ]);
-    const patch = config.secrets.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), raw);
+    const patch = redact(config.secrets, raw);
     const bytes = Buffer.byteLength(patch);
     if (bytes > FILE_BYTES) throw fileWords.refusal((t) => t.large('diff', fileSize(bytes), fileSize(FILE_BYTES)));
     ctx.reply(diffCard(ctx.lang, { id, title, changes, patch: bytes > INLINE_DIFF_BYTES ? undefined : patch }));

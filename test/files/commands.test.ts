@@ -1,0 +1,120 @@
+import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFiles } from '../support/sandbox.ts';
+import { inShop } from '../support/shop.ts';
+import { expect, test } from '../support/test.ts';
+
+const sentFile = (feishu, message) => feishu.resource(message.content.file_key).data.toString();
+const isFile = (message) => message.type === 'file';
+
+test("/diff shows a turn's changes, and /undo takes back the agent's alone and can be undone", async ({
+  bot,
+  chat,
+}) => {
+  const shop = await inShop(bot, chat, { files: { 'a.txt': 'one\n', 'mine.txt': 'mine\n' }, git: true });
+  const read = (name) => (existsSync(join(shop, name)) ? readFileSync(join(shop, name), 'utf8') : undefined);
+  await chat.ask('/undo', '还没有可以撤销');
+  await chat.ask('/mode bypass', { tone: 'done' });
+  await chat.turn(`@@write ${shop}/first.txt first`);
+  await chat.turn(`@@write ${shop}/新.txt hello ;; @@write ${shop}/clash.txt agent ;; @@bash echo two >> a.txt`);
+  await chat.turn('@@say nothing changed', 'nothing changed');
+  expect((await chat.ask('/diff', '+hello')).text).toContain('+two');
+
+  writeFiles(shop, { 'mine.txt': 'edited\n', 'clash.txt': 'person\n' });
+  const preview = await chat.ask('/undo', { button: '确认' });
+  expect(preview.text).toMatch(/新\.txt {2}删除[\s\S]*默认保持不动[\s\S]*a\.txt[\s\S]*冲突[\s\S]*clash\.txt/);
+  await bot.restart();
+  await chat.click(preview, '确认');
+  const undone = await chat.next({ tone: 'done', text: '已撤销' });
+  expect(['新.txt', 'a.txt', 'mine.txt', 'clash.txt'].map(read)).toEqual([
+    undefined,
+    'one\ntwo\n',
+    'edited\n',
+    'person\n',
+  ]);
+
+  await chat.click(await chat.ask('/undo', { button: '确认', text: '恢复' }), '确认');
+  await chat.next({ tone: 'done', text: '已恢复' });
+  expect(read('新.txt')).toContain('hello');
+
+  await chat.click(await chat.waitFor({ button: '撤销', text: '+hello' }), '撤销');
+  const stale = await chat.next({ button: '全部还原' });
+  writeFiles(shop, { '新.txt': 'now mine\n' });
+  await chat.click(stale, '全部还原');
+  await chat.click(await chat.next({ button: '全部还原', text: '又有变化' }), '全部还原');
+  await chat.next({ tone: 'done', text: '已撤销' });
+  expect(['新.txt', 'a.txt'].map(read)).toEqual(['now mine\n', 'one\n']);
+
+  await chat.click(undone, '再往前');
+  await chat.click(await chat.next({ button: '确认', text: 'first.txt' }), '确认');
+  await chat.next({ tone: 'done', text: 'first.txt' });
+  expect(read('first.txt')).toBeUndefined();
+});
+
+test('a large diff is attached, /undo waits for running work, and a failed restore can be retried', async ({
+  bot,
+  chat,
+  feishu,
+}) => {
+  const shop = await inShop(bot, chat);
+  await chat.ask('/mode bypass', { tone: 'done' });
+  await chat.turn(`@@bash mkdir d && seq 9000 > d/rows.txt && echo ${feishu.appSecret} > key`);
+  const patch = sentFile(feishu, await chat.ask('/diff', isFile));
+  expect(patch).toContain('+9000\n');
+  expect(patch).not.toContain(feishu.appSecret);
+
+  await chat.ask('@@sleep 100000', { button: '停止' });
+  await chat.ask('/undo', '还有任务在执行');
+  await chat.ask('/stop', '已停止');
+
+  // Permissions do not stop root.
+  if (process.getuid?.() === 0) return;
+  chmodSync(join(shop, 'd'), 0o555);
+  await chat.click(await chat.ask('/undo', { button: '全部还原' }), '全部还原');
+  const failed = await chat.next({ tone: 'failed', text: 'rows.txt' });
+  chmodSync(join(shop, 'd'), 0o755);
+  await chat.click(failed, '重试');
+  await chat.click(await chat.next({ button: '全部还原' }), '全部还原');
+  await chat.next({ tone: 'done', text: '已撤销' });
+  expect(existsSync(join(shop, 'd'))).toBe(false);
+});
+
+test('/ls, /file and /log answer without the model, and only from inside the project', async ({
+  bot,
+  chat,
+  feishu,
+  claude,
+  sandbox,
+}) => {
+  const files = {
+    'docs/我的 说明.md': '你好',
+    empty: '',
+    'big.bin': 'x'.repeat(31 * 2 ** 20),
+    '.env': feishu.appSecret,
+  };
+  const shop = await inShop(bot, chat, { files: { 'README.md': 'hi' }, git: true });
+  writeFiles(shop, files);
+  symlinkSync(sandbox.home, join(shop, 'out'));
+
+  const root = await chat.ask('/ls', 'README.md  2 B');
+  await chat.click(root, '打开', { form: { entry: 'docs/' } });
+  await chat.next('我的 说明.md');
+  expect(sentFile(feishu, await chat.ask('/file “docs\\我的 说明.md”', isFile))).toBe('你好');
+  const refused = [
+    ['/file ../.larkmux/format.json', '不在项目里'],
+    ['/file out/.gitconfig', '不在项目里'],
+    ['/ls out', '不在项目里'],
+    ['/file nothing.txt', '项目里没有'],
+    ['/file empty', '空文件'],
+    ['/file big.bin', '31.0 MB'],
+    ['/file .env', '密钥'],
+    ['/log --all', '条数'],
+  ];
+  for (const [typed, reason] of refused) await chat.ask(typed, reason);
+  expect(chat.messages(isFile)).toHaveLength(1);
+
+  await chat.ask('/log ５', 'Tester');
+  await chat.ask('/project plain', { tone: 'done' });
+  await chat.ask('/log', '还没有 git 提交');
+  expect(claude.requests.filter(({ kind }) => kind === 'main')).toEqual([]);
+});
