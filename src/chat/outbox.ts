@@ -33,9 +33,9 @@ export class Outbox {
   private readonly pending: Collection<Letter>;
   private readonly sent: Collection<Letter>;
   private readonly byMessage: Marks;
-  /** Letters that the chat has not caught up with, oldest first. */
+  /** Letters that the chat has not caught up with. */
   private readonly waiting = new Map<string, Letter>();
-  private readonly queues = new Map<ChatId, Letter[]>();
+  private readonly queues = new Map<ChatId, Set<Letter>>();
   private order = Date.now();
 
   constructor(
@@ -52,7 +52,7 @@ export class Outbox {
 
   /** Takes up what an earlier process left unsent. */
   start(): void {
-    for (const letter of this.pending.all().sort((a, b) => a.order - b.order)) {
+    for (const letter of this.pending.all()) {
       // A create may have been tried with an earlier revision, which is then what its uuid stands for.
       const changed = letter.revision > 0 || letter.uses.length > 0;
       for (const slot of letter.slots) if (changed) slot.shows = '';
@@ -136,8 +136,10 @@ export class Outbox {
     return { id: digest(key), ...address, order: 0, card: content, revision: 0, uses: [], slots };
   }
 
+  /** A waiting card keeps its place while it shows progress, but an outcome never overtakes what came before it. */
   private post(letter: Letter): void {
-    if (!this.waiting.has(letter.id)) letter.order = this.order++;
+    const { tone } = letter.card.title;
+    if (!this.waiting.has(letter.id) || tone === 'done' || tone === 'failed') letter.order = this.order++;
     this.keep(() => this.pending.put(letter.id, letter));
     this.enqueue(letter);
   }
@@ -152,42 +154,45 @@ export class Outbox {
   }
 
   private enqueue(letter: Letter): void {
-    const channel = this.channels.find(letter.chat);
-    if (this.waiting.has(letter.id)) return;
-    this.waiting.set(letter.id, letter);
+    const { id, chat } = letter;
+    const channel = this.channels.find(chat);
+    this.waiting.set(id, letter);
     if (!channel) return;
-    const queue = this.queues.get(letter.chat) ?? [];
-    this.queues.set(letter.chat, queue);
-    if (queue.push(letter) === 1) queueMicrotask(() => void this.drain(channel, letter.chat, queue));
+    const queue = this.queues.get(chat) ?? new Set();
+    if (!this.queues.has(chat)) queueMicrotask(() => void this.drain(channel, chat, queue));
+    this.queues.set(chat, queue.add(letter));
   }
 
-  private async drain(channel: Channel, chat: ChatId, queue: Letter[]): Promise<void> {
-    for (let letter = queue[0], failures = 0; letter; letter = queue[0]) {
+  private async drain(channel: Channel, chat: ChatId, queue: Set<Letter>): Promise<void> {
+    for (let failures = 0; queue.size > 0; ) {
+      const letter = [...queue].reduce((first, other) => (other.order < first.order ? other : first));
       try {
         const call = this.nextCall(channel, letter);
         await call?.();
         failures = 0;
-        if (!call) this.retire(queue, 1);
+        if (!call) this.retire(queue, [letter]);
       } catch (err) {
         const known = err instanceof DeliveryError ? err : undefined;
         const remedy = known?.remedy ?? (failures < UNKNOWN_ERROR_TRIES ? 'retry' : 'give-up');
         this.log.warn({ err, chat, remedy }, 'delivery failed');
         if (remedy === 'retry')
           await sleep(known?.waitMs ?? Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
-        else if (remedy === 'drop-chat') this.retire(queue, queue.length);
+        else if (remedy === 'drop-chat') this.retire(queue, [...queue]);
         else {
           const notice = undeliveredCard(this.chats.get(chat).lang, letter.card.title.text, err);
           if (letter.about !== UNDELIVERED)
             this.once(`${letter.id}/${UNDELIVERED}`, { chat, about: UNDELIVERED }, notice);
-          this.retire(queue, 1);
+          this.retire(queue, [letter]);
+          failures = 0;
         }
       }
     }
     this.queues.delete(chat);
   }
 
-  private retire(queue: Letter[], count: number): void {
-    for (const letter of queue.splice(0, count)) {
+  private retire(queue: Set<Letter>, letters: Letter[]): void {
+    for (const letter of letters) {
+      queue.delete(letter);
       this.keep(() => this.pending.move(letter.id, this.sent));
       this.waiting.delete(letter.id);
     }
