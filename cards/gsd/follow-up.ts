@@ -115,7 +115,7 @@ export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pi
   return {
     content: [
       ...others.map((offer) => row(line(offer), button(offer))),
-      note([t.next(spell(first)), first.fresh && t.fresh].filter(Boolean).join('\n')),
+      note([t.next(line(first)), first.fresh && t.fresh].filter(Boolean).join('\n')),
     ],
     actions: [button(first, 'primary')],
   };

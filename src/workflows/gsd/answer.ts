@@ -24,8 +24,9 @@ const MOST_OFFERS = 6;
 const MOST_CHOICES = 8;
 
 const NEXT_UP = /^[#*\s]*(?:▶\S?\s*(?:next up|下一步|接下来)|next up\b)/i;
-const CHECKPOINT = /^[#*║│\s]*(?:CHECKPOINT\b|检查点\s*[:：])|^#+\s*Checkpoint\s*:/;
+const CHECKPOINT = /^[#*║│\s]*(?:CHECKPOINT(?:\s*[:：]| REACHED)|检查点\s*[:：])|^#+\s*Checkpoint\s*:/;
 const ERROR = /^[#║│]+\s*(?:ERROR|错误)\s*(?:[║│]|$)/;
+const RECOMMENDED = /←\s*(?:recommended|推荐)/i;
 const CLEAR = /\/clear\b/;
 const COMMAND =
   /`([/$]gsd[:\- ][^`]+)`|(?<![\w/.`-])([/$]gsd[:-][a-z].*?)(?=\s+[—–→#(-]\s|\s*[—（，。；|`]|\*\*|\s\(|[.,;]?\s*$)/g;
@@ -61,7 +62,8 @@ function listedOffers(lines: string[]): Offer[] {
 function offersIn(lines: string[]): Offer[] {
   const fresh = lines.some((line) => CLEAR.test(line));
   const offers = new Map<string, Offer>();
-  for (const line of lines) {
+  const recommended = lines.filter((line) => RECOMMENDED.test(line));
+  for (const line of [...recommended, ...lines]) {
     for (const match of line.matchAll(COMMAND)) {
       const call = parseCall((match[1] ?? match[2] ?? '').replace(/\$\{\w+\}/g, ''));
       const about = /^\**\s*[—–-]+\s*([^`;]+)/.exec(line.slice(match.index + match[0].length))?.[1]?.trim();

@@ -9,15 +9,23 @@ import { followUp, requireProject } from './follow-up.ts';
 import { Installer } from './install.ts';
 import { Overview } from './overview.ts';
 import { sendRoutes } from './send.ts';
-import { type Call, isGsdWord, parseCalls } from './spelling.ts';
+import { type Call, isGsdWord, isProse, parseCalls } from './spelling.ts';
 
 const Calls = z.array(z.object({ name: z.string(), args: z.string(), fresh: z.boolean().optional() }));
 
 export function gsdWorkflow(services: Services): Workflow {
   const { agents, conversations } = services;
   const overview = new Overview(services);
-  const installer = new Installer(services, (project) => overview.trust(project));
+  const installer = new Installer(services);
   const batches = new Batches(services);
+
+  /** A description can come with a screenshot or a quote, which reach the command as part of its arguments. */
+  async function submit(ctx: Context, { text, ...turn }: ReturnType<typeof turnFor>): Promise<void> {
+    const { message } = ctx;
+    if (message && (isProse(text) || message.attachments.length > 0))
+      await conversations.say(ctx, { ...message, text }, { turn: { ...turn, images: [] } });
+    else conversations.submit(ctx, { ...turn, text });
+  }
 
   async function perform(ctx: Context, calls: Call[]): Promise<void> {
     const { id, chat, lang, person, address } = ctx;
@@ -36,7 +44,7 @@ export function gsdWorkflow(services: Services): Workflow {
         ),
       );
     else if (unknown) ctx.reply(unknownCard(lang, project.path, unknown));
-    else if (only) conversations.submit(ctx, turnFor(catalog, only));
+    else if (only) await submit(ctx, turnFor(catalog, only));
     else batches.start({ cause: id, chat: chat.id, project, asker: person, replyTo: address.replyTo }, catalog, calls);
   }
 

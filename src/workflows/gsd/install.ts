@@ -39,10 +39,7 @@ function isPinned(installer: string): boolean {
 
 /** Puts the pinned GSD into a project, and runs the commands that waited for it. */
 export class Installer {
-  constructor(
-    private readonly services: Services,
-    private readonly onInstalled: (project: string) => void,
-  ) {}
+  constructor(private readonly services: Services) {}
 
   offer(ctx: Context): void {
     const view = this.view(ctx);
@@ -85,7 +82,6 @@ export class Installer {
 
   private async write(chat: Chat, { project }: InstallView): Promise<void> {
     await this.run(process.execPath, [await this.fetch(), `--${chat.agent}`, '--local'], project);
-    this.onInstalled(project);
     // Agents read their hooks when they start.
     const session = this.services.conversations.existing(chat);
     if (session?.state === 'idle') await session.sleep();

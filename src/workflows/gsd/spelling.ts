@@ -16,6 +16,9 @@ const MOST_CALLS = 50;
 
 export const isGsdWord = (word: string): boolean => PREFIX.test(word);
 
+/** Whether arguments describe something, as against giving only a phase and flags. */
+export const isProse = (args: string): boolean => /^[^-\d]/.test(args);
+
 /** Phones turn `--` into a dash, and Chinese keyboards widen digits. Only whole flags and numbers are put right. */
 const plainArguments = (args: string): string =>
   args

@@ -1,0 +1,104 @@
+import { readdirSync } from 'node:fs';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { spell } from '../../cards/gsd/follow-up.ts';
+import { matchProgress } from '../../src/sessions/patterns.ts';
+import { readAnswer } from '../../src/workflows/gsd/answer.ts';
+import { forReading } from '../../src/workflows/gsd/documents.ts';
+import { parseCalls } from '../../src/workflows/gsd/spelling.ts';
+import { output, PACKAGES, source, templates } from './templates.ts';
+
+const offered = (text) => readAnswer(text).offers.map(spell);
+
+describe.each(Object.keys(PACKAGES))('the templates of %s', (from) => {
+  test('each kind of checkpoint gives its choices', () => {
+    const choices = (kind) =>
+      readAnswer(output('references/checkpoints.md', `CHECKPOINT: ${kind}`, from)).checkpoint.choices;
+    expect(choices('Verification')).toEqual(['approved']);
+    expect(choices('Decision')).toEqual(['supabase', 'clerk', 'nextauth']);
+    expect(choices('Action')).toEqual(['done']);
+  });
+
+  test('every Next Up block that names a command gives a button, which clears the context if the block says so', () => {
+    const files = readdirSync(`${PACKAGES[from]}/workflows`).filter((name) => name.endsWith('.md'));
+    const blocks = files
+      .flatMap((name) => templates(`workflows/${name}`, from))
+      .flatMap((text) => /▶ Next Up(?![\s\S]*▶ Next Up)[\s\S]*\/gsd:[\s\S]*/.exec(text) ?? [])
+      .map((block) => block.replace(/\$?\{[^}]*\}|\[[^\]]*\]|<[^>]*>/g, '1'));
+    expect(blocks.length).toBeGreaterThan(20);
+    for (const block of blocks) {
+      const [first] = readAnswer(block).offers;
+      expect(first, block).toMatchObject({ name: /\/gsd:([a-z-]+)/.exec(block)[1], fresh: block.includes('/clear') });
+    }
+  });
+
+  test('alternatives keep their flags and lose their descriptions', () => {
+    expect(offered(output('workflows/plan-phase.md', 'Execute Phase {X}', from))).toEqual([
+      '/gsd:execute-phase 1',
+      '/gsd:plan-phase 1 --research',
+      '/gsd:review --phase 1 --all',
+      '/gsd:plan-phase 1 --reviews',
+    ]);
+  });
+});
+
+test.each([
+  ['### 检查点：需要验证\n\n购物车能加商品\n\n---\n\n**输入 `pass` 或描述问题所在。**', ['pass']],
+  ['### CHECKPOINT: 需要决定\n\n**→ 请选择：微信支付、支付宝 或 银联**', ['微信支付', '支付宝', '银联']],
+  ['## Checkpoint: decision\r\n\r\nSelect: option-a / option-b\r\n', ['option-a', 'option-b']],
+  ['### CHECKPOINT: Action Required\n\nPaste your API key', []],
+  ['[checkpoint] phase 1 wave 1/2 complete, 1/2 plans done', undefined],
+  ['I added a CHECKPOINT: line to the log.', undefined],
+  ['### CHECKPOINT: Verification Required\n⚡ Auto-approved\n## ▶ Next Up\n`/gsd-verify-work 1`', undefined],
+])('the choices in %j', (text, choices) => {
+  expect(readAnswer(text).checkpoint?.choices).toEqual(choices);
+});
+
+test('the recommended step comes first, and references and unfilled templates give no buttons', () => {
+  expect(offered(output('references/offer-next.md', 'start here: discuss'))[0]).toBe('/gsd:discuss-phase 2');
+  expect(offered('## ▶ 下一步\n\n先 `/clear`，然后：\n\n$gsd-plan-phase 2（规划支付）')).toEqual(['/gsd:plan-phase 2']);
+  expect(offered(source('workflows/help/modes/full.md'))).toEqual([]);
+  expect(offered('## ▶ Next Up\n`/gsd:plan-phase {X}`')).toEqual([]);
+  expect(offered('It is in .claude/commands/gsd-help.md. I did not run /gsd:undo here.')).toEqual([]);
+});
+
+test('banners and plan counts are picked out of what GSD prints', () => {
+  const heartbeat = '[checkpoint] phase 1 wave 1/2 plan 01-01 complete (1/3 plans done)';
+  expect(matchProgress(`### GSD ► EXECUTING WAVE 1\n${heartbeat}`)).toEqual({
+    stage: 'EXECUTING WAVE 1',
+    count: '1/3 plans',
+  });
+  expect(matchProgress('━━━━\n GSD ► VERIFYING\n━━━━\n**Plans:** 3/5 complete')).toEqual({
+    stage: 'VERIFYING',
+    count: 'Plans: 3/5',
+  });
+});
+
+test("a plan reads without GSD's tags, and keeps the code in it", () => {
+  const plan = forReading(
+    `${output('templates/phase-prompt.md', '<objective>')}\n\n\`\`\`xml\n<name>a</name>\n\`\`\`\nList<name>`,
+  );
+  expect(plan).toMatch(/^## Objective/);
+  expect(plan).toContain('### Task 1:');
+  expect(plan).toContain('**Verify:**');
+  expect(plan).not.toMatch(/<\/?(task|action|objective|files)|files_modified/);
+  expect(plan).toContain('```xml\n<name>a</name>\n```\nList<name>');
+});
+
+test('every way of typing a command means the same', () => {
+  const widen = (text) => text.replace(/[!-~]/g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0));
+  const typed = fc.record({
+    prefix: fc.constantFrom('/gsd:', '/gsd-', '/gsd ', '/gsd: ', '$gsd-', '/gsd\u3000'),
+    style: fc.constantFrom(String, widen, (text) => text.toUpperCase()),
+    args: fc.constantFrom('2.1 --gaps', '２．１ —gaps', '2.1\u0020——gaps'),
+    around: fc.constantFrom('', '`'),
+  });
+  const property = fc.property(typed, ({ prefix, style, args, around }) => {
+    const text = `${around}${style(`${prefix}plan-phase`)} ${args}${around}`;
+    expect(parseCalls(text)).toEqual([{ name: 'plan-phase', args: '2.1 --gaps' }]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+  expect(parseCalls('/gsd:quick 修一下，\n第二行 — 照旧')).toEqual([
+    { name: 'quick', args: '修一下，\n第二行 — 照旧' },
+  ]);
+});
