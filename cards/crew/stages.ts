@@ -2,7 +2,7 @@ import { type Card, card, type Intent, markdown, note, shortcut, text } from '..
 import { duration, excerpt } from '../common.ts';
 import type { Lang } from '../wording.ts';
 import { type SeatView, standIns } from './assign.ts';
-import { crewWords, type Verdict } from './words.ts';
+import { crewWords, type Role, type Verdict } from './words.ts';
 
 export interface StageView extends SeatView {
   status: 'done' | 'active' | 'pending';
@@ -19,7 +19,7 @@ const byline = (lang: Lang, { title, tookMs, conversation }: StageView): string 
     .filter(Boolean)
     .join(' · ');
 
-/** What a stage handed over. */
+/** What a stage handed over. `whole` shows the rest of a long file. */
 export function stageCard(lang: Lang, stage: StageView, whole: Intent, verdict?: Verdict): Card {
   const t = crewWords[lang];
   return card(
@@ -29,6 +29,9 @@ export function stageCard(lang: Lang, stage: StageView, whole: Intent, verdict?:
     [shortcut(t.whole, whole)],
   );
 }
+
+export const handoverCard = (lang: Lang, role: Role, content: string): Card =>
+  card('neutral', crewWords[lang].roles[role], [markdown(content), note(crewWords[lang].replyHint)]);
 
 export interface CrewView {
   title: string;
@@ -54,12 +57,14 @@ export function withStages(lang: Lang, plain: Card, { title, stages, verdict, ro
     rejected ? 'failed' : plain.title.tone,
     rejected ? `${t.rejected} · ${excerpt(title, 40)}` : plain.title.text,
     [
+      ...plain.content.filter(({ kind }) => kind === 'people'),
       verdict && text(t.verdict(t.verdicts[verdict], rounds)),
       ...stages.map((stage) =>
         text(`${name(stage)} · ${byline(lang, stage)}\n${excerpt(stage.result ?? '', 160)}`.trim()),
       ),
       missing && note(missing),
-      ...plain.content,
+      // A pipeline's last answer only says that a file was written.
+      ...plain.content.filter(({ kind }) => kind !== 'people' && (kind !== 'markdown' || stages.length === 1)),
     ],
     plain.actions,
   );

@@ -15,14 +15,14 @@ const cut = (text: string, bytes: number): string =>
   Buffer.byteLength(text) <= bytes ? text : `${Buffer.from(text).subarray(0, bytes)}\n${prompt('crew/cut')}`;
 
 /** A hand-over file, unless it has gone, or is a link that leads out of its folder. */
-const readHandover = async ({ folder }: Crew, path: string): Promise<string> =>
-  isInside(folder, path) ? readFile(path, 'utf8').catch(() => '') : '';
+export const readHandover = async ({ folder }: Crew, path: string): Promise<string> =>
+  cut(isInside(folder, path) ? await readFile(path, 'utf8').catch(() => '') : '', FILE_BYTES);
 
 /** Each stage's latest file, as it is now: a reply to its card may have changed it. */
 export async function handoversOf(crew: Crew): Promise<string> {
   const latest = new Map(crew.handed.map(({ role, path }) => [role, path]));
   const parts = [...latest].map(async ([stage, path]) =>
-    prompt('crew/file', { stage, content: cut(await readHandover(crew, path), FILE_BYTES) }),
+    prompt('crew/file', { stage, content: await readHandover(crew, path) }),
   );
   return (await Promise.all(parts)).join('\n\n');
 }

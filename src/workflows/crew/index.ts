@@ -1,14 +1,13 @@
-import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
 import * as z from 'zod';
 import type { FormValues } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { assignedCard, proposalCard } from '../../../cards/crew/assign.ts';
+import { handoverCard } from '../../../cards/crew/stages.ts';
 import { crewWords, type Pipeline } from '../../../cards/crew/words.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import { isInside } from '../../projects/paths.ts';
 import { trusted } from '../../store/store.ts';
 import type { Services } from '../services.ts';
+import { readHandover } from './brief.ts';
 import { Crews, type Job } from './crews.ts';
 import { lookUp } from './look-up.ts';
 import { GUEST, replies } from './replies.ts';
@@ -96,11 +95,16 @@ export function crewWorkflow(services: Services): Workflow {
         name: 'crew-file',
         role: 'member',
         data: z.object({ run: z.string(), at: z.number() }),
-        run(ctx, { run, at }) {
+        async run(ctx, { run, at }) {
           const crew = crews.get(run)?.data;
-          const path = crew?.handed[at]?.path;
-          if (!path || !existsSync(path) || !isInside(crew.folder, path)) throw chatWords.refusal((t) => t.expired);
-          outbox.once(`${ctx.id}/file`, ctx.address, { path, name: basename(path) });
+          const file = crew?.handed[at];
+          const content = file && (await readHandover(crew, file.path));
+          if (!content) throw chatWords.refusal((t) => t.expired);
+          outbox.once(
+            `${ctx.id}/file`,
+            { ...ctx.address, about: ctx.about },
+            handoverCard(ctx.lang, file.role, content),
+          );
         },
       }),
     ],

@@ -34,6 +34,7 @@ export interface Brief {
 
 const MAX_ROUNDS = 2;
 const MAX_REMINDERS = 2;
+const VERDICT = /^[#*>`\uFEFF \t]*(?:verdict|结论)[* ]*[:：][*` ]*(approved|changes|rejected|not approved)/gim;
 
 /** A stage's session, and the `about` of its cards. */
 export const stageKey = (run: string, role: Role): string => `crew/${run}/${role}`;
@@ -45,8 +46,9 @@ const fileOf = (crew: Crew, role: Role): string => join(folderOf(crew, role), `$
 
 /** A file that gives both verdicts has found something. */
 export function verdictIn(text: string): Verdict | undefined {
-  const lines = text.match(/^[#*>\s`]*(?:verdict|结论)[*\s]*[:：].*/gim)?.join('\n') ?? '';
-  return /CHANGES|REJECT|NOT APPROVED/i.test(lines) ? 'changes' : /APPROVED/i.test(lines) ? 'approved' : undefined;
+  const given = [...text.matchAll(VERDICT)].map(([, word = '']) => word.toLowerCase());
+  if (given.length === 0) return undefined;
+  return given.every((word) => word === 'approved') ? 'approved' : 'changes';
 }
 
 export const turnOf = (run: string, { role, agent }: Seat, title: string, text: string): TurnStep => ({

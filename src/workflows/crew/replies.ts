@@ -27,8 +27,9 @@ export function replies(services: Services, crews: Crews): (ctx: Context, messag
     return run && seat && { run, seat };
   }
 
-  async function hasExpired({ record, state }: Session): Promise<boolean> {
-    if (state !== 'asleep') return false;
+  /** An agent that cannot resume starts an empty conversation, and those are not listed. */
+  async function hasExpired({ record, current }: Session): Promise<boolean> {
+    if (current) return false;
     const known = await agents.get(record.agent).conversations(record.project.path);
     return !known.some(({ id }) => id === record.conversation);
   }

@@ -79,16 +79,16 @@ export const seatsFor = (pipeline: Pipeline, task: string, agents: string[]): Se
 
 /** Decides, from the words alone, who gets a task. */
 export function route(task: string, agents: string[]): Route {
-  const lookup = asLookup(task);
-  if (lookup) return { kind: 'lookup', lookup };
   const text = headOf(task);
   const clauses = clausesOf(text, agents);
+  const agent = clauses.find((clause) => clause.agent)?.agent;
+  const lookup = agent ? undefined : asLookup(task);
+  if (lookup) return { kind: 'lookup', lookup };
   const handsOff = clauses.some(({ forbids }) => forbids);
   const topics = clauses.flatMap(({ topic }) => topic ?? []);
   const pipeline = handsOff ? undefined : pipelineFor(text, topics);
   if (pipeline) return { kind: 'pipeline', pipeline, seats: seatsFor(pipeline, task, agents) };
   const topic = topics.find(writes) ?? topics[0];
   const seat = seatFor(writes(topic) ? 'implement' : 'analyse', []);
-  const agent = clauses.find((clause) => clause.agent)?.agent;
   return { kind: WIDE.test(text) ? 'heavy' : 'light', topic, seats: [agent ? { ...seat, agent, named: true } : seat] };
 }

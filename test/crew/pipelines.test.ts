@@ -1,0 +1,182 @@
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { signal } from '../support/processes.ts';
+import { CLIS } from '../support/sandbox.ts';
+import { inShop, lastContext } from '../support/shop.ts';
+import { expect, test, until } from '../support/test.ts';
+import { playCrew, played } from './models.ts';
+
+const UUID = /对话 [\da-f-]{36}/g;
+
+test('plan, implement, review: a rejection goes back to the implementer, across a restart', async ({
+  bot,
+  chat,
+  sandbox,
+}) => {
+  const project = await inShop(bot, chat, { git: true, files: { 'cart.js': 'cart\n' } });
+  await chat.ask('/check echo checked $((6 * 7))', { tone: 'done' });
+  let restarted = false;
+  const turns = playCrew(sandbox, project, {
+    plan: ({ file }) =>
+      `@@write ${project}/sneaked.js x ;; @@bash touch sneaked ;; @@write ${file} PLAN: add an export module`,
+    async review({ file, asked }) {
+      await until(() => restarted, 'the restart');
+      return `@@write ${file} ${asked === 1 ? 'VERDICT: CHANGES\\nQuote the commas' : 'VERDICT: APPROVED\\nGood now'}`;
+    },
+    rework: () => `@@write ${project}/quote.js quoted`,
+  });
+
+  const proposal = await chat.ask('/code 从头开始做 CSV 导出', { button: '确认' });
+  expect(proposal.text).toMatch(/1. 规划 · Claude Code · 只读\s+2. 实现 · Codex · 可改文件\s+3. 审查 · Claude Code/);
+  expect(turns).toEqual([]);
+  await chat.click(proposal, '确认');
+  await until(() => turns.some(({ stage }) => stage === 'review'), 'the review');
+  await bot.kill();
+  restarted = true;
+  await bot.start();
+  const final = await chat.waitFor({ text: '审查结论：通过（返工 1 轮）', tone: 'done' });
+
+  expect(played(turns)).toEqual([
+    'claude plan',
+    'codex implement',
+    'codex report',
+    'claude review',
+    'codex rework',
+    'codex report',
+    'claude review',
+  ]);
+  const [, implement, , review, rework, , second] = turns;
+  expect(implement.prompt).toContain('PLAN: add an export module');
+  expect(review.prompt).toMatch(/REPORT: the work is done[\s\S]*\+first draft[\s\S]*passed[\s\S]*checked 42/);
+  expect(review.context).not.toContain('You are the planning stage');
+  expect(rework.prompt).toContain('Quote the commas');
+  expect(rework.context).toContain('You are the implementation stage');
+  expect(second.prompt).toMatch(/\+first draft[\s\S]*\+quoted/);
+  expect(new Set(final.text.match(UUID)).size).toBe(3);
+  expect(final.text).toMatch(/实现 · Codex[\s\S]*REPORT[\s\S]*改动了 2 个文件[\s\S]*echo checked/);
+  expect((await sandbox.run('git', ['status', '--short', '--ignored'], { cwd: project })).stdout).toBe(
+    '?? export.js\n?? quote.js',
+  );
+  expect(chat.messages(/(规划|实现|审查)完成/)).toHaveLength(5);
+  await chat.click(final, '看改动');
+  await chat.next('+quoted');
+});
+
+test('analyse, implement: a missing file is asked for in the same conversation, and replies continue a stage', async ({
+  bot,
+  chat,
+  sandbox,
+  claude,
+}) => {
+  const project = await inShop(bot, chat);
+  const turns = playCrew(sandbox, project, {
+    analyse: () => '@@say The cart does too much',
+    missing: ({ file }) => `@@write ${file} ANALYSIS: split the cart${'\\nand more'.repeat(400)}\\nTHE END`,
+  });
+  await chat.click(await chat.ask('/code refactor the cart module', { button: '确认' }), '确认');
+  await chat.next({ text: '改动了 1 个文件', tone: 'done' });
+  expect(played(turns)).toEqual(['claude analyse', 'claude missing', 'codex implement', 'codex report']);
+  expect(turns[1].context).toContain('The cart does too much');
+
+  const stage = await chat.waitFor('分析完成');
+  await chat.click(stage, '全文');
+  await chat.next('THE END');
+  const reply = { replyTo: stage.id, mention: false };
+  await chat.turn(`@@write ${project}/sneaked.js x ;; @@say Because it is large`, 'Because it is large', reply);
+  expect(lastContext(claude)).toContain('The cart does too much');
+  expect(lastContext(claude)).not.toContain('may be gone');
+  expect(existsSync(join(project, 'sneaked.js'))).toBe(false);
+
+  await bot.kill();
+  for (const { pid } of await sandbox.panes()) signal(pid);
+  await bot.killTmux();
+  rmSync(join(sandbox.home, '.claude/projects'), { recursive: true, maxRetries: 5 });
+  await bot.start();
+  await chat.turn('@@say Still large', 'Still large', reply);
+  expect(lastContext(claude)).toMatch(/refactor the cart module.*ANALYSIS: split the cart/);
+  expect(lastContext(claude)).not.toContain('The cart does too much');
+});
+
+test('implement, review: the pipeline and its agents can be changed, and two rounds of rework are the most', async ({
+  bot,
+  chat,
+  sandbox,
+}) => {
+  const project = await inShop(bot, chat);
+  const turns = playCrew(sandbox, project, {
+    review: ({ file }) => `@@write ${project}/sneaked.js x ;; @@write ${file} VERDICT: CHANGES\\nStill wrong`,
+    rework: ({ asked }) => `@@write ${project}/try-${asked}.js again`,
+  });
+  await chat.click(await chat.ask('/code 排查导出失败', { button: '确认' }), '加审查');
+  await chat.click(await chat.next('请确认分工: 实现 → 审查'), '确认', {
+    form: { implement: 'claude', review: 'codex' },
+  });
+  const final = await chat.next({ text: '审查未通过', tone: 'failed' });
+  const round = ['claude report', 'codex review'];
+  expect(played(turns)).toEqual(['claude implement', ...round, 'claude rework', ...round, 'claude rework', ...round]);
+  expect(final.text).toContain('Still wrong');
+  expect(readdirSync(project)).toEqual(['export.js', 'try-1.js', 'try-2.js']);
+});
+
+test('locate, fix, verify: without Codex, Claude does it all and the cards say so', async ({
+  stoppedBot: bot,
+  chat,
+  sandbox,
+}) => {
+  symlinkSync(join(CLIS, 'claude'), join(sandbox.bin, 'claude'));
+  await bot.start({ PATH: sandbox.pathWithoutAgents, LARKMUX_LANG: 'en' });
+  const project = await inShop(bot, chat);
+  const turns = playCrew(sandbox, project, {
+    verify: ({ file }) => `@@write ${file} Looks fine, I suppose`,
+    missing: ({ file, asked }) => (asked < 3 ? '@@say No' : `@@write ${file} **Verdict:** approved, no changes needed`),
+  });
+  const notice = 'Codex is not available, so Claude Code does its part.';
+  await chat.ask('/code fix the typo @@say Fixed', notice);
+  await chat.next({ text: 'Fixed', tone: 'done' });
+
+  await chat.click(await chat.ask('/code diagnose the wrong total', { text: notice, button: 'Confirm' }), 'Confirm');
+  await chat.click(await chat.next({ text: 'asked twice', button: 'Continue' }), 'Continue');
+  expect((await chat.next({ text: 'Verdict: approved', tone: 'done' })).text).toContain(notice);
+  expect(played(turns)).toEqual(
+    ['locate', 'fix', 'report', 'verify', 'missing', 'missing', 'missing'].map((stage) => `claude ${stage}`),
+  );
+  expect(turns[1].prompt).toContain('CAUSE: the total is off by one');
+  expect(readFileSync(join(project, 'total.js'), 'utf8')).toBe('fixed\n');
+});
+
+test('plain questions need no agent, a light task runs at once, and a heavy one in the background', async ({
+  bot,
+  chat,
+  claude,
+  codex,
+}) => {
+  const files = {
+    'src/cart.js': 'a\nb\nc',
+    'src/pay.js': 'a\n',
+    'dist/big.js': 'x\n'.repeat(99),
+    '.gitignore': 'dist\n',
+  };
+  await inShop(bot, chat, { files, git: true });
+  await chat.ask('/code', '请在 /code 后面写上任务');
+  await chat.ask('/code 项目有多少行代码？', '3 个文本文件，共 5 行');
+  await chat.ask('/code how many lines in cart.js', '1 个文本文件，共 3 行');
+  await chat.ask('/code src 下有哪些文件', 'pay.js');
+  await chat.ask('/code 查 git 记录', 'Start');
+  await chat.ask('/code 有没有 pay.js', /没有 pay.js[\s\S]*src\/pay.js/);
+  await chat.ask('/code does src/pay.js exist?', '有 src/pay.js');
+  await chat.ask('/code does ../../home/.gitconfig exist', { text: '.gitconfig', tone: 'waiting' });
+  await chat.ask('/code 让 gemini 看一下', { text: 'gemini', tone: 'waiting' });
+  expect([...claude.requests.filter(({ kind }) => kind === 'main'), ...codex.requests]).toEqual([]);
+
+  const done = await chat.turn('/code 修一下按钮 @@say 修好了', '修好了');
+  const said = chat.messages().map(({ text }) => text);
+  expect(said.at(-2)).toMatch(/交给 Codex\s+原因：需要定位并修复/);
+  await chat.turn('@@say 也改了', /也改了[\s\S]*Codex/, { replyTo: done.id, mention: false });
+  expect(JSON.stringify(codex.requests.at(-1).body.input)).toContain('修好了');
+
+  const heavy = await chat.ask('/code 审查整个项目 @@bash touch probe ;; @@say 没有问题', { button: '允许' });
+  await chat.waitFor(/交给 Claude Code[\s\S]*后台/);
+  await chat.turn('@@say 我还在', '我还在');
+  await chat.click(heavy, '拒绝');
+  await chat.next({ text: /对话 [\s\S]*没有问题/, tone: 'done' });
+});
