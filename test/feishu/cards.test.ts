@@ -70,7 +70,7 @@ test('any Markdown becomes cards that Feishu accepts, with no word lost and nobo
       expect(missing(written, body)).toEqual([]);
       expect(pings).toEqual([]);
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 1500) },
+    { seed: 1, numRuns: 1500 },
   );
 });
 
@@ -92,7 +92,7 @@ test('so does any text in any block, however long', () => {
       expect(missing(written, `${body} ${body.replace(/\n|```+/g, '')}`)).toEqual([]);
       expect(pings).toEqual([]);
     }),
-    { seed: 2, numRuns: Number(process.env.RUNS ?? 1500) / 10 },
+    { seed: 2, numRuns: 150 },
   );
 });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { markdown } from '../../cards/card.ts';
 import { readContent } from '../../src/channels/feishu/content.ts';
-import { describe, expect } from '../support/test.ts';
+import { describe, expect, until } from '../support/test.ts';
 import { button, callsTo, page, test } from './rig.ts';
 
 const hello = page([markdown('hello')]);
@@ -154,12 +154,13 @@ describe('with a short ping interval, and no redelivery', () => {
   test.for([true, false])(
     'a deaf connection (pongs: %s) is replaced, and what it missed is fetched',
     async (pong, { link, feishu }) => {
-      await feishu.say({ text: 'heard' });
+      // Connections are replaced often here, and an event can be cut off by that.
+      const sayUntilHeard = (text) => until(async () => (await feishu.say({ text })).acked, text);
+      await sayUntilHeard('heard');
       feishu.freezeConnections({ pong });
       await feishu.say({ text: 'missed', deliver: false });
       await feishu.waitFor(() => link.texts().includes('missed') && feishu.connections === 1);
-      await feishu.say({ text: 'heard again' });
-      await feishu.waitFor(() => link.texts().includes('heard again'));
+      await sayUntilHeard('heard again');
       expect(link.channel.health()).toEqual({ connected: true });
     },
   );

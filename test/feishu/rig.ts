@@ -21,7 +21,10 @@ export const test = base.extend({
       message: (message) => heard.messages.some(({ id }) => id === message.id) || heard.messages.push(message),
       click(click) {
         heard.clicks.push(click);
-        return { toast: { tone: 'success', text: 'ok' }, page: page([{ kind: 'text', text: 'clicked' }]) };
+        return {
+          toast: { tone: 'success', text: 'ok' },
+          page: page([{ kind: 'text', text: 'clicked by al@example.com' }]),
+        };
       },
       recalled: (id) => heard.recalled.push(id),
       alert: (key, say, chat) => heard.alerts.set(key, { text: say('en'), chat }),

@@ -146,6 +146,7 @@ test('an image is uploaded once, a bad one is described, and files go both ways'
 
   await feishu.say({ type: 'file', content: { file_key: feishu.attach('{"code":1}'), file_name: 'x.json' } });
   const [attachment] = link.heard.messages[0].attachments;
+  feishu.failNext('resource.get', 503, 2200);
   await link.channel.download(attachment, empty);
   expect(readFileSync(empty, 'utf8')).toBe('{"code":1}');
   await expect(link.channel.download({ ...attachment, key: 'other' }, empty)).rejects.toThrow('234003');
@@ -154,11 +155,13 @@ test('an image is uploaded once, a bad one is described, and files go both ways'
 describe('with a content audit', () => {
   test.override({ feishuOptions: { dlp: /\w@\w+\.\w|1[3-9]\d{9}/ } });
 
-  test('addresses and phone numbers are masked, and the card says so', async ({ link }) => {
+  test('addresses and phone numbers are masked, and the card says so', async ({ link, feishu }) => {
     const sent = await link.send(page([text('Ask bob@example.com or 13812345678 about 2026-01-02.')]));
     expect(sent.text).toMatch(/Ask b•••＠e•••\.com or 138•••78 about 2026-01-02\.\n.*masked/);
-    await link.channel.edit(sent.id, page([markdown('eve@example.org')]));
+    await link.channel.edit(sent.id, page([markdown('eve@example.org')], [button('ok')]));
     expect(sent.text).toContain('e•••＠e•••.org');
+    await feishu.click({ messageId: sent.id, label: 'ok' });
+    expect(sent.text).toContain('clicked by a•••＠e•••.com');
   });
 });
 

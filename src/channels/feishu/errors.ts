@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DeliveryError } from '../../chat/channel.ts';
 
 const CODES = {
@@ -53,4 +54,19 @@ export function refusal(status: number, code: number | undefined, msg: string, r
     waitMs,
     subCode,
   );
+}
+
+const READ_RETRY_MS = [300, 1000, 3000];
+
+/** Repeats a read that a person is waiting on. Writes are repeated by the outbox. */
+export async function insist<T>(read: () => Promise<T>): Promise<T> {
+  for (const pauseMs of READ_RETRY_MS) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!hasFault(error, 'passing', 'rate', 'token')) throw error;
+      await sleep(error.waitMs ?? pauseMs);
+    }
+  }
+  return read();
 }

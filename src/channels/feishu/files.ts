@@ -7,7 +7,7 @@ import { feishuWords } from '../../../cards/feishu.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import type { Attachment, Page } from '../../chat/channel.ts';
 import { type Api, data } from './api.ts';
-import { ApiError, hasFault } from './errors.ts';
+import { ApiError, hasFault, insist } from './errors.ts';
 
 const MB = 1024 * 1024;
 const IMAGE_BYTES = 10 * MB;
@@ -64,7 +64,7 @@ export class Files {
 
   async download({ message, key, kind }: Attachment, path: string): Promise<void> {
     const call = { endpoint: 'im/v1/messages/:id/resources/:key', ids: [message, key], query: { type: kind } };
-    const stream = await this.api.call({ method: 'GET', ...call, stream: true }, z.instanceof(Readable));
+    const stream = await insist(() => this.api.call({ method: 'GET', ...call, stream: true }, z.instanceof(Readable)));
     try {
       await pipeline(stream, createWriteStream(path, { mode: 0o600 }), { signal: AbortSignal.timeout(DOWNLOAD_MS) });
     } catch (error) {

@@ -1,13 +1,17 @@
 import * as z from 'zod';
 import { DAY_MS } from '../../store/store.ts';
-import { type Api, data } from './api.ts';
-import { hasFault } from './errors.ts';
+import { type Api, type Call, data } from './api.ts';
+import { hasFault, insist } from './errors.ts';
 import { HistoryItem, type Incoming } from './incoming.ts';
 import type { Room } from './rooms.ts';
 
 const HistoryPage = data(
   z.object({
-    items: z.array(HistoryItem).nullish(),
+    // One item of an unknown shape must not hide the rest.
+    items: z
+      .array(HistoryItem.nullable().catch(null))
+      .nullish()
+      .transform((items) => (items ?? []).filter((item) => item !== null)),
     has_more: z.boolean().optional(),
     page_token: z.string().nullish(),
   }),
@@ -31,9 +35,9 @@ async function list(api: Api, kind: 'chat' | 'thread', id: string, since: number
   for (let token: string | undefined; ; ) {
     const call = { method: 'GET', endpoint: 'im/v1/messages', query: { ...query, page_token: token } } as const;
     const { items, has_more, page_token } = await api.call(call, HistoryPage);
-    const recent = (items ?? []).filter(({ sentAt }) => sentAt >= since);
+    const recent = items.filter(({ sentAt }) => sentAt >= since);
     found.push(...recent);
-    if (!has_more || !page_token || recent.length !== items?.length) return found.reverse();
+    if (!has_more || !page_token || recent.length !== items.length) return found.reverse();
     token = page_token;
   }
 }
@@ -56,6 +60,7 @@ export async function readHistory(api: Api, room: Room): Promise<Incoming[]> {
 export async function readMessage(api: Api, id: string): Promise<Incoming | undefined> {
   // Without this, a card reads back as a placeholder.
   const query = { card_msg_content_type: 'user_card_content' };
-  const { items } = await api.call({ method: 'GET', endpoint: 'im/v1/messages/:id', ids: [id], query }, HistoryPage);
-  return items?.[0];
+  const call: Call = { method: 'GET', endpoint: 'im/v1/messages/:id', ids: [id], query };
+  const { items } = await insist(() => api.call(call, HistoryPage));
+  return items[0];
 }

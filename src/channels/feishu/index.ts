@@ -8,7 +8,7 @@ import {
   type Channel,
   type ChannelHealth,
   type ChatId,
-  type ClickReply,
+  type Click,
   type Envelope,
   LOCAL_CHAT,
   type Message,
@@ -20,7 +20,6 @@ import type { Log } from '../../log.ts';
 import type { Store } from '../../store/store.ts';
 import { Api, type Problem } from './api.ts';
 import { paginate } from './card/paginate.ts';
-import { renderCard } from './card/render.ts';
 import { Connection, sdkLogger } from './connection.ts';
 import { readContent } from './content.ts';
 import { hasFault } from './errors.ts';
@@ -81,7 +80,7 @@ export class FeishuChannel implements Channel {
     [this.sink, this.receiver] = [sink, receiver];
     this.on('im.message.receive_v1', (event) => receiver.receive(MessageEvent.parse(event)));
     this.on('im.message.recalled_v1', (event) => sink.recalled(RecallEvent.parse(event).message_id));
-    this.on('card.action.trigger', (event) => this.answer(sink.click(ClickEvent.parse(event))));
+    this.on('card.action.trigger', (event) => this.answer(sink, ClickEvent.parse(event)));
     const loaded = this.loadProfile();
     const connected = (gapMs?: number): void =>
       void loaded.then(() => {
@@ -95,6 +94,7 @@ export class FeishuChannel implements Channel {
   }
 
   async stop(): Promise<void> {
+    if (this.health().connected) this.parts.rooms.listening();
     this.connection?.close();
     this.receiver?.stop();
     this.parts.api.stop();
@@ -171,8 +171,9 @@ export class FeishuChannel implements Channel {
     return typeof answer === 'object' ? answer : undefined;
   }
 
-  private answer({ toast, page }: ClickReply): object {
-    const card = page && { type: 'raw', data: renderCard(page, this.parts.files.imageKey) };
+  private answer(sink: Sink, click: Click): object {
+    const { toast, page } = sink.click(click);
+    const card = page && { type: 'raw', data: this.sender.redraw(click.message, page) };
     return { toast: { type: toast.tone, content: toast.text }, card };
   }
 

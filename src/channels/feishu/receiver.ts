@@ -13,7 +13,7 @@ import type { Room, Rooms } from './rooms.ts';
 const HOUR_MS = 3600_000;
 /** Feishu redelivers for seven hours, so after a shorter gap history only has to speed up the rooms in use. */
 const SHORT_GAP = { underMs: 6 * HOUR_MS, activeMs: DAY_MS, rooms: 20 };
-const LONG_GAP = { activeMs: 30 * DAY_MS, rooms: Number.POSITIVE_INFINITY };
+const LONG_GAP = { activeMs: 30 * DAY_MS, rooms: 200 };
 const PROBE = { activeMs: HOUR_MS, rooms: 3 };
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
@@ -54,8 +54,9 @@ export class Receiver {
     });
   }
 
-  /** Call after any time in which events could not arrive. Without `gapMs`, it is reckoned from the last message. */
-  catchUp(gapMs: number = Date.now() - (this.parts.rooms.all()[0]?.activeAt ?? 0)): void {
+  /** Call after any time in which events could not arrive. Without `gapMs`, it dates from the last process. */
+  catchUp(gapMs: number = Date.now() - this.parts.rooms.listenedAt): void {
+    this.parts.rooms.listening();
     this.current.clear();
     for (const room of this.recent(gapMs < SHORT_GAP.underMs ? SHORT_GAP : LONG_GAP)) {
       void this.inOrder(room, async () => this.current.has(room.id) || this.fill(room));

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Collection } from '../../store/collection.ts';
-import type { Store } from '../../store/store.ts';
+import type { Document, Store } from '../../store/store.ts';
 
 const Room = z.object({
   id: z.string(),
@@ -23,8 +23,10 @@ const THREADS_KEPT = 10;
 export class Rooms {
   private readonly stored: Collection<Room>;
   private readonly roots: Collection<string>;
+  private readonly listened: Document<number>;
   private readonly known: Map<string, Room>;
   private readonly changed = new Set<Room>();
+  private listenedChanged = false;
 
   constructor(
     store: Store,
@@ -32,7 +34,19 @@ export class Rooms {
   ) {
     this.stored = store.collection('feishu-rooms', Room);
     this.roots = store.collection('feishu-topics', z.string());
+    this.listened = store.document('feishu-listened', z.number(), 0);
     this.known = new Map(this.stored.all().map((room) => [room.id, room]));
+  }
+
+  /** When events were last known to be arriving. */
+  get listenedAt(): number {
+    return Math.max(this.listened.data, this.all()[0]?.activeAt ?? 0);
+  }
+
+  listening(): void {
+    this.listened.data = Date.now();
+    this.listenedChanged = true;
+    this.onChange();
   }
 
   get(id: string): Room | undefined {
@@ -79,5 +93,7 @@ export class Rooms {
   save(): void {
     for (const room of this.changed) if (this.known.has(room.id)) this.stored.put(room.id, room);
     this.changed.clear();
+    if (this.listenedChanged) this.listened.write();
+    this.listenedChanged = false;
   }
 }

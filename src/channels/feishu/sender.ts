@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { buttonsOf } from '../../../cards/card.ts';
 import { feishuWords } from '../../../cards/feishu.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import { DeliveryError, type Envelope, type Page, parseChatId } from '../../chat/channel.ts';
@@ -14,21 +15,28 @@ import type { Rooms } from './rooms.ts';
 const Sent = data(z.object({ message_id: z.string(), chat_id: z.string(), create_time: z.coerce.number() }));
 
 const BAD_MENTION = 100290;
+const REMEMBERED = 500;
 
-const isRefused = (error: unknown): boolean => hasFault(error, 'card', 'audit', 'invalid');
+/** A way to make a refused card acceptable. */
+type Concession = 'audit' | 'card' | 'mention' | 'controls';
 
 /** Sends and edits messages, in a lesser form when Feishu refuses the better one. */
 export class Sender {
+  /** What it took to show each recent message that was refused at first. */
+  private readonly conceded = new Map<string, Concession[]>();
+
   constructor(private readonly parts: { api: Api; rooms: Rooms; files: Files; log: Log; lang: Lang }) {}
 
   async send(envelope: Envelope, page: Page): Promise<string> {
-    const shown = await this.asCard(page, (card) => this.post(envelope, 'interactive', card));
-    if ('result' in shown) return shown.result;
-    const controls = controlsOnly(shown.refused, feishuWords[this.parts.lang].buttonsOnly);
-    if (!controls) return this.asText(envelope, shown.refused);
+    const made: Concession[] = [];
+    const message = await this.asCard(page, made, (card) => this.post(envelope, 'interactive', card));
+    if (message) return message;
+    const lesser = this.concede(page, made);
+    if (buttonsOf(page).length === 0) return this.asText(envelope, lesser);
     // Text has no buttons, and without them an approval would wait for ever.
-    await this.asText({ ...envelope, uuid: digest(`${envelope.uuid}/text`) }, shown.refused);
-    return this.post(envelope, 'interactive', renderCard(controls));
+    await this.asText({ ...envelope, uuid: digest(`${envelope.uuid}/text`) }, lesser);
+    made.push('controls');
+    return this.remember(await this.post(envelope, 'interactive', renderCard(this.concede(page, made))), made);
   }
 
   async sendFile(envelope: Envelope, name: string, source: string | Blob): Promise<string> {
@@ -36,34 +44,56 @@ export class Sender {
   }
 
   async edit(message: string, page: Page): Promise<void> {
-    const patch = (card: object): Promise<unknown> => {
+    const patch = async (card: object): Promise<string> => {
       const call = { endpoint: 'im/v1/messages/:id', ids: [message], body: { content: JSON.stringify(card) } };
-      return this.parts.api.call({ method: 'PATCH', ...call, paced: message }, z.unknown());
+      await this.parts.api.call({ method: 'PATCH', ...call, paced: message }, z.unknown());
+      return message;
     };
-    const shown = await this.asCard(page, patch).catch((error: unknown) => {
+    const edited = await this.asCard(page, [], patch).catch((error: unknown) => {
       if (!hasFault(error, 'scope')) throw error;
-      return { refused: page };
     });
-    if ('refused' in shown) throw new DeliveryError('The card cannot be edited to show this.', 'send-anew');
+    if (!edited) throw new DeliveryError('The card cannot be edited to show this.', 'send-anew');
   }
 
-  /** Tries the card as it is, then masked and simplified as the refusals call for, each at most once. */
-  private async asCard<T>(page: Page, put: (card: object) => Promise<T>): Promise<{ result: T } | { refused: Page }> {
-    const { files, log, lang } = this.parts;
+  /** The card that answers a click. It gets one try, so it takes the form in which the message was accepted. */
+  redraw(message: string, page: Page): object {
+    return renderCard(this.concede(page, this.conceded.get(message) ?? []), this.parts.files.imageKey);
+  }
+
+  /** Tries the card, adding to `made` what each refusal calls for. Resolves to the message, if any form was taken. */
+  private async asCard(
+    page: Page,
+    made: Concession[],
+    put: (card: object) => Promise<string>,
+  ): Promise<string | undefined> {
+    const { files, log } = this.parts;
     await files.uploadImages(page);
-    const tried = new Set<string>();
-    for (let current = page; ; ) {
+    for (;;) {
       try {
-        return { result: await put(renderCard(current, files.imageKey)) };
+        return this.remember(await put(renderCard(this.concede(page, made), files.imageKey)), made);
       } catch (err) {
         if (!hasFault(err, 'card', 'audit', 'invalid')) throw err;
         log.warn({ err }, 'Feishu refused a card');
-        const remedy = err.subCode === BAD_MENTION ? 'unmention' : err.fault;
-        if (remedy === 'invalid' || tried.has(remedy)) return { refused: current };
-        tried.add(remedy);
-        current = remedy === 'audit' ? mask(current, feishuWords[lang].masked) : simplify(current, remedy === 'card');
+        const next = err.fault === 'audit' ? 'audit' : err.subCode === BAD_MENTION ? 'mention' : 'card';
+        if (made.includes(next)) return undefined;
+        made.push(next);
       }
     }
+  }
+
+  private concede(page: Page, made: Concession[]): Page {
+    const t = feishuWords[this.parts.lang];
+    return made.reduce((lesser, concession) => {
+      if (concession === 'audit') return mask(lesser, t.masked);
+      return concession === 'controls' ? controlsOnly(lesser, t.buttonsOnly) : simplify(lesser, concession === 'card');
+    }, page);
+  }
+
+  private remember(message: string, made: Concession[]): string {
+    this.conceded.delete(message);
+    if (made.length > 0) this.conceded.set(message, made);
+    if (this.conceded.size > REMEMBERED) this.conceded.delete(this.conceded.keys().next().value ?? '');
+    return message;
   }
 
   private async asText(envelope: Envelope, page: Page): Promise<string> {
@@ -72,7 +102,7 @@ export class Sender {
       // Text messages have tags of their own, `<at>` among them, and no way to escape one.
       return await this.post(envelope, 'text', { text: text.replace(/<(?=[/a-z])/gi, '<\u200b') });
     } catch (error) {
-      if (!isRefused(error)) throw error;
+      if (!hasFault(error, 'card', 'audit', 'invalid')) throw error;
       return this.sendFile(envelope, 'message.txt', new Blob([text]));
     }
   }

@@ -1,4 +1,4 @@
-import { buttonsOf, note, text } from '../../../../cards/card.ts';
+import { note, text } from '../../../../cards/card.ts';
 import type { Page } from '../../../chat/channel.ts';
 import type { PageBlock } from './render.ts';
 
@@ -52,9 +52,8 @@ export function mask(page: Page, notice: string): Page {
   return { ...masked, content: [...masked.content, note(notice)] };
 }
 
-/** A card for the buttons and forms of one that went out as text, if it has any. */
-export function controlsOnly(page: Page, notice: string): Page | undefined {
-  if (buttonsOf(page).length === 0) return undefined;
+/** A card for the buttons and forms of one that went out as text. */
+export function controlsOnly(page: Page, notice: string): Page {
   const controls = page.content.filter(({ kind }) => kind === 'row' || kind === 'form');
   return { title: { ...page.title, text: 'larkmux' }, content: [note(notice), ...controls], actions: page.actions };
 }
