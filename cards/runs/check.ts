@@ -10,10 +10,10 @@ export const checkWords = wording({
     removed: (project: string) => `已取消 ${project} 的检查`,
     none: (project: string) => `${project} 还没有检查命令`,
     suggested: '根据项目里的文件，可以用：',
-    how: '所有者可以发送 /check <命令> 来设置，例如 /check npm test。',
+    how: '管理员可以发送 /check <命令> 来设置，例如 /check npm test。',
     use: '使用',
     run: '运行',
-    ownersOnly: '只有所有者可以设置检查命令。不带参数的 /check 会运行已设置的命令。',
+    ownersOnly: '只有管理员可以设置检查命令。不带参数的 /check 会运行已设置的命令。',
   },
   en: {
     help: { check: ["Run or set the project's check", '[command | off]'] },

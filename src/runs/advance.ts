@@ -11,7 +11,7 @@ import {
   type Reply,
   type Run,
 } from './run.ts';
-import { checkStep, type Entry, isCheck, isTurn, type Step, type StepResult } from './step.ts';
+import { checkStep, type Entry, isCheck, isOutside, isTurn, type Step, type StepResult } from './step.ts';
 
 export type RunEvent =
   /** Its project is free. */
@@ -27,7 +27,7 @@ export type RunEvent =
   | { type: 'halt'; to: Halt }
   | { type: 'resume'; next?: Next }
   | { type: 'reply'; reply: Reply; message?: string }
-  /** Puts another step in place of a current one that has not begun. */
+  /** Whoever worked on an outside step has gone. What they did is logged, and this step does the rest. */
   | { type: 'reload'; step: Step }
   | { type: 'note'; note: string }
   | { type: 'silent' }
@@ -36,6 +36,7 @@ export type RunEvent =
 export const MAX_RETRIES = 3;
 const KEPT_TEXT = 2000;
 const KEPT_FILES = 100;
+const HALTS: Halt['state'][] = ['blocked', 'paused', 'cancelled'];
 const NEEDS_A_PERSON: Phase['state'][] = ['waiting-user', 'blocked', 'stale'];
 
 /** Whether a result ends its step, as against leaving it in the queue to be tried again. */
@@ -66,6 +67,7 @@ function stopFor({ phase, queue: [step], reply }: Run): Phase | undefined {
 
 function change(run: Run, event: RunEvent, now: number): Run {
   const { phase, queue } = run;
+  const [step] = queue;
   const to = (next: Phase): Run => ({ ...run, phase: next });
   const active = isActive(phase) ? phase : undefined;
   const acting = active?.startedAt !== undefined ? active : undefined;
@@ -87,7 +89,7 @@ function change(run: Run, event: RunEvent, now: number): Run {
       if (event.hasCheck && needsCheck(run)) return { ...run, queue: [{ ...checkStep(run.lang), internal: true }] };
       return to({ state: 'completed', verdict: verdictOf(run) });
     case 'halt':
-      if (acting) return acting.halt?.state === 'cancelled' ? run : to({ ...acting, halt: event.to });
+      if (acting) return outranks(event.to, acting.halt) ? to({ ...acting, halt: event.to }) : run;
       return event.to.state === 'cancelled' || active || phase.state === 'idle' ? to(event.to) : run;
     case 'resume': {
       if (acting?.halt) return acting.halt.state === 'cancelled' ? run : to({ ...acting, halt: undefined });
@@ -95,16 +97,18 @@ function change(run: Run, event: RunEvent, now: number): Run {
       const resumed = { ...to({ state: 'idle' }), retries: 0 };
       if (run.reply) return resumed;
       if (event.next?.steps || event.next?.drop) return follow(resumed, event.next, queue);
-      return phase.state === 'blocked' && queue[0]?.type === 'mark_blocked'
-        ? { ...resumed, reply: { text: '' } }
-        : resumed;
+      return phase.state === 'blocked' && step?.type === 'mark_blocked' ? { ...resumed, reply: { text: '' } } : resumed;
     }
     case 'reply':
       if (acting || run.reply || queue.length === 0) return run;
       return { ...to({ state: active ? 'executing' : 'idle' }), reply: event.reply, answeredIn: event.message };
     case 'reload':
-      if (!between || run.reply || queue.length === 0) return run;
-      return { ...to({ state: 'idle' }), shared: false, queue: queue.with(0, event.step) };
+      if (!between || run.reply || !step || !isOutside(step)) return run;
+      return {
+        ...to({ state: 'idle' }),
+        ...{ shared: false, reply: { text: '' } },
+        queue: [{ ...step, internal: true }, event.step, ...queue.slice(1)],
+      };
     case 'note':
       return { ...run, note: event.note };
     case 'silent':
@@ -113,6 +117,10 @@ function change(run: Run, event: RunEvent, now: number): Run {
       return active?.state === 'stale' ? to({ ...active, state: 'executing' }) : run;
   }
 }
+
+/** An agent can report a blocker and take it back, so that must not replace what a person has asked for. */
+const outranks = (halt: Halt, earlier?: Halt): boolean =>
+  !earlier || HALTS.indexOf(halt.state) > HALTS.indexOf(earlier.state);
 
 const follow = (run: Run, { data = run.data, steps = [], drop }: Next, rest: Step[]): Run => ({
   ...run,

@@ -1,6 +1,7 @@
 import type { Card } from '../../cards/card.ts';
 import { callCard, settledCard } from '../../cards/runs/call.ts';
 import { finalCard, movedOnCard, type RunView, runCard } from '../../cards/runs/run.ts';
+import type { ChatId } from '../chat/channel.ts';
 import type { Address } from '../chat/outbox.ts';
 import { Pacer } from '../sessions/pacer.ts';
 import { digest } from '../store/store.ts';
@@ -11,6 +12,8 @@ import { isCheck, isTurn } from './step.ts';
 
 /** How much slower timed edits become when the month's quota runs low. */
 const SPARING = 5;
+/** A new step is shown at once, unless the card was edited more recently than this. */
+const STEP_GAP_MS = 5000;
 
 /** The `about` of a run's cards, and the key of its main one. */
 export const aboutRun = (id: string): string => `run/${id}`;
@@ -19,35 +22,34 @@ export const aboutRun = (id: string): string => `run/${id}`;
 export class Display {
   private readonly pacer: Pacer;
   /** What the card last showed of the things that are redrawn at once. */
-  private drawn?: string;
+  private drawn = { state: '', moves: false };
+  private lastStep = { count: 0, at: 0 };
 
   constructor(
     private readonly parts: RunParts,
     private readonly kind: Kind,
+    private readonly chat: ChatId,
     private readonly look: () => { run: Run; view: RunView },
   ) {
-    const { config, channels } = parts;
     this.pacer = new Pacer(
       () => this.draw(),
-      () => {
-        const { run, view } = look();
-        const moves = isActive(run.phase) && view.state !== 'waiting-user';
-        return moves ? config.progressMs * (channels.isSparing(run.chat) ? SPARING : 1) : Number.POSITIVE_INFINITY;
-      },
+      () => (this.drawn.moves ? this.spared(parts.config.progressMs) : Number.POSITIVE_INFINITY),
     );
   }
 
-  refresh(): void {
-    const { run, view } = this.look();
+  /** Called for every sign of life, so it builds nothing. `waiting`: its turn has asked a person for something. */
+  refresh(run: Run, waiting: boolean): void {
     if (hasEnded(run)) return;
-    const state = [view.state, view.halting, run.calls, run.retries].join();
-    if (state === this.drawn) {
+    const { phase, calls, retries, log } = run;
+    const state = [phase.state, isActive(phase) && phase.halt?.state, waiting, calls, retries].join();
+    const stepped = log.length > this.lastStep.count && Date.now() - this.lastStep.at > this.spared(STEP_GAP_MS);
+    if (state === this.drawn.state && !stepped) {
       this.pacer.soon();
       return;
     }
-    this.drawn = state;
+    this.drawn = { state, moves: isActive(phase) && !waiting };
     this.pacer.now();
-    this.call(run, view);
+    this.call();
   }
 
   /** An edit notifies nobody, so a run that completes says so in a new message. */
@@ -56,7 +58,7 @@ export class Display {
     const { run, view } = this.look();
     const key = aboutRun(run.id);
     this.pacer.stop();
-    this.call(run, view);
+    this.call();
     if (run.hidden && !outbox.has(key) && !run.log.some(({ step }) => isCheck(step))) return;
     const card = this.decorated(finalCard(view.lang, view), run, view);
     if (view.state === 'completed') outbox.once(`${key}/result`, addressOf(run), card);
@@ -68,13 +70,15 @@ export class Display {
     const { outbox } = this.parts;
     const { run, view } = this.look();
     const [key, step] = [aboutRun(run.id), run.queue[0]];
+    this.lastStep = { count: run.log.length, at: Date.now() };
     const needed = !run.hidden || outbox.has(key) || run.phase.state === 'idle' || (step && isCheck(step));
     if (needed && !hasEnded(run)) outbox.show(key, addressOf(run), this.decorated(runCard(view.lang, view), run, view));
   }
 
   /** Sends the current call for a person, and takes the buttons off the one before. */
-  private call(run: Run, view: RunView): void {
+  private call(): void {
     const { outbox } = this.parts;
+    const { run, view } = this.look();
     const [step] = run.queue;
     const card = callCard(view.lang, { ...view, state: run.phase.state });
     const key = (call: number): string => `${aboutRun(run.id)}/call/${call}`;
@@ -86,6 +90,10 @@ export class Display {
     // A loud turn reports its own silence.
     const told = run.phase.state === 'stale' && step && isTurn(step) && step.loud;
     if (card && !told) outbox.once(key(run.calls), addressOf(run), card);
+  }
+
+  private spared(gapMs: number): number {
+    return gapMs * (this.parts.channels.isSparing(this.chat) ? SPARING : 1);
   }
 
   private decorated(card: Card, run: Run, { lang }: RunView): Card {

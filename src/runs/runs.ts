@@ -205,7 +205,7 @@ export class Runs {
     const heard = (output: string): void => {
       held.output = output;
       this.watchdog.alive(run.id);
-      held.display?.refresh();
+      held.display?.refresh(held.run, false);
     };
     let event: RunEvent;
     try {
@@ -248,7 +248,7 @@ export class Runs {
     const held = this.held.get(id);
     if (!held || !this.working) return;
     this.watchdog.follow(held.run);
-    this.displayOf(held).refresh();
+    this.displayOf(held).refresh(held.run, this.live(held.run).session?.state === 'waiting');
     try {
       this.kindOf(held.run).changed?.(held.run);
       for (const listener of this.onChange) listener(held.run);
@@ -257,17 +257,17 @@ export class Runs {
     }
   }
 
-  private hear({ current, activity, id }: Session): void {
+  private hear({ current, activity, id, state }: Session): void {
     const own = current?.origin?.kind === RUN ? current.origin.ref : undefined;
     for (const { run, display } of this.held.values()) {
       if (run.id !== own && !(run.session === id && isOutside(run.queue[0]))) continue;
       if (activity) this.watchdog.alive(run.id, activity.at);
-      if (run.id === own) display?.refresh();
+      if (run.id === own) display?.refresh(run, state === 'waiting');
     }
   }
 
   private displayOf(held: Held): Display {
-    held.display ??= new Display(this.parts, this.kindOf(held.run), () => ({
+    held.display ??= new Display(this.parts, this.kindOf(held.run), held.run.chat, () => ({
       run: held.run,
       view: this.view(held.run),
     }));

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { mapButtons } from '../../cards/card.ts';
 import type { Policy } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
@@ -64,11 +65,12 @@ export class StepTurns {
   async abandon(run: Run, reason: string): Promise<void> {
     const [id, session] = [attemptOf(run), this.sessionOf(run)];
     const resolve = this.waiting.get(id);
-    this.waiting.set(id, (outcome) => resolve?.({ ...outcome, fault: 'passing', text: reason }));
-    const known = session?.record.turns.some((turn) => turn.id === id);
-    await session?.sleep();
-    if (known) session?.stop(id, LOCAL_PERSON);
-    else this.waiting.get(id)?.({ text: '' });
+    if (!resolve || !session) return;
+    const lost = { fault: 'passing', text: reason } as const;
+    if (!session.record.turns.some((turn) => turn.id === id)) return resolve(lost);
+    this.waiting.set(id, (outcome) => resolve({ ...outcome, ...lost }));
+    await session.sleep();
+    session.stop(id, LOCAL_PERSON);
   }
 
   /** The session that has the run's current turn. */
@@ -117,7 +119,10 @@ export class StepTurns {
 
 function outcomeOf(turn: Result): Outcome {
   const { ending, span, changes, trace } = turn;
-  const seen = { turn, span, changes, unseen: trace.snapshotError !== undefined };
+  // An ignored file is part of the project too. What a turn may only write in one folder is a note, not work.
+  const ignored = changes?.uncovered.some((name) => trace.written.includes(join(turn.project.path, name)));
+  const unseen = trace.snapshotError !== undefined || (ignored && turn.policy.kind !== 'folder');
+  const seen = { turn, span, changes, unseen };
   if (ending.kind === 'answered') return { ...seen, text: ending.text };
   if (ending.kind !== 'failed') return { ...seen, fault: 'stopped', text: '' };
   return { ...seen, fault: ending.cause ?? (ending.passing ? 'passing' : 'failed'), text: ending.error };

@@ -6,7 +6,7 @@ import type { Kind } from './kind.ts';
 import type { RunParts } from './parts.ts';
 import { attemptOf, hasEnded, isActive, progressOf, type Run } from './run.ts';
 import { readable } from './shell.ts';
-import { type Entry, isTurn } from './step.ts';
+import { type Entry, isOutside, isTurn } from './step.ts';
 
 /** What is known of a run only while this process works on it. */
 export interface Live {
@@ -48,7 +48,7 @@ export function viewOf(parts: RunParts, kind: Kind, run: Run, { session, aliveAt
     elapsedMs: now - run.createdAt,
     silentMs: now - (aliveAt ?? now),
     steps: [
-      ...log.filter(({ finished }) => finished).map(stepOf),
+      ...log.filter(({ finished, step }) => finished && !(step.internal && isOutside(step))).map(stepOf),
       ...queue.map(({ title }, at): StepView => ({ title, status: at === 0 && !hasEnded(run) ? 'active' : 'pending' })),
     ],
     wait: !session ? undefined : !turn ? 'turn' : session.state === 'starting' ? 'start' : undefined,

@@ -5,6 +5,7 @@ import { isRunning } from '../tmux/exit-watch.ts';
 import type { RunEvent } from './advance.ts';
 import type { RunParts } from './parts.ts';
 import { attemptOf, isActive, type Run } from './run.ts';
+import { isOutside } from './step.ts';
 import type { StepTurns } from './turns.ts';
 
 interface Watched {
@@ -51,14 +52,14 @@ export class Watchdog {
     const [run, watch] = [this.runs.get(id), this.watches.get(id)];
     if (!run || !watch || !isActive(run.phase) || (silentMs > 0 && Date.now() - watch.at < silentMs)) return;
     watch.timer.refresh();
-    const session = this.turns.sessionOf(run);
-    if (run.phase.notBefore || (session && isExcused(session, attemptOf(run)))) return;
-    this.runs.apply(id, { type: 'silent' });
     const [step] = run.queue;
-    const starter = this.parts.sessions.get(run.session ?? '');
+    const session = this.turns.sessionOf(run);
+    const starter = isOutside(step) ? this.parts.sessions.get(run.session ?? '') : undefined;
+    if (run.phase.notBefore || isExcused(session ?? starter, attemptOf(run))) return;
+    this.runs.apply(id, { type: 'silent' });
     if (session && isDead(session, attemptOf(run))) {
       void this.turns.abandon(run, runWords[run.lang].sessionDied);
-    } else if (step?.type === 'advance_step' && step.outside && starter?.record.turns.length === 0) {
+    } else if (step?.type === 'advance_step' && starter?.record.turns.length === 0) {
       const text = prompt('run-abandoned', { goal: run.title, note: run.note ?? run.title });
       this.runs.apply(id, { type: 'reload', step: { ...step, outside: undefined, text } });
     }
@@ -66,8 +67,8 @@ export class Watchdog {
 }
 
 /** Waiting for a person, or behind another turn, is not silence. */
-const isExcused = ({ state, queue }: Session, turn: string): boolean =>
-  state === 'waiting' || queue.some(({ id }) => id === turn);
+const isExcused = (session: Session | undefined, turn: string): boolean =>
+  session !== undefined && (session.state === 'waiting' || session.queue.some(({ id }) => id === turn));
 
 function isDead({ record, driver }: Session, turn: string): boolean {
   const phase = record.turns.find(({ id }) => id === turn)?.phase;

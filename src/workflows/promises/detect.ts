@@ -64,7 +64,6 @@ const SEVERAL = anyOf(
 /** The agent's own prose: no code, quotations, tables or emphasis. */
 const proseOf = (reply: string): string =>
   reply
-    .slice(-20 * TAIL)
     .replace(/(```|~~~)[\s\S]*?(?:\1|$)/g, '\n\n□\n\n')
     .slice(-TAIL)
     .replace(/^ *[>|].*$/gm, '□')
@@ -74,11 +73,11 @@ const proseOf = (reply: string): string =>
     .trim();
 
 export const endsInQuestion = (reply: string): boolean =>
-  /[?？]|[吗呢]\W*$/.test(proseOf(reply).split('\n').at(-1) ?? '');
+  /[?？]|[吗呢][。~]?$/.test(proseOf(reply).split('\n').at(-1) ?? '');
 
 /** The commitment that a reply ends on, if it does. In doubt it does not: a false alarm is worse than a miss. */
 export function detect(reply: string): Commitment | undefined {
-  if (/▶\s*Next Up|^#+ *Next Up/im.test(reply.slice(-20 * TAIL))) return undefined;
+  if (/▶\s*Next Up|^#+ *Next Up/im.test(reply)) return undefined;
   const lines = proseOf(reply)
     .split('\n')
     .filter((line) => line.trim());

@@ -21,7 +21,7 @@ export interface Kept {
 
 const MAX_FAKES = 3;
 const MAX_FOLLOW_UPS = 8;
-const BLOCKED = /^\W{0,4}BLOCKED\W{0,3}[:：]\W{0,3}?\s*(.+)$/m;
+const BLOCKED = /^[*`]*BLOCKED[*`]*[:：][* ]*(.+?)[*`]*$/m;
 
 export function followUp(lang: Lang, { size, role, policy }: Kept, text: string): Step {
   const work = { title: promiseWords[lang].followUp, text, policy };

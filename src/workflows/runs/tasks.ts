@@ -69,12 +69,16 @@ export function taskWorkflow(services: Services): Workflow {
     return tasks.start({ ...spec, ...from, chat: chat.id, project, loose, asker, data: {} });
   }
 
+  /** A chat's wider mode is only for its own agent at work, and runs that start runs could go on for ever. */
+  function isDoubted(caller: Caller): boolean {
+    const { mode } = preferencesOf(caller.chat, caller.project);
+    return caller.session?.current ? ownRun(caller) !== undefined : mode !== 'ask' && mode !== 'plan';
+  }
+
   function plan(caller: Caller, planned: Plan): Run {
     const { chat, project, loose, session } = caller;
     const cause = randomUUID();
-    const { mode } = preferencesOf(chat, project);
-    // Another chat's wider mode is not the caller's to use, and runs that start runs could go on for ever.
-    const doubted = session?.current ? ownRun(caller) !== undefined : mode !== 'ask' && mode !== 'plan';
+    const doubted = isDoubted(caller);
     const policy = session?.current && narrow(session.current.policy);
     const agent = (typed: string): string => agents.pick(typed).name;
     const steps = stepsOf(planned, { lang: chat.lang, project, loose, cause, policy, doubted, agent });
@@ -90,7 +94,8 @@ export function taskWorkflow(services: Services): Workflow {
       if (!words) throw refusal('say what the work is: `larkmux task start "<goal>"`.');
       const outside = { before: await runs.steps.scripts.snapshot(caller) };
       const step = { type: 'advance_step', title: words, text: '', outside } as const;
-      const policy = caller.session?.current && narrow(caller.session.current.policy);
+      const { current } = caller.session ?? {};
+      const policy = isDoubted(caller) ? ({ kind: 'ask' } as const) : current && narrow(current.policy);
       return start(caller, { cause: randomUUID(), title: words, steps: [{ ...step, policy }], shared: true });
     }
     const run = changeable(caller, id);

@@ -1,0 +1,111 @@
+import { detect, isComplaint } from '../../src/workflows/promises/detect.ts';
+import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
+import { expect, test, until } from '../support/test.ts';
+import { heldOut, tuning } from './replies.ts';
+import { linesOf } from './support.ts';
+
+const isFollowUp = (prompt) => prompt.includes('that you would go on');
+const followUps = (claude) => promptsOf(claude).filter(isFollowUp);
+
+function tally(replies) {
+  const count = (promise, found) =>
+    replies.filter((reply) => reply.promise === promise && Boolean(detect(reply.text)) === found).length;
+  return {
+    found: count(true, true),
+    missed: count(true, false),
+    falseAlarms: count(false, true),
+    ignored: count(false, false),
+  };
+}
+
+test('promises are found as often as docs/runs.md says', () => {
+  expect(tally(tuning)).toEqual({ found: 46, missed: 0, falseAlarms: 0, ignored: 65 });
+  expect(tally(heldOut)).toEqual({ found: 37, missed: 2, falseAlarms: 2, ignored: 53 });
+});
+
+test('only a message that is wholly a complaint is kept from the agent', () => {
+  const complaints = [
+    '你怎么停了？',
+    '你为什么停了',
+    '你老说继续做但没做',
+    '别等我提醒',
+    '你怎么又断了！',
+    'Why did you stop?',
+  ];
+  const others = ['服务怎么停了', '你怎么停了 nginx', 'why did you stop the server?', '继续'];
+  expect([...complaints, ...others].filter(isComplaint)).toEqual(complaints);
+});
+
+test('a promise is followed up as its size calls for', async ({ bot, chat, claude }) => {
+  const shop = await inShop(bot, chat);
+  await chat.ask('/mode edits');
+  const writes = (file) => {
+    claude.script = ({ prompt }) =>
+      isFollowUp(prompt) ? `@@write ${shop}/${file} x ;; @@say ${file} 写好了。` : undefined;
+  };
+
+  writes('light');
+  await chat.turn('@@say 我来收尾。', /light 写好了[\s\S]*让它接着做了/);
+  expect(chat.messages(/· 我来收尾/)).toEqual([]);
+
+  writes('medium');
+  await chat.turn('@@say 我接着处理剩下的接口。', /未验证 · 我接着处理剩下的接口[\s\S]*medium 写好了/);
+  expect(linesOf(shop, 'medium')).toEqual(['x']);
+
+  const fork = holdModel(claude, '排查日志');
+  const plain = claude.script;
+  claude.script = (request) => (isFollowUp(request.prompt) ? plain(request) : undefined);
+  await chat.say('@@say 我继续做，先去排查日志。');
+  await until(() => fork.reached, 'the fork');
+  expect(lastContext(claude)).toContain('medium 写好了');
+  await chat.turn('@@say 需要我继续做吗？', '需要我继续做吗');
+  expect(lastContext(claude).match(/that you would go on/g)).toHaveLength(2);
+  await chat.ask('你怎么停了', /没有停[\s\S]*排查日志/);
+  fork.release();
+  await chat.waitFor({ tone: 'done', text: /没有改动 · 我继续做[\s\S]*没有调用任何工具/ });
+  expect(followUps(claude)).toHaveLength(3);
+});
+
+test('empty promises stop after three, busy ones at a cap, and a person comes first', async ({ bot, chat, claude }) => {
+  const shop = await inShop(bot, chat, { files: { 'a.txt': 'one' } });
+  claude.echoResults = false;
+  claude.script = ({ prompt }) => (isFollowUp(prompt) ? '@@say 我继续做。' : undefined);
+  await chat.ask('@@say 我继续做。', { text: '连续 3 次', button: '继续' });
+  expect(followUps(claude)).toHaveLength(3);
+
+  claude.script = ({ prompt }) =>
+    isFollowUp(prompt) ? `@@tool Read {"file_path":"${shop}/a.txt"} ;; @@say 我继续做。` : undefined;
+  await chat.press('继续');
+  await chat.waitFor({ text: '跟进了 8 次', button: '继续' });
+  expect(followUps(claude)).toHaveLength(11);
+
+  const held = holdModel(claude, 'you would go on');
+  const waits = claude.script;
+  claude.script = async (request) =>
+    (await waits(request)) ?? (isFollowUp(request.prompt) ? '@@say 我继续做。' : undefined);
+  await chat.say('@@say 我来收尾。');
+  await until(() => held.reached, 'the follow-up');
+  await chat.ask('@@say mine', '排队中');
+  held.release();
+  await chat.waitFor({ tone: 'done', text: 'mine' });
+  await chat.ask('你怎么停了？', { text: /现在没有在执行[\s\S]*mine/, button: '继续' });
+  expect(followUps(claude)).toHaveLength(12);
+  await chat.press('继续');
+  await chat.next({ tone: 'done', text: 'asks you to carry on' });
+});
+
+test("a heavy promise goes on in a fork of Codex's conversation, which can ask and report a blocker", async ({
+  stoppedBot: bot,
+  chat,
+  codex,
+}) => {
+  await bot.start({ LARKMUX_AGENT: 'codex' });
+  await inShop(bot, chat);
+  codex.script = ({ prompt }) => (isFollowUp(prompt) ? '@@say Which host?' : undefined);
+  await chat.ask("@@say I'll investigate the outage.", { text: 'Which host?', button: '提交' });
+  await chat.ask('@@say **BLOCKED:** no access to it', { text: /受阻[\s\S]*no access to it/, button: '继续' });
+  expect(JSON.stringify(codex.requests.findLast(({ kind }) => kind === 'main').body)).toMatch(
+    /@@say I'll investigate.*Which host/,
+  );
+  expect(await bot.tmux(['list-sessions', '-F', '#S'])).toContain('gsd-shop-bg');
+});
