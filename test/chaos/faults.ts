@@ -55,14 +55,16 @@ export const FAULTS = {
 export const KILLS_AGENTS = new Set(['agent killed', 'tmux killed', 'everything killed']);
 
 /** Deals the faults like cards, so that every one comes up before any repeats. Appends each to `timeline`. */
-export async function playFaults(world, random, names, { timeline, going, breathe }) {
+export async function playFaults(world, random, names, { timeline, going, breathe, alone }) {
   for (let deck = []; going(); ) {
     if (deck.length === 0) deck = random.shuffle(names);
-
+    const name = deck.pop();
     await sleep(random.below(400));
-    const fault = { name: deck.pop(), at: now() };
-    fault.note = await FAULTS[fault.name](world, random);
-    timeline.push({ ...fault, over: now() });
+    await alone(async () => {
+      const at = now();
+      const note = await FAULTS[name](world, random);
+      timeline.push({ name, at, note, over: now() });
+    });
     await breathe();
   }
 }

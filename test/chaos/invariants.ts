@@ -1,5 +1,5 @@
 import { KILLS_AGENTS } from './faults.ts';
-import { answerOf, timesRun } from './jobs.ts';
+import { answerOf, ledger, timesRun } from './jobs.ts';
 
 /** A turn survives this many lost sessions before it may fail. */
 const RECOVERIES = 3;
@@ -17,22 +17,23 @@ function* jobProblems(job, timeline) {
     yield job.reachedAt ? 'stuck: it reached the agent but has no answer' : 'lost: it never reached the agent';
   if (answers > 1) yield `doubled: ${answers} answers`;
   if (runs > 1) yield `doubled: its command ran ${runs} times`;
-  if (job.ranUnasked || (runs > 0 && !job.allowedAt)) yield 'unapproved: its command ran before anyone allowed it';
+  if (job.ranUnasked || (runs > 0 && !job.allowed)) yield 'unapproved: its command ran before anyone allowed it';
   if (answers > 0 && job.decision === 'allow' && runs === 0) yield 'lost: its command was to be allowed but never ran';
+  const steps = ['before', ...(job.decision === 'allow' ? ['command'] : []), 'after'].join();
+  if (job.run && answers > 0 && ledger(job).join() !== steps) yield `ran ${ledger(job)} instead of ${steps}`;
   for (const [index, again] of job.given.slice(1).entries()) {
     // An agent that is killed at once may not have saved the prompt, and then has to be given it again.
     const forgotten = again.copies === 1 && kills(job.given[index].at - 1000, again.at).length > 0;
     if (!forgotten) yield 'doubled: the agent was given the prompt again';
   }
-  for (const card of job.failures) {
-    if (kills(job.sentAt, card.history.at(-1).at).length <= RECOVERIES)
-      yield `failed without cause: ${card.text.slice(0, 300)}`;
+  for (const card of job.failures.values()) {
+    if (kills(job.sentAt, card.at).length <= RECOVERIES) yield `failed without cause: ${card.text.slice(0, 300)}`;
   }
 }
 
 function* chatProblems(chat, jobs) {
   // A job that failed and was retried goes to the back of the queue.
-  const inLine = jobs.filter((job) => job.chat === chat && job.failures.size === 0);
+  const inLine = jobs.filter((job) => job.chat === chat && !job.run && job.failures.size === 0);
   for (const [index, job] of inLine.slice(1).entries()) {
     const earlier = inLine[index];
     if (job.reachedAt < earlier.reachedAt) yield `reordered: ${job.id} reached the agent before ${earlier.id}`;
@@ -42,7 +43,10 @@ function* chatProblems(chat, jobs) {
 }
 
 export const openCards = (chat) =>
-  chat.messages(({ tone, buttons }) => tone === 'working' || buttons.some((label) => ['允许', '停止'].includes(label)));
+  chat.messages(
+    ({ tone, buttons }) =>
+      tone === 'working' || buttons.some((label) => ['允许', '确认', '继续', '停止'].includes(label)),
+  );
 
 /** Every broken promise, as a sentence. */
 export function problems({ feishu }, chats, jobs, timeline) {

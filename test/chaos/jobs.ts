@@ -5,17 +5,29 @@ import { join } from 'node:path';
 
 export const promptOf = (job) => `Do job-${job.id}.`;
 export const answerOf = (job) => `Finished answer-${job.id}.`;
-export const commandOf = (job) => `echo job-${job.id}. >> ledger.txt`;
+export const commandOf = (job, part = 'command') => `echo job-${job.id}.${part} >> ledger.txt`;
 
 export const jobIn = (jobs, text) => jobs.get([...text.matchAll(/job-(\w+)\./g)].at(-1)?.[1]);
 
-/** The ids of the jobs whose commands have run in a project, in order. */
-export function ledger(project) {
-  const path = join(project, 'ledger.txt');
-  return existsSync(path) ? [...readFileSync(path, 'utf8').matchAll(/job-(\w+)\./g)].map(([, id]) => id) : [];
+/** A job that is a run: the agent's turn between two scripts, which last long enough to be cut off. */
+export const planOf = (job) => ({
+  goal: `Run job-${job.id}.`,
+  action_queue: [
+    { type: 'run_script', command: `sleep 0.2; ${commandOf(job, 'before')}; sleep 0.2` },
+    { type: 'advance_step', message: promptOf(job) },
+    { type: 'run_script', command: `sleep 0.2; ${commandOf(job, 'after')}; sleep 0.2` },
+    { type: 'verify_artifact', path: 'ledger.txt' },
+  ],
+});
+
+/** What has run for a job, in order: `before`, `command`, `after`. */
+export function ledger(job) {
+  const path = join(job.chat.project, 'ledger.txt');
+  const lines = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  return [...lines.matchAll(new RegExp(`job-${job.id}\\.(\\w+)`, 'g'))].map(([, part]) => part);
 }
 
-export const timesRun = (job) => ledger(job.project).filter((id) => id === job.id).length;
+export const timesRun = (job) => ledger(job).filter((part) => part === 'command').length;
 
 /**
  * Plays a careful model. Given the job, it does it; told that it was interrupted, it first looks whether the command
@@ -32,9 +44,11 @@ export const playModel = (jobs) => (request) => {
     const copies = JSON.stringify(said).split(JSON.stringify(request.prompt).slice(0, -1)).length - 1;
     job.given.push({ at: request.receivedAt, copies });
   }
+  // Codex first tries a plain command in its read-only sandbox, and only sometimes asks when that fails.
+  const tool = request.body.input ? '@@escalate' : '@@bash';
   // Hundreds of whole conversations would fill the memory.
   request.body = { tools: request.body.tools };
   const runs = job.decision && (continues || !recovering || timesRun(job) === 0);
-  const steps = [runs && `@@bash ${commandOf(job)}`, `@@sleep ${job.thinkMs}`, `@@say ${answerOf(job)}`];
+  const steps = [runs && `${tool} ${commandOf(job)}`, `@@sleep ${job.thinkMs}`, `@@say ${answerOf(job)}`];
   return steps.filter(Boolean).join(' ;; ');
 };

@@ -30,7 +30,7 @@ try {
     onAnswer: (count) => count % 50 === 0 && console.log(`${count} done`),
   });
   const { jobs, timeline, problems } = result;
-  console.log(`${jobs.length} jobs: ${tally(jobs.map((job) => job.decision ?? 'plain'))}.`);
+  console.log(`${jobs.length} jobs: ${tally(jobs.map((job) => (job.run ? 'run' : (job.decision ?? 'plain'))))}.`);
   console.log(`${timeline.length} faults: ${tally(timeline.map(({ name }) => name))}.`);
   if (problems.length === 0) process.exitCode = 0;
   else console.log(stories(world, result));

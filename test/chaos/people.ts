@@ -1,38 +1,52 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { now } from '../support/feishu/util.ts';
-import { jobIn, timesRun } from './jobs.ts';
+import { jobIn, ledger, timesRun } from './jobs.ts';
 
 /**
  * Answers the cards of one chat as a patient person would, until `going` turns false. Clicks are not retried by
  * Feishu, so one that met a fault is simply made again while its button is there.
  */
 export async function attend({ feishu }, chat, jobs, random, going) {
-  const click = (card, label, user) =>
-    // The card may have lost the button since it was read.
+  // The card may have lost the button since it was read.
+  const click = (card, label, user = 'alice') =>
     card.buttons.includes(label) ? feishu.click({ messageId: card.id, label, user }) : undefined;
 
-  async function decide(card, job, yes, no) {
-    if (random.below(3) === 0) await click(card, yes, 'mallory');
+  /** Leaves time for something to run that should not, and sometimes lets a stranger try the button. */
+  async function hesitate(card, label) {
+    if (random.below(3) === 0) await click(card, label, 'mallory');
     await sleep(random.below(400));
-    if (!card.buttons.includes(yes)) return;
-    if (job.decision === 'allow' && !job.allowedAt) {
-      job.ranUnasked = timesRun(job) > 0;
-      job.allowedAt = now();
-    }
-    await click(card, job.decision === 'allow' ? yes : no, 'alice');
   }
 
-  const retried = new Set();
+  async function decide(card, job) {
+    await hesitate(card, '允许');
+    if (job.decision !== 'allow') return click(card, '拒绝');
+    if (!card.buttons.includes('允许')) return;
+    job.ranUnasked ||= !job.allowed && timesRun(job) > 0;
+    job.allowed = true;
+    await click(card, '允许');
+  }
+
+  async function confirm(card, job) {
+    await hesitate(card, '确认');
+    job.ranUnasked ||= !job.confirmed && ledger(job).length > 0;
+    job.confirmed = true;
+    await click(card, '确认');
+  }
+
+  function mend(card, job) {
+    // A script that was cut off is for a person to judge: it is skipped if it had its effect, else run again.
+    const cut = card.buttons.includes('跳过') && /\$ .*job-\w+\.(before|after)/.exec(card.text)?.[1];
+    if (cut) return click(card, ledger(job).includes(cut) ? '跳过' : '继续');
+    job.failures.set(card.id, card.history.at(-1));
+    return click(card, job.run ? '继续' : '重试');
+  }
+
   while (going()) {
     for (const card of chat.messages((message) => message.buttons.length > 0)) {
       const job = jobs.get(card.parentId?.slice('om_'.length)) ?? jobIn(jobs, card.text);
-      if (!job) continue;
-      if (card.buttons.includes('允许')) await decide(card, job, '允许', '拒绝');
-      // Recovery is bounded, so enough kills in one turn rightly end it red.
-      if (card.tone === 'failed' && card.buttons.includes('重试') && !retried.has(card.id)) {
-        job.failures.add(card);
-        if ((await click(card, '重试', 'alice'))?.ok) retried.add(card.id);
-      }
+      const offers = (label) => job && card.buttons.includes(label);
+      if (offers('允许')) await decide(card, job);
+      else if (offers('确认')) await confirm(card, job);
+      else if (card.tone === 'failed' && (offers('重试') || offers('继续'))) await mend(card, job);
     }
     await sleep(100);
   }

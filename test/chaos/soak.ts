@@ -3,7 +3,7 @@ import { now } from '../support/feishu/util.ts';
 import { PATIENCE_MS, until } from '../support/until.ts';
 import { FAULTS, playFaults } from './faults.ts';
 import { answersTo, openCards, problems } from './invariants.ts';
-import { playModel, promptOf } from './jobs.ts';
+import { planOf, playModel, promptOf } from './jobs.ts';
 import { attend } from './people.ts';
 import { createRandom } from './random.ts';
 
@@ -24,6 +24,11 @@ async function openChat({ bot, chat: team }, index) {
   return Object.assign(chat, { project });
 }
 
+async function startRun({ bot }, job) {
+  const args = ['task', 'plan', JSON.stringify(planOf(job)), '--chat', `feishu:${job.chat.id}`];
+  await bot.cli(args, { cwd: job.chat.project, reject: true });
+}
+
 /**
  * Keeps several chats working while faults strike, until at least `size` jobs are done and every fault has struck.
  * The seed fixes the jobs and the faults; where each fault lands is up to the machine's timing.
@@ -41,13 +46,22 @@ export async function soak(world, { seed, size, chats: count, faults = Object.ke
   let working = true;
   const going = () => !broken && (jobs.size < size || timeline.length < faults.length);
 
+  // A `larkmux task plan` whose bot dies under it cannot know whether it was heard, so no fault strikes meanwhile.
+  let last = Promise.resolve();
+  function alone(work) {
+    last = last.then(work);
+    return last;
+  }
+
   async function send(chat, random) {
     const id = `${chat.name}n${[...jobs.values()].filter((job) => job.chat === chat).length}`;
     const decision = random.pick([undefined, undefined, 'allow', 'allow', 'deny']);
     const thinkMs = random.pick([0, 0, 200, 800]);
-    const job = { id, chat, project: chat.project, decision, thinkMs, sentAt: now(), given: [], failures: new Set() };
+    const run = random.below(7) === 0;
+    const job = { id, chat, run, decision, thinkMs, sentAt: now(), given: [], failures: new Map() };
     jobs.set(id, job);
-    await chat.say(promptOf(job), { messageId: `om_${id}` });
+    if (run) await alone(() => startRun(world, job));
+    else await chat.say(promptOf(job), { messageId: `om_${id}` });
     await sleep(5 + random.below(200));
     return job;
   }
@@ -81,7 +95,7 @@ export async function soak(world, { seed, size, chats: count, faults = Object.ke
   );
   try {
     const striking =
-      faults.length > 0 && playFaults(world, createRandom(seed, 'faults'), faults, { timeline, going, breathe });
+      faults.length > 0 && playFaults(world, createRandom(seed, 'faults'), faults, { timeline, going, breathe, alone });
     await Promise.all([striking, ...chats.map(work)]);
     if (!broken) await until(() => settled(world, chats), 'the last edits', STUCK_MS).catch(giveUp);
   } finally {

@@ -9,17 +9,20 @@ export function story({ bot, feishu }, timeline, job) {
     .flatMap((message) => message.history.map((version) => ({ ...version, id: message.id.slice(-4) })));
   const end = Math.max(...versions.map(({ at }) => at)) + 3000;
   const deliveries = feishu.deliveries.filter(({ event }) => event.event.message?.content.includes(promptOf(job)));
-  const logged = bot.log.flatMap((line) => {
-    const at = /"time":("[^"]+"|\d+)/.exec(line)?.[1];
-    return at
-      ? [
-          [
-            new Date(JSON.parse(at)).getTime(),
-            `log: ${line.replace(/"(stack|time|level|type)":"[^"]*",?/g, '').slice(0, 300)}`,
-          ],
-        ]
-      : [];
-  });
+  const elsewhere = (line) => /"(chat|session)":/.test(line) && !line.includes(job.chat.name);
+  const logged = bot.log
+    .filter((line) => !elsewhere(line))
+    .flatMap((line) => {
+      const at = /"time":("[^"]+"|\d+)/.exec(line)?.[1];
+      return at
+        ? [
+            [
+              new Date(JSON.parse(at)).getTime(),
+              `log: ${line.replace(/"(stack|time|level|type)":"[^"]*",?/g, '').slice(0, 300)}`,
+            ],
+          ]
+        : [];
+    });
   const lines = [
     ...versions.map(({ at, id, via, text }) => [at, `${via} ${id}: ${text.slice(0, 200).replaceAll('\n', ' ⏎ ')}`]),
     ...deliveries.map(({ sentAt, error }) => [sentAt, `event: ${error ?? 'acknowledged'}`]),
@@ -28,7 +31,7 @@ export function story({ bot, feishu }, timeline, job) {
     ...logged,
   ];
   const shown = lines.filter(([at]) => at >= job.sentAt - 3000 && at <= end).sort(([a], [b]) => a - b);
-  const head = `════ ${job.id} (${job.decision ?? 'no command'})`;
+  const head = `════ ${job.id} (${job.run ? 'run, ' : ''}${job.decision ?? 'no command'})`;
   return [head, ...shown.map(([at, text]) => `${((at - job.sentAt) / 1000).toFixed(3).padStart(8)} ${text}`)].join(
     '\n',
   );

@@ -1,6 +1,6 @@
 import { newId } from './codex-reply.ts';
 
-export const TOOL_DIRECTIVES = new Set(['bash', 'escalate', 'write', 'ask']);
+export const TOOL_DIRECTIVES = new Set(['bash', 'escalate', 'write', 'ask', 'tool']);
 
 /** The latest prompt and the tool results that followed it. */
 export function readTurn(body) {
@@ -48,6 +48,10 @@ export function toolCall(directive, arg, body) {
   if (directive === 'bash') return fn('exec_command', { cmd: arg });
   if (directive === 'escalate') {
     return fn('exec_command', { cmd: arg, sandbox_permissions: 'require_escalated', justification: 'May I run this?' });
+  }
+  if (directive === 'tool') {
+    const [, namespace, name, input] = /^(?:(\S+)\.)?(\S+)\s*([\s\S]*)$/.exec(arg);
+    return { ...fn(name, JSON.parse(input || '{}')), namespace };
   }
   if (directive === 'ask') {
     const options = ['Red', 'Blue'].map((label) => ({ label, description: `Choose ${label.toLowerCase()}.` }));

@@ -13,6 +13,7 @@
  *   @@escalate <cmd>       run a command outside the sandbox (asks for approval)
  *   @@write <path> <text>  create a file with apply_patch; a literal \n in <text> is a line break
  *   @@ask [question]       request_user_input with the options Red and Blue (needs Plan mode)
+ *   @@tool <name> <json>   any other function; the name may be `namespace.name`
  *   @@sleep <ms>           stay silent for a while
  *   @@stream <n> <ms>      n lines of text, one every <ms>
  *   @@http <status>        fail the request, and every retry of it, with that status
