@@ -11,8 +11,14 @@ const INTERRUPT_MS = 8000;
 
 export interface Running {
   driver: Driver;
-  /** False when the program was launched anew, so that whatever the last one was doing is lost. */
   adopted: boolean;
+}
+
+export interface ProgramOwner {
+  /** Gives a free tmux name, or throws if too many sessions are awake. */
+  claimName(): string;
+  /** A new program is about to take prompts, so whatever an earlier one was doing is lost. */
+  launched(): void;
 }
 
 /** One life of the program: from waking until it sleeps or dies. */
@@ -30,8 +36,7 @@ export class Program {
   constructor(
     private readonly shared: Shared,
     private readonly host: Host,
-    /** Gives a free tmux name, or throws if too many sessions are awake. */
-    private readonly claimName: () => string,
+    private readonly owner: ProgramOwner,
   ) {}
 
   /** There from the moment it is being started, since start-up may ask questions. */
@@ -106,13 +111,14 @@ export class Program {
     if (this.life !== life) throw new Error('the session was closed while it started');
     if (!isFolder(record.project.path)) throw projectWords.refusal((t) => t.gone(record.project.path));
     const agent = agents.get(record.agent);
-    record.name ??= this.claimName();
+    record.name ??= this.owner.claimName();
     save();
     const emit: Host['emit'] = (event) => this.life === life && this.host.emit(event);
     const driver = agent.open({ ...this.launch(record.name), ...first }, { ...this.host, emit });
     life.driver = driver;
     const adopted = (await driver.start()) === 'adopted';
     life.started = true;
+    if (!adopted && this.life === life) this.owner.launched();
     return { driver, adopted };
   }
 

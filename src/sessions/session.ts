@@ -15,6 +15,7 @@ import type { Rule } from './rules.ts';
 import { newTurn, type Turn, type TurnSpec } from './turn.ts';
 import { type TurnListener, Turns } from './turns.ts';
 
+const ASK: Policy = { kind: 'ask' };
 const QUEUE_LIMIT = 50;
 const PROMPT_BYTES = 400_000;
 
@@ -46,7 +47,7 @@ export class Session {
     };
     this.record = record;
     this.scope = { project, covers: (paths) => snapshots.covers(project, paths) };
-    this.program = new Program(shared, host, owner.claimName);
+    this.program = new Program(shared, host, { claimName: owner.claimName, launched: () => this.loseRunning() });
     this.requests = new Requests(shared, {
       scope: this.scope,
       driver: () => this.program.driver,
@@ -183,25 +184,30 @@ export class Session {
 
   /** After a restart: adopts the program if it lives, and takes up the turns where they were. */
   async recover(): Promise<void> {
-    const running = this.record.turns.filter(({ phase }) => phase.state === 'running');
-    const first = this.current ?? {
-      policy: { kind: 'ask' } as const,
+    const { policy, model } = this.current ?? {
+      policy: ASK,
       model: this.shared.chats.get(this.chat).model(this.record.agent),
     };
     const stale = this.requests.open;
-    const woken = this.record.name ? this.program.wake({ policy: first.policy, model: first.model }) : undefined;
+    const woken = this.record.name ? this.program.wake({ policy, model }) : undefined;
     this.requests.restore();
     this.turns.pump();
-    const adopted = await woken?.then(({ adopted }) => adopted).catch(() => false);
-    if (adopted) return this.owner.changed();
-    for (const { id } of stale) this.requests.withdraw('session-ended', id);
-    const unchanged = running.filter((turn) => this.turns.find(turn.id)?.losses === turn.losses);
-    this.turns.lose('', unchanged);
+    const running = await woken?.catch(() => undefined);
+    if (!running?.adopted) for (const { id } of stale) this.requests.withdraw('session-ended', id);
+    if (!running && this.program.state === 'asleep') this.loseRunning();
+    this.owner.changed();
   }
 
   async detach(): Promise<void> {
     this.turns.halt();
     await this.program.detach();
+  }
+
+  private loseRunning(): void {
+    this.turns.lose(
+      '',
+      this.record.turns.filter(({ phase }) => phase.state === 'running'),
+    );
   }
 
   private hear(event: AgentEvent): void {
@@ -242,7 +248,7 @@ export class Session {
   private async gate(call: ToolCall): Promise<Verdict> {
     // A turn that was stopped keeps its policy until the agent has really stopped.
     const turn = this.current ?? this.record.turns.find(({ phase }) => phase.state === 'ended');
-    const verdict = await judge(turn?.policy ?? { kind: 'ask' }, call, this.scope);
+    const verdict = await judge(turn?.policy ?? ASK, call, this.scope);
     if (verdict.kind !== 'deny' && call.kind !== 'read') await this.beforeWrite();
     return verdict;
   }
