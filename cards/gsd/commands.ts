@@ -99,18 +99,17 @@ const GROUPS: [Group, RegExp][] = [
 ];
 
 export interface CommandView {
-  name: string;
   description?: string;
   argumentHint?: string;
 }
 
-export function commandsCard(lang: Lang, commands: CommandView[]): Card {
+export function commandsCard(lang: Lang, commands: [name: string, CommandView][]): Card {
   const t = gsdWords[lang];
   const groupOf = (name: string): Group => GROUPS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
-  const entry = ({ name, description = '', argumentHint = '' }: CommandView): string =>
+  const entry = ([name, { description = '', argumentHint = '' }]: [string, CommandView]): string =>
     `/gsd:${name} ${excerpt(argumentHint)}\n${excerpt(description, 80)}`.trim();
   const folds = Object.entries(t.groups).map(([group, title]) => {
-    const members = commands.filter(({ name }) => groupOf(name) === group);
+    const members = commands.filter(([name]) => groupOf(name) === group);
     return members.length > 0 && fold(`${title} (${members.length})`, [text(members.map(entry).join('\n\n'))]);
   });
   return card('neutral', t.list(commands.length), [...folds, note(t.spellings)]);

@@ -5,7 +5,7 @@ import { spell } from '../../cards/gsd/follow-up.ts';
 import { matchProgress } from '../../src/sessions/patterns.ts';
 import { readAnswer } from '../../src/workflows/gsd/answer.ts';
 import { forReading } from '../../src/workflows/gsd/documents.ts';
-import { parseCalls } from '../../src/workflows/gsd/spelling.ts';
+import { isCommandList, parseCalls } from '../../src/workflows/gsd/spelling.ts';
 import { output, PACKAGES, source, templates } from './templates.ts';
 
 const offered = (text) => readAnswer(text).offers.map(spell);
@@ -101,4 +101,12 @@ test('every way of typing a command means the same', () => {
   expect(parseCalls('/gsd:quick 修一下，\n第二行 — 照旧')).toEqual([
     { name: 'quick', args: '修一下，\n第二行 — 照旧' },
   ]);
+});
+
+test('a list of commands is run, and a list that only talks about them is not', () => {
+  const block = '```\r\n/gsd:plan-phase 1\r\n/clear\r\n/gsd:execute-phase 1\r\n```';
+  expect(isCommandList(block)).toBe(true);
+  expect(parseCalls(block).map(({ fresh }) => fresh)).toEqual([false, true]);
+  expect(isCommandList('- /gsd:undo does what?\n- /gsd:ship does what?')).toBe(false);
+  expect(isCommandList('- /gsd:undo\n- /gsd:ship\nWhat is the difference?')).toBe(false);
 });

@@ -78,7 +78,7 @@ test('GSD that is installed by hand after the session started is picked up', asy
   await chat.turn('/gsd:help', '/gsd-help');
   await chat.ask('/gsd install', '已经安装');
   const report = await chat.say('The cart is empty', { user: 'bob', mention: false });
-  await chat.turn('/gsd:debug this', '/gsd-debug', { replyTo: report.id ?? report.messageId ?? report });
+  await chat.turn('/gsd:debug this', '/gsd-debug', { replyTo: report.messageId });
   expect(promptsOf(claude)).toEqual([
     '@@say hello',
     '/gsd-help',

@@ -9,7 +9,7 @@ import { followUp, requireProject } from './follow-up.ts';
 import { Installer } from './install.ts';
 import { Overview } from './overview.ts';
 import { sendRoutes } from './send.ts';
-import { type Call, isGsdWord, isProse, parseCalls } from './spelling.ts';
+import { type Call, isCommandList, isGsdWord, isProse, parseCalls } from './spelling.ts';
 
 const Calls = z.array(z.object({ name: z.string(), args: z.string(), fresh: z.boolean().optional() }));
 
@@ -36,13 +36,7 @@ export function gsdWorkflow(services: Services): Workflow {
     const unknown = findUnknown(catalog, calls);
     if (catalog.size === 0) installer.offer(ctx);
     else if (only?.name === '') ctx.reply(overviewCard(lang, await overview.read(project, catalog)));
-    else if (only?.name === 'commands')
-      ctx.reply(
-        commandsCard(
-          lang,
-          [...catalog].map(([name, command]) => ({ ...command, name })),
-        ),
-      );
+    else if (only?.name === 'commands') ctx.reply(commandsCard(lang, [...catalog]));
     else if (unknown) ctx.reply(unknownCard(lang, project.path, unknown));
     else if (only) await submit(ctx, turnFor(catalog, only));
     else batches.start({ cause: id, chat: chat.id, project, asker: person, replyTo: address.replyTo }, catalog, calls);
@@ -62,9 +56,9 @@ export function gsdWorkflow(services: Services): Workflow {
     ],
     routes: sendRoutes(services, overview, batches),
     async listen(ctx, { text, addressed }) {
-      const listed = addressed ? parseCalls(text) : [];
-      if (listed.length > 0) await perform(ctx, listed);
-      return listed.length > 0 || batches.hear(ctx, text);
+      if (!addressed || !isCommandList(text)) return batches.hear(ctx, text);
+      await perform(ctx, parseCalls(text));
+      return true;
     },
     actions: [
       ...followUp(services),

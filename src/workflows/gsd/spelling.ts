@@ -36,17 +36,29 @@ export function parseCall(text: string): Call | undefined {
   return { name: word.replace(/[_‐–—]/g, '-'), args: plainArguments(rest) };
 }
 
+const clears = (line = ''): boolean => ['/clear', '/new'].includes(firstWord(line).word);
+
+const linesOf = (text: string): string[] =>
+  text
+    .split(/\r?\n/)
+    .map((line) => line.replace(LIST_MARK, ''))
+    .filter((line) => firstWord(line).word);
+
+/** A list or a code block of commands and nothing else. One with prose in it may only be talking about them. */
+export function isCommandList(text: string): boolean {
+  const calls = linesOf(text)
+    .filter((line) => !clears(line))
+    .map(parseCall);
+  return calls.every((call) => call && !isProse(call.args)) && parseCalls(text).length > 1;
+}
+
 /**
  * The commands of a message, one per line, perhaps as a list and with `/clear` between them. Lines after a single
  * command are its arguments. Nothing, if the message does not begin with a command.
  */
 export function parseCalls(text: string): Call[] {
-  const lines = text
-    .split(/\r?\n/)
-    .map((line) => line.replace(LIST_MARK, ''))
-    .filter((line) => line.trim());
+  const lines = linesOf(text);
   if (!parseCall(lines[0] ?? '')) return [];
-  const clears = (line = ''): boolean => ['/clear', '/new'].includes(firstWord(line).word);
   const calls = lines.flatMap((line, at) => {
     const call = parseCall(line);
     return call ? { ...call, fresh: clears(lines[at - 1]) } : [];
