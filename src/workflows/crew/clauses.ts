@@ -29,10 +29,13 @@ const VERBS: [Topic, RegExp][] = [
     'test',
     /[写跑补加做].{0,20}(?:测试|单测)|运行.{0,8}测试|测一?下|测试一下|^测试|\b(?:(?:write|run|add)(?: \w+){0,3} tests?|(?<!(?:the|this|a) )test)\b/,
   ],
-  ['refactor', /(?<![的次些])(?:重构|优化|改进)|\b(?:refactor|optimi[sz]e|improve|restructure|clean up|speed up)\b/],
+  [
+    'refactor',
+    /(?<![的次些])(?:重构|优化|改进)(?![后过]的|方案$|思路|建议)|\b(?:refactor|optimi[sz]e|improve|restructure|clean up|speed up)\b/,
+  ],
   [
     'change',
-    /(?<![的次些])(?:修改|(?<!修)改(?!动)|加(?![载密])|实现|开发|新增|新建|创建|删|写|做|换|升级|更新|迁移|搭建|接入|支持)|\b(?:change|modify|add|implement|develop|build|create|write|make|remove|delete|rename|replace|update|upgrade|migrate|rewrite|edit|move)\b/,
+    /(?<![的次些])(?:修改|(?<!修)改(?!动)|加(?![载密])|实现|开发|新增|新建|创建|删|写|做|换|升级|更新|迁移|搭建|接入|支持)(?![后过]的|原理|方案$|思路|建议)|\b(?:change|modify|add|implement|develop|build|create|write|make|remove|delete|rename|replace|update|upgrade|bump|migrate|rewrite|edit|move)\b/,
   ],
 ];
 
