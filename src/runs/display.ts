@@ -18,6 +18,9 @@ const STEP_GAP_MS = 5000;
 /** The `about` of a run's cards, and the key of its main one. */
 export const aboutRun = (id: string): string => `run/${id}`;
 
+/** The id of the run whose card was replied to. */
+export const runOf = (about = ''): string | undefined => /^run\/(\w+)$/.exec(about)?.[1];
+
 /** One run's card, and the messages with which it calls for a person. */
 export class Display {
   private readonly pacer: Pacer;

@@ -94,18 +94,17 @@ test('empty promises stop after three, busy ones at a cap, and a person comes fi
   await chat.next({ tone: 'done', text: 'asks you to carry on' });
 });
 
-test("a heavy promise goes on in a fork of Codex's conversation, which can ask and report a blocker", async ({
+test("a heavy promise goes on in a fork of Codex's conversation, which a reply reaches", async ({
   stoppedBot: bot,
   chat,
   codex,
 }) => {
   await bot.start({ LARKMUX_AGENT: 'codex' });
   await inShop(bot, chat);
-  codex.script = ({ prompt }) => (isFollowUp(prompt) ? '@@say Which host?' : undefined);
-  await chat.ask("@@say I'll investigate the outage.", { text: 'Which host?', button: '提交' });
-  await chat.ask('@@say **BLOCKED:** no access to it', { text: /受阻[\s\S]*no access to it/, button: '继续' });
-  expect(JSON.stringify(codex.requests.findLast(({ kind }) => kind === 'main').body)).toMatch(
-    /@@say I'll investigate.*Which host/,
-  );
-  expect(await bot.tmux(['list-sessions', '-F', '#S'])).toContain('gsd-shop-bg');
+  codex.script = ({ prompt }) => (isFollowUp(prompt) ? '@@say **BLOCKED:** which host is it' : undefined);
+  const card = await chat.ask("@@say I'll investigate the outage.", { text: 'which host is it', button: '继续' });
+  await chat.turn('@@say staging', 'staging', { replyTo: card.id });
+  const context = JSON.stringify(codex.requests.findLast(({ prompt }) => prompt === '@@say staging').body);
+  expect(context).toMatch(/@@say I'll investigate.*which host is it/);
+  await chat.waitFor(/已取消 · I'll investigate/);
 });

@@ -72,9 +72,6 @@ const proseOf = (reply: string): string =>
     .replaceAll('’', "'")
     .trim();
 
-export const endsInQuestion = (reply: string): boolean =>
-  /[?？]|[吗呢][。~]?$/.test(proseOf(reply).split('\n').at(-1) ?? '');
-
 /** The commitment that a reply ends on, if it does. In doubt it does not: a false alarm is worse than a miss. */
 export function detect(reply: string): Commitment | undefined {
   if (/▶\s*Next Up|^#+ *Next Up/im.test(reply)) return undefined;

@@ -4,6 +4,7 @@ import { promiseWords, trueStateCard } from '../../../cards/runs/promise.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import { prompt } from '../../assets.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { runOf } from '../../runs/display.ts';
 import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
 import { narrow, RUN } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
@@ -25,13 +26,14 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
 
   const promises = runs.register<Kept, boolean>({
     name: 'promise',
-    observe: (run) => run.data.size !== 'heavy' && hasWork(sessions.get(run.session ?? '')),
+    observe: (_run, { turn }) => hasWork(sessions.get(turn?.session ?? '')),
     next,
     // How many follow-ups it will take is not known.
     progress: () => ({ done: 0, total: 1 }),
     decorate(card, run, lang) {
       const idled = hasEnded(run) && run.log.at(-1)?.turn?.tools === 0;
-      return idled ? noted(card, promiseWords[lang].noEvidence) : card;
+      const shown = idled ? noted(card, promiseWords[lang].noEvidence) : card;
+      return run.data.size === 'heavy' ? noted(shown, promiseWords[lang].inFork) : shown;
     },
   });
 
@@ -75,17 +77,23 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
   sessions.onEnded.push(keep);
   results.decorators.push(explainTurn);
   return {
-    listen(ctx, { text, addressed }) {
-      if (!addressed || !ctx.chat.project) return false;
-      if (isComplaint(text)) {
+    async listen(ctx, message) {
+      if (!message.addressed || !ctx.chat.project) return false;
+      if (isComplaint(message.text)) {
         tellState(ctx);
         return true;
       }
+      const about = runOf(ctx.about);
+      const repliedTo = about ? promises.get(about) : undefined;
+      const fork =
+        repliedTo?.data.size === 'heavy' ? sessions.find({ ...repliedTo, role: repliedTo.data.role }) : undefined;
       // The person has taken the conversation back. A follow-up under way is the last, which `next` sees to.
       for (const { id, data, phase } of promises.open(ctx.chat.id)) {
-        if (data.size !== 'heavy' && !isActing(phase) && phase.state !== 'paused') void runs.cancel(id, ctx.person);
+        const taken = fork ? id === repliedTo?.id : data.size !== 'heavy';
+        if (taken && !isActing(phase) && phase.state !== 'paused') void runs.cancel(id, ctx.person);
       }
-      return false;
+      if (fork) await conversations.say(ctx, message, { session: fork });
+      return fork !== undefined;
     },
     actions: [
       action({

@@ -5,7 +5,7 @@ import { prompt } from '../../assets.ts';
 import type { Next } from '../../runs/kind.ts';
 import type { Run } from '../../runs/run.ts';
 import type { Step, StepResult } from '../../runs/step.ts';
-import { detect, endsInQuestion, type Size } from './detect.ts';
+import { detect, type Size } from './detect.ts';
 
 /** A promise that is being kept. */
 export interface Kept {
@@ -32,21 +32,16 @@ export function followUp(lang: Lang, { size, role, policy }: Kept, text: string)
 /** Follows up until the agent is done, blocked or caught idling. `spoken`: a person's message is waiting. */
 export function next({ data, lang, title }: Run<Kept>, result: StepResult, spoken: boolean): Next<Kept> {
   const t = promiseWords[lang];
-  const { step, text, turn, changes } = result;
+  const { text, turn, changes } = result;
   const again = (kept: Kept, words: string): Next<Kept> => ({ data: kept, steps: [followUp(lang, kept, words)] });
   const stop = (reason: string): Next<Kept> => ({
     steps: [{ type: 'mark_blocked', title: t.stopped, reason, suggestion: t.suggestion }],
   });
   // A person has let it go on, so the counts start again.
-  if (!turn) {
-    const words = step.type === 'ask_user' ? text : prompt('promise', { words: title });
-    return again({ ...data, followUps: 0, fakes: 0 }, words);
-  }
+  if (!turn) return again({ ...data, followUps: 0, fakes: 0 }, prompt('promise', { words: title }));
   if (spoken) return {};
   const blocker = BLOCKED.exec(text.slice(-2000))?.[1];
   if (blocker) return stop(blocker);
-  // An answer in the chat would not reach a fork.
-  if (data.size === 'heavy' && endsInQuestion(text)) return { steps: [{ type: 'ask_user', title, question: text }] };
   const words = detect(text)?.words;
   if (!words) return {};
   const worked = turn.trace.tools > 0 || Boolean(changes?.files.length);
