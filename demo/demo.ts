@@ -40,6 +40,6 @@ export async function startDemo(program: string, lang: Lang): Promise<Demo> {
     await close();
     throw error;
   }
-  const samples = new URLSearchParams(Object.values(t.samples).map((sample) => ['demo', sample]));
+  const samples = new URLSearchParams(t.samples.map((sample) => ['demo', sample]));
   return { address: addressOf(bot).replace('#', `?${samples}#`), close };
 }

@@ -3,11 +3,11 @@ import { wording } from '../cards/wording.ts';
 /** What a visitor can say, and the scripted model's lines. */
 export const demoWords = wording({
   zh: {
-    samples: {
-      discount: '给购物车加上折扣',
-      tests: '跑一下测试',
-      question: '帮我选一种支付方式',
-    },
+    samples: ['给购物车加上折扣', '跑一下测试', '帮我选一种支付方式', '/clawspec proposal coupons 优惠码'],
+    discussed: '明白了。发送 cs-plan，我就写一份优惠码的规划；演示的脚本只会这一份。',
+    planned: '优惠码放在一张表里，每个码对应一个折扣百分比；不认识的码不打折。',
+    tasks: ['添加优惠码表', '为优惠码写测试'],
+    wrote: (file: string) => `写好了 ${file}。`,
     looking: '我先看一下购物车的代码。',
     discounted: '`total()` 现在接受一个折扣百分比，不传时和原来一样：\n\n```js\ntotal(items, 20) // 八折\n```',
     tested: '测试跑完了，输出的最后几行是：',
@@ -20,11 +20,16 @@ export const demoWords = wording({
     unknown: '我是演示用的脚本模型，只会回答下面这几句。发送 /help 可以查看命令，它们都是真的。',
   },
   en: {
-    samples: {
-      discount: 'Add a discount to the cart',
-      tests: 'Run the tests',
-      question: 'Help me choose a payment method',
-    },
+    samples: [
+      'Add a discount to the cart',
+      'Run the tests',
+      'Help me choose a payment method',
+      '/clawspec proposal coupons Coupon codes',
+    ],
+    discussed: 'Understood. Send cs-plan and I will plan coupon codes, the one change that this script knows.',
+    planned: 'Coupon codes live in one table, each worth a percentage off. An unknown code is worth nothing.',
+    tasks: ['Add the table of coupon codes', 'Test the coupon codes'],
+    wrote: (file) => `Wrote ${file}.`,
     looking: 'I will look at the cart first.',
     discounted:
       '`total()` now takes a percentage off, and works as before without one:\n\n```js\ntotal(items, 20) // 20% off\n```',

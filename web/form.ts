@@ -55,7 +55,14 @@ function fieldNode(t: PageWords, field: Field): HTMLElement {
     group
       .querySelector('input')
       ?.setCustomValidity(field.required && !group.querySelector(':checked') ? t.chooseOne : '');
-  group.onchange = validate;
+  let picked = group.querySelector(':checked');
+  group.onclick = ({ target }) => {
+    if (!(target instanceof HTMLInputElement)) return;
+    // A second click takes a choice back, which radio buttons do not allow by themselves.
+    if (type === 'radio' && target === picked) target.checked = false;
+    picked = group.querySelector(':checked');
+    validate();
+  };
   validate();
   return group;
 }

@@ -83,7 +83,12 @@ function table({ children, align }: Table, inside: (node: Nodes) => Child[]): HT
 export function codeBlock(t: PageWords, text: string, language?: string): HTMLElement {
   const lines = language === 'diff' ? text.split('\n').map((line) => h('span', diffClass(line), `${line}\n`)) : [text];
   const copy = (): Promise<void> => navigator.clipboard.writeText(text).then(() => toast('success', t.copied));
-  return h('div', 'code', h('pre', {}, ...lines), window.isSecureContext && iconButton('copy', t.copy, copy));
+  return h(
+    'div',
+    'code',
+    h('pre', language === 'screen' ? 'screen' : {}, ...lines),
+    window.isSecureContext && iconButton('copy', t.copy, copy),
+  );
 }
 
 const diffClass = (line: string): string =>

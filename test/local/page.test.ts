@@ -68,6 +68,9 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
   await page.setViewportSize(PHONE.viewport);
   await say(page, '@@askmany');
   const form = page.locator('.card form');
+  await form.getByLabel('Redis').click();
+  await form.getByLabel('Redis').click();
+  expect(await form.locator(':checked').count()).toBe(0);
   await form.getByRole('textbox').first().fill('Oracle');
   await form.getByLabel('Auth').check();
   await form.getByLabel('Export').check();
