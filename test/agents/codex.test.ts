@@ -74,6 +74,38 @@ describe('Codex', () => {
     expect((await seat.outcome()).text).toContain('Blue');
   });
 
+  test('shows a question that the model asks in passing, and keeps an unanswered one in the reply', async () => {
+    const ask = '@@tool request_user_input_async {"questions":[{"title":"Which leaf?","options":["Green","Black"]}]}';
+    await seat.send(`${ask} ;; @@escalate true`);
+    await until(() => seat.all('request').length === 2);
+    const { questions } = await seat.answer({ kind: 'answers', answers: [['Black']] });
+    expect(questions).toMatchObject([{ question: 'Which leaf?', options: [{ label: 'Green' }, { label: 'Black' }] }]);
+    await seat.answer({ kind: 'allow' });
+    expect((await seat.outcome()).text).toBe('ECHO: > Which leaf?\nBlack');
+    expect((await seat.turn(ask)).text).toMatch(/^Which leaf\?.*RESULT/s);
+  });
+
+  test('a turn lasts as long as its subagents, across a restart, and stop ends them', async () => {
+    const spawn = (name) =>
+      `@@tool collaboration.spawn_agent {"task_name":"${name}","message":"go","fork_turns":"none"}`;
+    const isChild = ({ body }) => body.client_metadata.thread_id !== seat.conversation;
+    seat.model.script = (request) => (isChild(request) ? '@@write by-child leaf' : undefined);
+    await seat.send(spawn('first'));
+    await seat.next('request');
+    await seat.next('text', ({ text }) => text.startsWith('RESULT'));
+    expect(await away(() => {})).toBe('adopted');
+    expect(seat.all('ended')).toEqual([]);
+    expect((await seat.answer({ kind: 'allow' })).call.diff).toContain('+leaf');
+    expect((await seat.outcome()).text).toMatch(/first.*A by-child/s);
+
+    await seat.send(spawn('second'));
+    const { id } = await seat.next('request');
+    await seat.driver.interrupt();
+    expect(await seat.next('request-closed')).toMatchObject({ id });
+    seat.model.script = undefined;
+    expect((await seat.turn('alone')).text).toBe('ECHO: alone');
+  });
+
   test('takes words into a running turn, and only then', async () => {
     await seat.send('@@escalate true');
     await seat.next('request');
@@ -173,6 +205,13 @@ describe('Codex', () => {
       await until(() => seat.processes().length === 0, 'Codex to end with tmux');
     });
     expect([started, (await seat.outcome()).text]).toEqual(['launched', 'just in time']);
+  });
+
+  test('says that a prompt was taken when the bot and the server died together', async () => {
+    await seat.send('@@sleep 600000');
+    await until(() => asked('@@sleep 600000').length > 0);
+    expect(await away(() => seat.sandbox.tmux(['kill-server']))).toBe('launched');
+    expect([seat.all('accepted'), seat.all('ended')]).toEqual([[{ type: 'accepted', turn: seat.prompt.turn }], []]);
   });
 
   test('follows /new in the terminal', async () => {

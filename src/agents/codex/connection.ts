@@ -27,9 +27,9 @@ export class Connection {
     closed: () => void,
   ) {
     const { host, memory, launch } = parts;
-    this.turns = new Turns(host, memory, launch.cwd);
+    this.turns = new Turns(host, memory, launch.cwd, (asides) => this.requests.asides(asides));
     this.threads = new Threads(rpc, parts, this.turns);
-    this.requests = new Requests(rpc, host, memory);
+    this.requests = new Requests(rpc, host, memory, (text) => this.steer(text));
     rpc.listener = {
       notified: (notification) => this.logged(this.notified(notification)),
       asked: (request) => this.logged(this.asked(request)),
@@ -92,6 +92,8 @@ export class Connection {
       await this.rpc.call('thread/backgroundTerminals/clean', { threadId });
     };
     await Promise.all(turns.map(stop));
+    // The TUI goes on showing the approval of a subagent that has been stopped.
+    if (turns.length > 1) this.parts.server.showTui(true);
     const signal = AbortSignal.timeout(SETTLE_MS);
     while (running && this.turns.running === running && this.rpc.open) await this.turns.changed(signal);
   }

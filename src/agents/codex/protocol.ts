@@ -7,11 +7,19 @@ export interface FileChange {
   diff: string;
 }
 
+export interface Message {
+  id: string;
+  text: string;
+  /** Set on an aside: something for the person, said without waiting for a reply. */
+  delivery?: 'async' | null;
+  questions?: { title: string; options?: string[] | null }[] | null;
+}
+
 type ItemStatus = 'inProgress' | 'completed' | 'failed' | 'declined';
 
 export type Item = { id: string; status?: ItemStatus } & (
   | { type: 'userMessage'; clientId: string | null; content: { text?: string }[] }
-  | { type: 'agentMessage' | 'plan'; text: string }
+  | ({ type: 'agentMessage' | 'plan' } & Message)
   | {
       type: 'commandExecution';
       command: string;

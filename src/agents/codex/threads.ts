@@ -5,7 +5,7 @@ import type { Parts } from './parts.ts';
 import type { Page, Thread, Turn } from './protocol.ts';
 import type { Rpc } from './rpc.ts';
 import { settingsFor } from './settings.ts';
-import type { Turns } from './turns.ts';
+import { ourTurn, type Turns } from './turns.ts';
 
 interface Opened {
   thread: Thread;
@@ -55,12 +55,14 @@ export class Threads {
       const { data: loaded } = await this.rpc.call<Page<string>>('thread/loaded/list', {});
       if (!own || !loaded.includes(own)) return false;
       this.choose(own);
+      const threads = await Promise.all(loaded.toSorted().map((id) => (id === own ? undefined : this.read(id))));
+      const others = threads.filter((thread) => thread !== undefined);
+      const active = (thread: Thread): boolean => thread.status.type === 'active';
+      // Subagents first: a turn is not over while they work.
+      for (const thread of others) if (thread.parentThreadId && active(thread)) await this.rejoinSubagent(thread.id);
       await this.rejoin(own);
-      for (const id of loaded.filter((other) => other !== own).sort()) {
-        const thread = await this.read(id);
-        const active = thread?.status.type === 'active';
-        if (thread?.parentThreadId && active) await this.rejoinSubagent(id);
-        else if (thread && (active || (id > own && isAfter(id, since)))) await this.moveTo(thread);
+      for (const thread of others) {
+        if (active(thread) || (thread.id > own && isAfter(thread.id, since))) await this.moveTo(thread);
       }
       return true;
     });
@@ -108,8 +110,12 @@ export class Threads {
     const method = fork ? 'thread/fork' : 'thread/resume';
     const missed = !fork && threadId === this.id ? await this.missed(threadId, 'full') : [];
     const { thread } = await this.rpc.call<Opened>(method, { ...this.opening, threadId, excludeTurns: true });
-    // The server may have finished a turn after the bot died and before it died itself.
-    for (const turn of missed) if (turn.status === 'completed') this.turns.replay(turn);
+    // The last server may have taken a prompt, or even answered it, after the bot died.
+    for (const turn of missed) {
+      const [taken] = turn.items.flatMap((item) => ourTurn(item) ?? []);
+      if (turn.status === 'completed') this.turns.replay(turn);
+      else if (taken) this.parts.host.emit({ type: 'accepted', turn: taken });
+    }
     return thread;
   }
 

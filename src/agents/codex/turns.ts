@@ -3,10 +3,14 @@ import type { Host, ToolCall, TurnEvent } from '../agent.ts';
 import { toolCall, toolResult } from './calls.ts';
 import type { Memory } from './memory.ts';
 import { errorText, outcomeOf } from './outcome.ts';
-import type { Item, Notification, Turn } from './protocol.ts';
+import type { Item, Message, Notification, Turn } from './protocol.ts';
 
 /** Starts the client id of each prompt that larkmux sends. Codex stores it with the conversation. */
 export const OURS = 'larkmux:';
+
+/** The turn whose prompt this item is, if larkmux sent it. */
+export const ourTurn = (item: Item): string | undefined =>
+  item.type === 'userMessage' && item.clientId?.startsWith(OURS) ? item.clientId.slice(OURS.length) : undefined;
 
 const TASK_STATUS = { pending: 'pending', inProgress: 'active', completed: 'done' } as const;
 
@@ -16,6 +20,12 @@ interface Running {
   /** The session's id, once the first item has shown whose turn this is. */
   turn?: string;
   message: { id?: string; text: string };
+  /** Those that nobody has replied to. They go before the answer, so that later text does not bury them. */
+  asides: Message[];
+  /** How the main agent finished, while its subagents have not. */
+  finished?: Turn;
+  /** What subagents said last, after that. */
+  lateResults: string[];
 }
 
 type Unaddressed<Event = TurnEvent> = Event extends unknown ? Omit<Event, 'turn'> : never;
@@ -35,6 +45,7 @@ export class Turns {
     private readonly host: Host,
     private readonly memory: Memory,
     private readonly project: string,
+    private readonly asidesChanged: (asides: Message[]) => void,
   ) {}
 
   /** Whether this turn is running, or was answered while the bot was away. */
@@ -53,13 +64,15 @@ export class Turns {
   }
 
   replay(turn: Turn): void {
-    this.running = { id: turn.id, message: { text: '' } };
+    if (this.running?.finished) this.end(this.running.finished);
+    this.running = { id: turn.id, message: { text: '' }, asides: [], lateResults: [] };
     this.changes.emit('change');
     const first = turn.items.find((item) => item.type === 'userMessage');
     if (first) this.name(first);
     for (const item of turn.items) this.item(item, item.status !== 'inProgress');
     if (turn.status === 'completed') this.answered.add(this.name());
-    if (turn.status !== 'inProgress') this.end(turn);
+    if (turn.status === 'inProgress') this.asidesChanged(this.running.asides);
+    else this.finish(turn);
   }
 
   /** Takes note of a subagent's turn. */
@@ -67,6 +80,10 @@ export class Turns {
     if (turn.status === 'inProgress') this.subagents.set(thread, turn.id);
     else this.subagents.delete(thread);
     for (const item of turn.items) if (item.status === 'inProgress') this.tool(item, false);
+    if (!this.running?.finished || turn.status === 'inProgress') return;
+    const result = turn.items.findLast((item) => item.type === 'agentMessage');
+    if (result?.type === 'agentMessage') this.running.lateResults.push(result.text);
+    this.finish(this.running.finished);
   }
 
   notified({ method, params }: Notification): void {
@@ -74,7 +91,7 @@ export class Turns {
     if (method === 'turn/started' || method === 'turn/completed') {
       if (!own) this.replayOther(params.threadId, params.turn);
       else if (method === 'turn/started') this.replay(params.turn);
-      else if (params.turn.id === this.running?.id) this.end(params.turn);
+      else if (params.turn.id === this.running?.id) this.finish(params.turn);
     } else if (!this.running || params.turnId !== this.running.id) {
       // The work of a subagent, or a command that has outlived its turn.
       if ('item' in params) this.tool(params.item, method === 'item/completed');
@@ -86,6 +103,7 @@ export class Turns {
   private progress({ method, params }: Notification, running: Running): void {
     if (method === 'item/started' || method === 'item/completed') {
       this.item(params.item, method === 'item/completed');
+      this.asidesChanged(running.asides);
     } else if (method === 'item/agentMessage/delta') {
       const before = running.message.id === params.itemId ? running.message.text : '';
       this.say(params.itemId, before + params.delta);
@@ -103,8 +121,11 @@ export class Turns {
 
   private item(item: Item, done: boolean): void {
     this.name(item);
-    if (item.type === 'agentMessage' || item.type === 'plan') this.say(item.id, item.text);
-    else this.tool(item, done);
+    const running = this.running as Running;
+    if (item.type === 'userMessage') running.asides = [];
+    if (item.type !== 'agentMessage' && item.type !== 'plan') this.tool(item, done);
+    else this.say(item.id, item.text);
+    if (item.type === 'agentMessage' && item.delivery && done) running.asides.push(item);
   }
 
   private say(id: string, text: string): void {
@@ -121,8 +142,17 @@ export class Turns {
     if (this.running?.turn) this.emit(done ? { type: 'tool-done', call, ...toolResult(item) } : { type: 'tool', call });
   }
 
+  /** The main agent is done. The turn is too, once its subagents are. */
+  private finish(turn: Turn): void {
+    if (this.running && turn.status === 'completed' && this.subagents.size > 0) this.running.finished = turn;
+    else this.end(turn);
+  }
+
   private end(turn: Turn): void {
-    this.emit({ type: 'ended', outcome: outcomeOf(turn, this.running?.message.text ?? '') });
+    const { asides, message, lateResults } = this.running as Running;
+    const texts = new Set([...asides.map(({ text }) => text), message.text, ...lateResults].filter(Boolean));
+    this.emit({ type: 'ended', outcome: outcomeOf(turn, [...texts].join('\n\n')) });
+    this.asidesChanged([]);
     const { sent } = this.memory.notes;
     const wasSent = sent === this.running?.turn;
     this.running = undefined;
@@ -139,7 +169,7 @@ export class Turns {
   private name(item?: Item): string {
     const running = this.running as Running;
     const message = item?.type === 'userMessage' ? item : undefined;
-    const ours = message?.clientId?.startsWith(OURS) ? message.clientId.slice(OURS.length) : undefined;
+    const ours = message && ourTurn(message);
     if (running.turn && (!ours || ours === running.turn)) return running.turn;
     // A prompt that crossed with one typed at the desk has joined its turn, and takes it over.
     if (running.turn) this.emit({ type: 'ended', outcome: { kind: 'answered', text: running.message.text } });

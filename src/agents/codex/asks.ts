@@ -1,0 +1,74 @@
+import type { Answer, Ask, ToolCall } from '../agent.ts';
+import { commandCall } from './calls.ts';
+import type { Message, ServerRequest, UserQuestion } from './protocol.ts';
+
+/** A request as a person sees it, and how their answer goes back. */
+interface Translated<Result = object> {
+  ask: Ask;
+  result(answer: Answer): Result;
+}
+
+/** Codex's reason for any command that tried to write. On a card it would read as an error. */
+const STOPPED_BY_SANDBOX = 'command failed; retry without sandbox?';
+
+export function translate(request: ServerRequest, calls: Map<string, ToolCall>, project: string): Translated {
+  const { method, params } = request;
+  const reason = ('reason' in params && params.reason !== STOPPED_BY_SANDBOX && params.reason) || undefined;
+  const other = (name: string, detail: string): ToolCall => {
+    return { id: 'itemId' in params ? params.itemId : String(request.id), name, kind: 'other', detail, paths: [] };
+  };
+  const permission = (call: ToolCall, yes: object, no: object): Translated => ({
+    ask: { kind: 'permission', call, reason },
+    result: (answer) => (answer.kind === 'allow' ? yes : no),
+  });
+  const decision = (call: ToolCall): Translated => permission(call, { decision: 'accept' }, { decision: 'decline' });
+  const dialog = (screen: string): Translated => ({
+    ask: { kind: 'dialog', screen },
+    result: () => ({ action: 'cancel' }),
+  });
+  switch (method) {
+    case 'item/commandExecution/requestApproval':
+      return params.command
+        ? decision(commandCall(params.itemId, params.command, params.cwd ?? project, project))
+        : decision(other('network', params.networkApprovalContext?.host ?? ''));
+    case 'item/fileChange/requestApproval':
+      return decision(calls.get(params.itemId) ?? other('apply_patch', ''));
+    case 'item/permissions/requestApproval': {
+      const { permissions } = params;
+      const call = other('request_permissions', JSON.stringify(permissions));
+      return permission(call, { permissions, scope: 'turn' }, { permissions: {}, scope: 'turn' });
+    }
+    case 'item/tool/requestUserInput':
+      return question(params.questions);
+    case 'mcpServer/elicitation/request': {
+      const detail = [params.message, JSON.stringify(params._meta?.tool_params)].filter(Boolean).join('\n');
+      // The approval of an MCP tool comes as a form with nothing to fill in. Any other is for the terminal.
+      if (!params.requestedSchema || params.requestedSchema.required?.length) return dialog(detail);
+      return permission(other(params.serverName, detail), { action: 'accept', content: {} }, { action: 'decline' });
+    }
+    default:
+      return dialog(`${method}\n${JSON.stringify(params, null, 2)}`);
+  }
+}
+
+function question(asked: UserQuestion[]): Translated {
+  const questions = asked.map(({ question, header, options }) => {
+    return { question, header, multiSelect: false, options: options ?? [] };
+  });
+  const result = (answer: Answer): object => {
+    return { answers: Object.fromEntries(asked.map(({ id }, at) => [id, { answers: given(answer, at) }])) };
+  };
+  return { ask: { kind: 'question', questions }, result };
+}
+
+/** The answer to a question in an aside is a message of its own. */
+export function asideQuestion(asked: NonNullable<Message['questions']>): Translated<string> {
+  const questions = asked.map(({ title, options }) => {
+    return { question: title, multiSelect: false, options: (options ?? []).map((label) => ({ label })) };
+  });
+  const result = (answer: Answer): string =>
+    asked.map(({ title }, at) => `> ${title}\n${given(answer, at).join(', ')}`).join('\n\n');
+  return { ask: { kind: 'question', questions }, result };
+}
+
+const given = (answer: Answer, at: number): string[] => (answer.kind === 'answers' && answer.answers[at]) || [];
