@@ -31,9 +31,17 @@ test('work survives a killed bot and a killed worker, and blocks on a task that 
   await chat.ask('cs-status', /受阻[\s\S]*2\/3/);
 
   stuck = false;
-  await chat.ask('cs-work', { tone: 'done', button: '归档' });
+  const end = await chat.ask('cs-work', { tone: 'done', button: '归档' });
   expect(chat.messages(/(开始|完成)任务/).map(({ title }) => title)).toEqual([1, 2, 3].map((n) => `完成任务 [${n}/3]`));
   expect(read(project, 'task-3.txt')).toContain('work');
+
+  await chat.click(end, '撤销');
+  await chat.click(await chat.next({ button: '确认' }), '确认');
+  await chat.next({ tone: 'done', text: '已撤销' });
+  expect([read(project, 'task-1.txt'), read(team.folder, 'tasks.md')]).toEqual([
+    undefined,
+    boxes('One', 'Two', 'Three'),
+  ]);
 });
 
 test("cancel stops the worker and takes back its work, keeps people's, and can be undone", async ({

@@ -44,13 +44,16 @@ interface Unwound {
 }
 
 const LINK = '120000';
+const AT_ONCE = 8;
 
 const same = (a?: Version, b?: Version): boolean => a?.hash === b?.hash && a?.mode === b?.mode;
 
 /** Works out both ways of taking spans back from `now`, touching nothing in the project. */
 export async function plan(vault: Vault, now: Snapshot, { spans, except }: Restore): Promise<Plans> {
   const histories: History[] = [];
-  for (const span of spans) histories.push(await historyOf(vault, span));
+  for (let from = 0; from < spans.length; from += AT_ONCE) {
+    histories.push(...(await Promise.all(spans.slice(from, from + AT_ONCE).map((span) => historyOf(vault, span)))));
+  }
   const wanted = (path: string): boolean => !except || !path.startsWith(`${except}/`);
   const steps = histories.flatMap(({ steps }) => steps).filter(({ path }) => wanted(path));
   const current = await versions(vault, now, new Set(steps.map(({ path }) => path)));

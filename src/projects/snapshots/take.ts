@@ -10,6 +10,7 @@ import { nulSeparated, type Snapshot, splitNul, type Vault } from './vault.ts';
 const MAX_FILE_BYTES = 10 * 2 ** 20;
 const MAX_NEW_FILES = 500_000;
 const MAX_NEW_GIGABYTES = 4;
+const BATCH = 10_000;
 
 /** One line of `git status`. `state` compares the work tree with the index: `?` new, `!` ignored, `D` deleted. */
 interface Entry {
@@ -58,8 +59,11 @@ async function save(vault: Vault): Promise<Snapshot> {
     return last;
   }
   if (drop.length) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(drop));
-  if (add.length)
-    await vault.git(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], nulSeparated(add));
+  // In batches, so that a large first snapshot stays within the time limit and keeps its progress if cut short.
+  for (let from = 0; from < add.length; from += BATCH) {
+    const paths = nulSeparated(add.slice(from, from + BATCH));
+    await vault.git(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], paths);
+  }
   const message = { at: Date.now(), head, ...notes };
   const id = await vault.git(['commit-tree', await vault.git(['write-tree'])], JSON.stringify(message));
   const snapshot = { id, ...message };

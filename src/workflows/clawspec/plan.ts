@@ -38,7 +38,7 @@ function roundOf(ref = ''): Round {
 
 /** `cs-plan`: a visible turn that may write only in the change's folder, then validation. */
 export class Planner {
-  private readonly fetched = new Map<string, { stamp?: number; artifacts: Promise<Artifact[]> }>();
+  private readonly fetched = new Map<string, { stamp: string; artifacts: Promise<Artifact[]> }>();
 
   constructor(private readonly parts: Parts) {
     parts.sessions.onEnded.push((result, session) => result.origin?.kind === PLAN && this.review(result, session));
@@ -46,10 +46,10 @@ export class Planner {
 
   /** OpenSpec's instructions take a second or two to fetch, so ask early: they change only with its settings. */
   instructions({ project, name }: Change): Promise<Artifact[]> {
-    const stamp = statSync(join(project.path, 'openspec/config.yaml'), { throwIfNoEntry: false })?.mtimeMs;
-    const key = join(project.path, name);
+    const edited = statSync(join(project.path, 'openspec/config.yaml'), { throwIfNoEntry: false })?.mtimeMs;
+    const [key, stamp] = [project.path, `${name} ${edited}`];
     const known = this.fetched.get(key);
-    if (known && known.stamp === stamp) return known.artifacts;
+    if (known?.stamp === stamp) return known.artifacts;
     const artifacts = new OpenSpec(this.parts.config, project.path).artifacts(name);
     artifacts.catch(() => this.fetched.delete(key));
     this.fetched.set(key, { stamp, artifacts });
