@@ -1,4 +1,15 @@
-import { type Button, type Card, card, choice, code, dismiss, type Intent, type Tone, text } from './card.ts';
+import {
+  type Button,
+  type Card,
+  type Content,
+  card,
+  choice,
+  code,
+  dismiss,
+  type Intent,
+  type Tone,
+  text,
+} from './card.ts';
 import { explain, type Lang, Refusal, wording } from './wording.ts';
 
 export const common = wording({
@@ -67,6 +78,16 @@ export function ago(lang: Lang, ms: number): string {
   const days = Math.floor(ms / 86_400_000);
   return common[lang].ago(days > 0 ? common[lang].days(days) : duration(lang, ms));
 }
+
+/** A terminal's screen, less the long rules and empty lines that only wrap into noise on a phone. */
+export const screenBlock = (screen: string): Content =>
+  code(
+    screen
+      .replace(/([─━═╌▔])\1{24,}/g, (_, rule: string) => rule.repeat(24))
+      .replace(/^\n+|(?<=\n\n)\n+/g, '')
+      .replace(/ {24,}/g, '    '),
+    'screen',
+  );
 
 /** The start of a text on one line, for titles and lists. */
 export function excerpt(source: string, length = 60): string {

@@ -17,7 +17,7 @@ import {
   shortcut,
   text,
 } from './card.ts';
-import { common, duration, excerpt } from './common.ts';
+import { common, duration, excerpt, screenBlock } from './common.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const requestWords = wording({
@@ -230,7 +230,7 @@ function parts(lang: Lang, view: RequestView): Parts {
     case 'dialog':
       return {
         title: t.dialog,
-        subject: [code(ask.screen)],
+        subject: [screenBlock(ask.screen)],
         controls: [note(t.dialogHint)],
         actions: Object.entries(t.keys).map(([key, label]) =>
           shortcut(label, { action: 'press-key', data: { session, request: id, key } }),

@@ -168,7 +168,9 @@ function outcome(lang: Lang, { ending }: ResultView): Block[] {
 }
 
 const footer = (lang: Lang, view: ResultView): Block =>
-  note(`${view.where} · ${resultWords[lang].took(duration(lang, view.elapsedMs))}`);
+  note(
+    view.elapsedMs < 1000 ? view.where : `${view.where} · ${resultWords[lang].took(duration(lang, view.elapsedMs))}`,
+  );
 
 export function resultCard(lang: Lang, view: ResultView): Card {
   const t = resultWords[lang];

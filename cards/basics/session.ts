@@ -1,5 +1,5 @@
-import { type Card, card, choice, code, row, text } from '../card.ts';
-import { ago, common, excerpt } from '../common.ts';
+import { type Card, card, choice, row, text } from '../card.ts';
+import { ago, common, excerpt, screenBlock } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
 
 export const sessionWords = wording({
@@ -66,7 +66,7 @@ export const sessionWords = wording({
 
 export const screenCard = (lang: Lang, name: string, screen: string): Card =>
   card('neutral', sessionWords[lang].screen(name), [
-    screen.trim() ? code(screen.replace(/\n{3,}/g, '\n\n')) : text(sessionWords[lang].blank),
+    screen.trim() ? screenBlock(screen) : text(sessionWords[lang].blank),
   ]);
 
 export interface ResumeView {

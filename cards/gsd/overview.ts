@@ -63,7 +63,7 @@ function bar(phases: PhaseView[]): string {
     complete ? 1 : Math.min(1, plansDone / (plans || 1));
   const done = phases.reduce((sum, phase) => sum + share(phase), 0) / phases.length;
   const full = Math.floor(done * CELLS);
-  return `${'█'.repeat(full)}${'░'.repeat(CELLS - full)} ${Math.floor(done * 100)}%`;
+  return `${'▰'.repeat(full)}${'▱'.repeat(CELLS - full)} ${Math.floor(done * 100)}%`;
 }
 
 function phaseBlocks(lang: Lang, phases: PhaseView[]): Block[] {

@@ -54,10 +54,15 @@ export const spentBy = (letter: Letter, button: Button): Use | undefined =>
 
 /** The card as people see it: spent buttons gone, and in their place who decided what. */
 export function present(letter: Letter): Page {
-  const page = mapButtons(letter.card, (button) =>
+  const decision = letter.uses.find((use) => use.decides);
+  // Left without its button, an alternative that was not chosen would read as if it had been.
+  const passedOver = (button: Button): boolean => button.decides && decision?.button !== buttonId(letter, button);
+  const content = letter.card.content.filter(
+    (block) => !(decision && block.kind === 'row' && block.buttons.length > 0 && block.buttons.every(passedOver)),
+  );
+  const page = mapButtons({ ...letter.card, content }, (button) =>
     spentBy(letter, button) ? undefined : { id: buttonId(letter, button), label: button.label, style: button.style },
   );
-  const decision = letter.uses.find((use) => use.decides);
   if (!decision) return page;
   const entered = decision.form ? formRows(letter.card, decision.form) : [];
   return {

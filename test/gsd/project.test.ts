@@ -70,7 +70,7 @@ test('a project goes from nothing to a verified phase by buttons', async ({ bot,
   await chat.click(second, '通过');
   await chat.next({ text: '下一步：/gsd:discuss-phase 2', tone: 'done' });
 
-  const overview = await chat.ask('/gsd', { text: '█████░░░░░ 50%', button: '验收' });
+  const overview = await chat.ask('/gsd', { text: '▰▰▰▰▰▱▱▱▱▱ 50%', button: '验收' });
   expect(overview.text).toContain('Status: Ready to plan');
   await chat.click(overview, '验收');
   await chat.click(await chat.next({ text: 'The cart shows one hat', button: '通过' }), '通过');
