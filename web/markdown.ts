@@ -1,83 +1,79 @@
-import type { Nodes, Root, Table } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { gfmFromMarkdown } from 'mdast-util-gfm';
-import { gfm } from 'micromark-extension-gfm';
+import MarkdownIt, { type Token } from 'markdown-it';
 import type { PageWords } from '../cards/page.ts';
-import { type Child, h, iconButton, toast } from './dom.ts';
+import { h, iconButton, toast } from './dom.ts';
 
-/** Beyond this, parsing can freeze a phone. */
-const MAX_PARSED_LENGTH = 100_000;
+/** The parser drops what lies deeper. */
+const MAX_NESTING = 20;
 
-/** With these off, HTML and link definitions are ordinary text, so nothing that was written is hidden. */
-const AS_TEXT = { disable: { null: ['htmlFlow', 'htmlText', 'definition'] } };
+// With HTML and link definitions off, and only web links valid, all the rest shows as it was written.
+const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: MAX_NESTING }).disable('reference');
+parser.validateLink = (url: string): boolean => /^https?:\/\//i.test(url);
+// Or README.md would be a link.
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
-const TAGS: Partial<Record<Nodes['type'], keyof HTMLElementTagNameMap>> = {
-  paragraph: 'p',
-  blockquote: 'blockquote',
-  emphasis: 'em',
-  strong: 'strong',
-  delete: 'del',
-  break: 'br',
-  thematicBreak: 'hr',
-};
+const TICK = /^\[([ xX])\] /;
 
 export function markdown(t: PageWords, source: string): HTMLElement {
-  const inside = (node: Nodes): Child[] => ('children' in node ? node.children.map(render) : []);
-
-  function render(node: Nodes): Child {
-    const tag = TAGS[node.type];
-    if (tag) return h(tag, {}, ...inside(node));
-    switch (node.type) {
-      case 'text':
-        return node.value;
-      case 'heading':
-        return h(node.depth < 3 ? 'h3' : 'h4', {}, ...inside(node));
-      case 'inlineCode':
-        return h('code', {}, node.value);
-      case 'code':
-        return codeBlock(t, node.value, node.lang ?? undefined);
-      case 'list':
-        return node.ordered ? h('ol', { start: node.start ?? 1 }, ...inside(node)) : h('ul', {}, ...inside(node));
-      case 'listItem':
-        return h('li', node.checked == null ? {} : node.checked ? 'ticked' : 'unticked', ...inside(node));
-      case 'table':
-        return table(node, inside);
-      case 'link':
-        return isWeb(node.url) ? link(node.url, ...inside(node)) : asWritten(node);
-      case 'image':
-        return isWeb(node.url) ? link(node.url, node.alt || node.url) : asWritten(node);
-      default:
-        return asWritten(node);
-    }
-  }
-
-  const asWritten = ({ position }: Nodes): string => source.slice(position?.start.offset, position?.end.offset);
-
-  try {
-    if (source.length <= MAX_PARSED_LENGTH) return h('div', 'markdown', ...inside(parse(source)));
-  } catch {
-    // Nested deeper than the stack allows.
-  }
-  return h('p', 'text', source);
+  const tokens = parser.parse(source, {});
+  if (tokens.some(({ level }) => level >= MAX_NESTING - 1)) return h('p', 'text', source);
+  const root = h('div', 'markdown');
+  build(t, tokens, root);
+  return root;
 }
 
-const parse = (source: string): Root =>
-  fromMarkdown(source, {
-    extensions: [gfm({ singleTilde: false }), AS_TEXT],
-    // The transform finds further bare links, but its nodes have no position to fall back on.
-    mdastExtensions: gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] })),
-  });
+function build(t: PageWords, tokens: Token[], root: HTMLElement): void {
+  const open = [root];
+  for (const token of tokens) {
+    const parent = open.at(-1) ?? root;
+    if (token.nesting === -1) open.pop();
+    else if (token.nesting === 1) open.push(parent.appendChild(element(token)));
+    else if (token.type !== 'inline') parent.append(leaf(t, token));
+    else {
+      markTask(token, parent.parentElement);
+      build(t, token.children ?? [], parent);
+    }
+  }
+}
 
-const isWeb = (url: string): boolean => /^https?:\/\//i.test(url);
+/** A token's tag comes from the parser's own rules, never from the text. */
+function element(token: Token): HTMLElement {
+  if (token.tag === 'a') return link(token, 'href');
+  if (token.type === 'heading_open') return h(token.tag < 'h3' ? 'h3' : 'h4');
+  if (token.tag === 'ol') return h('ol', { start: Number(token.attrGet('start') ?? 1) });
+  const alignment = String(token.attrGet('style') ?? '').replace('text-align:', '');
+  return h(token.tag as keyof HTMLElementTagNameMap, alignment || {});
+}
 
-const link = (href: string, ...label: Child[]): HTMLElement =>
-  h('a', { href, title: href, target: '_blank', rel: 'noopener noreferrer' }, ...label);
+function leaf(t: PageWords, token: Token): Node | string {
+  switch (token.type) {
+    case 'code_inline':
+      return h('code', {}, token.content);
+    case 'fence':
+    case 'code_block':
+      return codeBlock(t, token.content.replace(/\n$/, ''), token.info.trim());
+    case 'image':
+      return link(token, 'src', token.content || String(token.attrGet('src')));
+    case 'softbreak':
+    case 'hardbreak':
+      return '\n';
+    case 'hr':
+      return h('hr');
+    default:
+      return token.content;
+  }
+}
 
-function table({ children, align }: Table, inside: (node: Nodes) => Child[]): HTMLElement {
-  const rows = children.map((row, line) =>
-    h('tr', {}, ...row.children.map((cell, column) => h(line ? 'td' : 'th', align?.[column] ?? {}, ...inside(cell)))),
-  );
-  return h('div', 'table', h('table', {}, ...rows));
+function link(token: Token, attribute: 'href' | 'src', label?: string): HTMLElement {
+  const href = String(token.attrGet(attribute));
+  return h('a', { href, title: href, target: '_blank', rel: 'noopener noreferrer' }, label);
+}
+
+function markTask({ children }: Token, item: HTMLElement | null): void {
+  const first = children?.[0];
+  const tick = first?.type === 'text' && item?.tagName === 'LI' && !item.textContent && TICK.exec(first.content);
+  if (!tick) return;
+  item.className = tick[1] === ' ' ? 'unticked' : 'ticked';
+  first.content = first.content.replace(TICK, '');
 }
 
 export function codeBlock(t: PageWords, text: string, language?: string): HTMLElement {

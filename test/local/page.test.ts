@@ -47,7 +47,7 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
   const html = '<img src=x onerror=alert(1)> <b>Array<string></b> [x](javascript:alert(1)) ![y](./y.png)';
   await say(
     page,
-    `@@say **bold** ${html} [docs](https://example.com/) ![logo](https://example.com/a.png)\\n\\n<script>alert(2)</script>`,
+    `@@say **bold** ${html} [docs](https://example.com/) ![logo](https://example.com/a.png)\\n\\n<script>alert(2)</script>\\n\\n- [x] ticked\\n\\n| a |\\n|--:|\\n| README.md |`,
   );
   const answer = card(page, 'done', 'bold').locator('.markdown');
   expect(await answer.innerText()).toContain(html);
@@ -57,6 +57,8 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
     'https://example.com/',
     'https://example.com/a.png',
   ]);
+
+  expect(await answer.locator('li.ticked, td.right').allInnerTexts()).toEqual(['ticked', 'README.md']);
 
   await say(page, '@@bash echo approved > proof.txt');
   await page.locator('aside button', { hasText: 'proof.txt' }).waitFor();
@@ -83,6 +85,10 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
   ).toBe(false);
   await press(form, '提交');
   expect(await card(page, 'done', 'Oracle').innerText()).toMatch(/Auth.*Export/);
+
+  await press(page.locator('.from-person', { hasText: '/project shop' }), '回复');
+  await say(page, 'about this');
+  await until(() => claude.requests.find(({ prompt }) => /> \/project shop.*about this/s.test(prompt)), 'the quote');
 
   await page.locator('input[type=file]').setInputFiles([
     { name: '像素.png', mimeType: 'image/png', buffer: PIXEL },
