@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
 import { build, buildFolder, removeBuild } from '../test/support/build.ts';
 import type { Row } from './measure.ts';
+import { commands } from './sections/commands.ts';
 import { firstTurn } from './sections/first-turn.ts';
 import { footprint } from './sections/footprint.ts';
 import { projects } from './sections/projects.ts';
@@ -9,6 +10,7 @@ import { requests } from './sections/requests.ts';
 import { roundtrip } from './sections/roundtrip.ts';
 import { scale } from './sections/scale.ts';
 import { refusedKey, streaming } from './sections/streaming.ts';
+import { workflows } from './sections/workflows.ts';
 import { createStage, type Section } from './stage.ts';
 
 const SECTIONS: Record<string, Section> = {
@@ -18,6 +20,8 @@ const SECTIONS: Record<string, Section> = {
   streaming,
   'refused-key': refusedKey,
   footprint,
+  commands,
+  workflows,
   projects,
   scale,
 };

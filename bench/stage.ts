@@ -1,5 +1,8 @@
+import { cpSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { createChat } from '../test/support/chat.ts';
 import { now } from '../test/support/feishu/util.ts';
+import { REPO } from '../test/support/sandbox.ts';
 import { report, startWorld } from '../test/support/world.ts';
 import type { Row } from './measure.ts';
 
@@ -76,4 +79,12 @@ export function prose(bytes: number): string {
   const line = (index: number): string =>
     `${index}: 请检查 the retry path, then explain what changed and why it is safe.`;
   return Array.from({ length: Math.ceil(bytes / Buffer.byteLength(line(10))) }, (_, index) => line(index)).join('\n');
+}
+
+/** Gives the project's change `greet` a valid plan with this many open tasks. */
+export function writePlan(project: string, tasks: number): void {
+  const folder = join(project, 'openspec/changes/greet');
+  cpSync(join(REPO, 'test/fixtures/openspec-change'), folder, { recursive: true });
+  const lines = Array.from({ length: tasks }, (_, index) => `- [ ] 1.${index + 1} Greet visitor ${index + 1}\n`);
+  writeFileSync(join(folder, 'tasks.md'), lines.join(''));
 }
