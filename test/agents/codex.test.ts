@@ -224,6 +224,14 @@ describe('Codex', () => {
     await onScreen('ECHO: a fresh start');
   });
 
+  test('opens the terminal again when a person quits it', async () => {
+    const before = seat.processes();
+    await type('/quit');
+    await until(() => before.some((pid) => !seat.processes().includes(pid)), 'the terminal program to exit');
+    await seat.turn('after quitting');
+    await onScreen('ECHO: after quitting');
+  });
+
   test('reopens a terminal that was killed', async () => {
     signal((await seat.context.tmux.pane({ session: 'gsd-shop' })).pid);
     await until(async () => (await seat.context.tmux.pane({ session: 'gsd-shop' })).dead);

@@ -13,24 +13,24 @@ const ASKING = ['default', 'manual', 'normal', 'agent', 'build'];
 export class Conversation {
   /** Undefined when the agent may have changed it. */
   mode?: string;
+  /** A loaded one is told again: it may never have had a prompt. */
+  instructed = false;
   private model?: string;
 
   private constructor(
     private readonly agent: acp.ClientContext,
     readonly id: string,
     private readonly opened: Opened,
-    /** Whether it has yet to be given the launch's instructions. */
-    public fresh: boolean,
   ) {}
 
   static async create(agent: acp.ClientContext, { cwd }: Launch): Promise<Conversation> {
     const opened = await agent.request('session/new', { cwd, mcpServers: [] });
-    return new Conversation(agent, opened.sessionId, opened, true);
+    return new Conversation(agent, opened.sessionId, opened);
   }
 
   static async load(agent: acp.ClientContext, { cwd }: Launch, sessionId: string): Promise<Conversation> {
     const opened = await agent.request('session/load', { sessionId, cwd, mcpServers: [] });
-    return new Conversation(agent, sessionId, opened ?? {}, false);
+    return new Conversation(agent, sessionId, opened ?? {});
   }
 
   async selectAskingMode(): Promise<void> {

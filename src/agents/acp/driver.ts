@@ -61,7 +61,7 @@ export class AcpDriver implements Driver {
     const turn = new Turn(prompt.turn, this.host, this.launch.cwd);
     const prepared = this.prepare(prompt);
     const ran = prepared.then(
-      (blocks) => this.run(turn, blocks),
+      (blocks) => this.run(turn, prompt, blocks),
       () => {},
     );
     this.latest = { turn, done: ran.catch((err) => this.log.error({ err }, 'could not report a turn')) };
@@ -158,7 +158,7 @@ export class AcpDriver implements Driver {
       return [{ type: 'text', text: `/${name} ${text}`.trim() }];
     }
     const { instructions } = this.launch;
-    const texts = this.conversation?.fresh && instructions ? [`${instructions}\n\n`, text] : [plain(text)];
+    const texts = instructions && !this.conversation?.instructed ? [`${instructions}\n\n`, text] : [plain(text)];
     return [...texts.map((part) => ({ type: 'text' as const, text: part })), ...images.map((path) => this.image(path))];
   }
 
@@ -169,15 +169,15 @@ export class AcpDriver implements Driver {
     return { type: 'image', mimeType, data: readFileSync(path, 'base64') };
   }
 
-  private async run(turn: Turn, blocks: acp.ContentBlock[]): Promise<void> {
+  private async run(turn: Turn, prompt: Prompt, blocks: acp.ContentBlock[]): Promise<void> {
     const { child, conversation } = this;
     if (turn.stopped || !this.alive || !child || !conversation) return;
     this.turn = turn;
-    conversation.fresh = false;
+    conversation.instructed ||= !prompt.command;
     // The protocol has no acknowledgement, and a model may think for minutes before its first word.
     this.host.emit({ type: 'accepted', turn: turn.id });
-    const outcome = await turn.run(blocks, (prompt) => {
-      return child.connection.agent.request('session/prompt', { sessionId: conversation.id, prompt });
+    const outcome = await turn.run(blocks, (content) => {
+      return child.connection.agent.request('session/prompt', { sessionId: conversation.id, prompt: content });
     });
     this.turn = undefined;
     turn.stop();
