@@ -31,6 +31,7 @@ export interface Config {
   lang: Lang;
   progressMs: number;
   toolTimeoutMs: number;
+  acceptMs: number;
   reminderMs: number;
   staleMs: number;
   sleepMs: number;
@@ -95,6 +96,7 @@ const Settings = z.object({
   LARKMUX_LANG: word('zh', 'en'),
   LARKMUX_PROGRESS_SECONDS: seconds(60),
   LARKMUX_TOOL_TIMEOUT_SECONDS: seconds(120),
+  LARKMUX_ACCEPT_SECONDS: seconds(60),
   LARKMUX_REMINDER_SECONDS: seconds(600),
   LARKMUX_STALE_SECONDS: seconds(600),
   LARKMUX_SLEEP_SECONDS: seconds(7200),
@@ -167,6 +169,7 @@ export function readConfig(
     lang: settings.LARKMUX_LANG,
     progressMs: settings.LARKMUX_PROGRESS_SECONDS,
     toolTimeoutMs: settings.LARKMUX_TOOL_TIMEOUT_SECONDS,
+    acceptMs: settings.LARKMUX_ACCEPT_SECONDS,
     reminderMs: settings.LARKMUX_REMINDER_SECONDS,
     staleMs: settings.LARKMUX_STALE_SECONDS,
     sleepMs: settings.LARKMUX_SLEEP_SECONDS,
