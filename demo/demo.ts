@@ -40,6 +40,5 @@ export async function startDemo(program: string, lang: Lang): Promise<Demo> {
     await close();
     throw error;
   }
-  const samples = new URLSearchParams(t.samples.map((sample) => ['demo', sample]));
-  return { address: addressOf(bot).replace('#', `?${samples}#`), close };
+  return { address: addressOf(bot).replace('#', '?demo#'), close };
 }

@@ -1,9 +1,10 @@
+import { pageWords } from '../cards/page.ts';
 import { wording } from '../cards/wording.ts';
 
 /** What a visitor can say, and the scripted model's lines. */
 export const demoWords = wording({
   zh: {
-    samples: ['给购物车加上折扣', '跑一下测试', '帮我选一种支付方式', '/clawspec proposal coupons 优惠码'],
+    samples: pageWords.zh.demoSamples,
     discussed: '明白了。发送 cs-plan，我就写一份优惠码的规划；演示的脚本只会这一份。',
     planned: '优惠码放在一张表里，每个码对应一个折扣百分比；不认识的码不打折。',
     tasks: ['添加优惠码表', '为优惠码写测试'],
@@ -20,12 +21,7 @@ export const demoWords = wording({
     unknown: '我是演示用的脚本模型，只会回答下面这几句。发送 /help 可以查看命令，它们都是真的。',
   },
   en: {
-    samples: [
-      'Add a discount to the cart',
-      'Run the tests',
-      'Help me choose a payment method',
-      '/clawspec proposal coupons Coupon codes',
-    ],
+    samples: pageWords.en.demoSamples,
     discussed: 'Understood. Send cs-plan and I will plan coupon codes, the one change that this script knows.',
     planned: 'Coupon codes live in one table, each worth a percentage off. An unknown code is worth nothing.',
     tasks: ['Add the table of coupon codes', 'Test the coupon codes'],

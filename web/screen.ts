@@ -30,8 +30,7 @@ export function chatScreen(context: Context): Screen {
   const toggle = iconButton('panel', t.overview, () => document.body.classList.toggle('overview-open'));
   const waiting = toggle.appendChild(h('span', 'count'));
   const status = h('span', { role: 'status' });
-  // `npm run demo` puts the sentences that its script knows into the address.
-  const samples = new URLSearchParams(location.search).getAll('demo');
+  const samples = new URLSearchParams(location.search).has('demo') ? t.demoSamples : [];
   const suggestions = h(
     'div',
     'chips column samples',
