@@ -46,7 +46,7 @@ export function createChat(feishu, name = 'team', defaults = {}, ready = async (
     id: `oc_${name}`,
 
     /** Another group, or with { chatType: 'p2p' } a direct chat. */
-    other: (otherName, otherDefaults) => createChat(feishu, otherName, otherDefaults, ready),
+    other: (otherName, otherDefaults = {}) => createChat(feishu, otherName, otherDefaults, ready),
     direct: (user = 'alice') => chat.other(`p2p_${user}`, { user, chatType: 'p2p', mention: false }),
 
     /** The bot's messages as they look now, oldest first; all of them, or those that fit. */

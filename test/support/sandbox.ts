@@ -65,7 +65,7 @@ export async function createSandbox() {
     npm_config_update_notifier: 'false',
   };
 
-  const run = (file, args = [], options = {}) =>
+  const run = (file, args, options = {}) =>
     execa(file, args, { cwd: root, timeout: 120_000, ...options, env: { ...env, ...options.env }, extendEnv: false });
   /** Runs a command on the sandbox's tmux server; gives its output, or '' when it fails. */
   const tmux = async (args) => (await run('tmux', ['-S', tmuxSocket, ...args], { reject: false })).stdout;

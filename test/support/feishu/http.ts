@@ -22,6 +22,7 @@ async function readBody(request) {
 export function createApi({ url, limits, latencyMs }, state, routes) {
   const { tokens, calls, time, clock, changed, pause, throttle } = state;
   const faults = [];
+  const delays = [];
   const billed = () => calls.filter((call) => call.billed).length;
 
   function answer(route, call, authorization) {
@@ -67,7 +68,9 @@ export function createApi({ url, limits, latencyMs }, state, routes) {
       billed: false,
     };
     calls.push(call);
-    if (latencyMs) await pause(latencyMs);
+    const slow = delays.findIndex((delay) => delay.route === call.route);
+    const waitMs = latencyMs + (slow < 0 ? 0 : delays.splice(slow, 1)[0].ms);
+    if (waitMs) await pause(waitMs);
     const fault = now() < time.downUntil ? { status: 'reset' } : takeFault(call);
     let status = 200,
       headers = {},
@@ -110,5 +113,7 @@ export function createApi({ url, limits, latencyMs }, state, routes) {
     faults.push({ route, status, code, left: n, ...extra });
   }
 
-  return { serve, failNext, billed };
+  const delayNext = (route, ms) => delays.push({ route, ms });
+
+  return { serve, failNext, delayNext, billed };
 }

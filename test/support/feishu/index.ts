@@ -44,6 +44,7 @@
  * Faults
  *   failNext(route, status, code, n = 1, { msg, applied })  route: a name from routes.ts, or a RegExp over
  *       the name or "METHOD path". status may be 'reset' or 'hang'. applied: the call takes effect first.
+ *   delayNext(route, ms)  the next call to the route of that name takes that much longer, then takes effect.
  *   dropConnections()   outage(ms)   expireTokens()   advance(ms) (ages tokens, uuids and cards)
  *   freezeConnections({ pong })  open but deaf. For an SDK watchdog to fire, clientConfig.PingInterval must
  *       be longer than the bot's pingTimeout.
@@ -98,7 +99,11 @@ export async function startFeishu(options = {}) {
   const connections = createConnections(settings, state);
   const events = createEvents(settings, state, connections);
   const { click, callback } = createClicks(settings, state, content, events);
-  const { serve, failNext, billed } = createApi(settings, state, createRoutes(settings, state, content, connections));
+  const { serve, failNext, delayNext, billed } = createApi(
+    settings,
+    state,
+    createRoutes(settings, state, content, connections),
+  );
   server.on('request', (request, response) => serve(request, response).catch(() => request.socket.destroy()));
   server.on('upgrade', connections.upgrade);
 
@@ -169,6 +174,7 @@ export async function startFeishu(options = {}) {
     connected: (count = 1, timeoutMs = undefined) => waitFor(() => api.connections >= count, timeoutMs),
 
     failNext,
+    delayNext,
     dropConnections,
     freezeConnections,
     async outage(ms) {

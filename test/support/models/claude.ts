@@ -114,7 +114,7 @@ export async function startClaudeModel() {
 
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const model = {
-    script: undefined,
+    script: undefined as ((request) => unknown) | undefined,
     /** False leaves out the closing `RESULT:`, for a script that has its own last words. */
     echoResults: true,
     url: `http://127.0.0.1:${server.address().port}`,

@@ -60,7 +60,7 @@ export async function startCodexModel() {
   });
   await new Promise((resolve, reject) => server.once('error', reject).listen(0, '127.0.0.1', resolve));
   const model = {
-    script: undefined,
+    script: undefined as ((request) => unknown) | undefined,
     /** False leaves out the closing `RESULT:`, for a script that has its own last words. */
     echoResults: true,
     url: `http://127.0.0.1:${server.address().port}/v1`,
