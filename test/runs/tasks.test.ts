@@ -30,10 +30,10 @@ test('a script runs only once confirmed, and its verified artifact completes the
   await chat.click(card, '确认');
   expect((await chat.press('Later')).text).toContain('[3/4]');
   const question = await chat.waitFor({ text: 'Under which name?', button: '提交' });
-  await chat.say('spring-report');
+  await chat.say('/srv/spring-report');
   const result = await chat.waitFor({ tone: 'done', text: '已验证' });
   expect(result.text).toMatch(/A report\.txt[\s\S]*✓ echo built/);
-  expect(result.text).toContain('→ spring-report');
+  expect(result.text).toContain('→ /srv/spring-report');
   await chat.waitFor((message) => message.id === question.id && message.buttons.length === 0);
   expect(await task('status', '--run', id, '--wait')).toMatchObject({
     ...{ status: 'completed', verification_status: 'verified', queue_len: 0, next_action_hint: '' },

@@ -5,6 +5,7 @@ import { common, excerpt } from '../../../cards/common.ts';
 import { listWords, runRow, runsCard, whichRunCard, wishedCard } from '../../../cards/runs/list.ts';
 import { wishButton } from '../../../cards/runs/run.ts';
 import type { Message } from '../../chat/channel.ts';
+import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { aboutRun } from '../../runs/display.ts';
 import { hasEnded, isActive, type Run } from '../../runs/run.ts';
@@ -32,7 +33,7 @@ const answerIn = ({ answer }: z.infer<typeof Answered>, form: FormValues): strin
   answer ?? String(form.answer ?? '').trim();
 
 /** What people can do to any run: list, pause, continue, stop, and answer it. */
-export function controlWorkflow({ runs }: Services): Workflow {
+export function controlWorkflow({ runs, conversations }: Services): Workflow {
   /** A button that decides something is for the call that it was shown with. Stopping is always meant. */
   function stands({ run: id, calls, wish }: z.infer<typeof Wished>): boolean {
     const run = runs.get(id);
@@ -72,7 +73,8 @@ export function controlWorkflow({ runs }: Services): Workflow {
   }
 
   /** A reply to a run's card answers its question, as does what its asker next says to the bot. */
-  function listen(ctx: Context, { id, text, addressed }: Message): boolean {
+  async function listen(ctx: Context, message: Message): Promise<boolean> {
+    const { id, text, addressed } = message;
     const open = runs.open(ctx.chat.id);
     if (open.some(({ answeredIn }) => answeredIn === id)) return true;
     const asking = open.filter(
@@ -81,8 +83,12 @@ export function controlWorkflow({ runs }: Services): Workflow {
     const run =
       asking.find((other) => ctx.about === aboutRun(other.id)) ??
       asking.find(({ asker }) => addressed && asker?.id === ctx.person.id);
-    if (!run || !text.trim() || text.trim().startsWith('/')) return false;
-    runs.answer(run.id, text, ctx.person, id);
+    if (!run || !text.trim() || looksLikeCommand(text)) return false;
+    const answer = await conversations.compose(ctx, message);
+    // While its files were fetched, someone else may have answered.
+    if (!asks({ run: run.id, calls: run.calls })) return false;
+    runs.answer(run.id, answer.text, ctx.person, id);
+    answer.used();
     return true;
   }
 
