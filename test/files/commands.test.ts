@@ -1,8 +1,9 @@
-import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from '../support/sandbox.ts';
 import { inShop } from '../support/shop.ts';
-import { expect, test } from '../support/test.ts';
+import { expect, test, until } from '../support/test.ts';
+import { contents } from './project.ts';
 
 const sentFile = (feishu, message) => feishu.resource(message.content.file_key).data.toString();
 const isFile = (message) => message.type === 'file';
@@ -51,6 +52,37 @@ test("/diff shows a turn's changes, and /undo takes back the agent's alone and c
   expect(read('first.txt')).toBeUndefined();
 });
 
+test.for(['claude', 'codex'])(
+  '/undo keeps what a person typed into a file while %s was editing it',
+  async (agent, { bot, chat, sandbox }) => {
+    const text = (...lines) => `${lines.join('\r\n\tsame\r\n')}\r\n`;
+    const files = { 'both.go': text('\ta', '\tb', '\tc'), 'own.go': text('\ta', '$& “b”', 'c').trimEnd() };
+    const shop = await inShop(bot, chat, { files });
+    await chat.ask(`/agent ${agent}`, { tone: 'done' });
+    await chat.ask('/mode edits', { tone: 'done' });
+    const edit = (name, from, to) => {
+      const file_path = join(shop, name);
+      const patch = ['*** Begin Patch', `*** Update File: ${file_path}`, '@@', `-${from}`, `+${to}`, '*** End Patch'];
+      if (agent === 'codex') return `@@bash apply_patch <<'PATCH'\n${patch.join('\n')}\nPATCH`;
+      const input = { file_path, old_string: from, new_string: to };
+      return `@@tool Read ${JSON.stringify({ file_path })} ;; @@tool Edit ${JSON.stringify(input)}`;
+    };
+    const steps = [edit('both.go', '\tb', '\tagent'), edit('own.go', '$& “b”', 'agent'), `@@write ${shop}/new.go x`];
+    const read = (name) => readFileSync(join(shop, name), 'utf8');
+    sandbox[agent].script = ({ prompt }) => {
+      if (existsSync(join(shop, 'new.go'))) writeFiles(shop, { 'both.go': read('both.go').replace('\tc', '\tperson') });
+      return prompt?.includes('Go on') ? steps.join(' ;; ') : undefined;
+    };
+    const result = await chat.ask('Go on', { button: '撤销' });
+    expect(read('both.go') + read('own.go')).toMatch(/agent[\s\S]*person[\s\S]*agent/);
+    await chat.click(result, '撤销');
+    await chat.click(await chat.next({ button: '确认', text: 'both.go  还原（保留其他修改）' }), '确认');
+    await chat.next({ tone: 'done', text: '已撤销' });
+    expect([read('both.go'), read('own.go')]).toEqual([text('\ta', '\tb', '\tperson'), files['own.go']]);
+    expect(existsSync(join(shop, 'new.go'))).toBe(false);
+  },
+);
+
 test('a large diff is attached, /undo waits for running work, and a failed restore can be retried', async ({
   bot,
   chat,
@@ -77,6 +109,32 @@ test('a large diff is attached, /undo waits for running work, and a failed resto
   await chat.click(await chat.next({ button: '全部还原' }), '全部还原');
   await chat.next({ tone: 'done', text: '已撤销' });
   expect(existsSync(join(shop, 'd'))).toBe(false);
+});
+
+test('a restore that a crash cut short is finished, and undoing it keeps what was typed meanwhile', async ({
+  bot,
+  chat,
+}) => {
+  const names = Array.from({ length: 600 }, (_, n) => `f${1000 + n}`);
+  const shop = await inShop(bot, chat, { files: Object.fromEntries(names.map((name) => [name, 'a\nb\nc\n'])) });
+  const original = contents(shop);
+  await chat.ask('/mode bypass', { tone: 'done' });
+  await chat.turn('@@bash for f in f*; do echo agent >> $f; done');
+  const changed = contents(shop);
+  const watcher = watch(shop, (_event, name) => name === names[0] && bot.running && process.kill(bot.pid, 'SIGKILL'));
+  await chat.click(await chat.ask('/undo', { button: '全部还原' }), '全部还原').catch(() => {});
+  await until(() => !bot.running, 'the crash');
+  watcher.close();
+  const last = names.at(-1);
+  writeFiles(shop, { [last]: readFileSync(join(shop, last), 'utf8').replace('a', 'person') });
+  const typed = (files) => ({ ...files, [last]: files[last].replace('a', 'person') });
+
+  await bot.start();
+  await chat.next({ tone: 'done', text: '已撤销' });
+  expect(contents(shop)).toEqual(typed(original));
+  await chat.click(await chat.ask('/undo', { button: '确认' }), '确认');
+  await chat.next({ tone: 'done', text: '已恢复' });
+  expect(contents(shop)).toEqual(typed(changed));
 });
 
 test('/ls, /file and /log answer without the model, and only from inside the project', async ({

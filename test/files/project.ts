@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import {
+  existsSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -11,6 +13,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createTwoFilesPatch } from 'diff';
 import { onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/config.ts';
 import { type Reach, Snapshots, type Span } from '../../src/projects/snapshots/index.ts';
@@ -56,6 +59,14 @@ export function scratchProject(files: Record<string, string> = {}) {
       const before = await snapshots.take(dir);
       await work();
       return { before, after: await snapshots.take(dir), written: written.map(at) };
+    },
+    /** An edit tool of the agent's: it writes or removes a file, and reports the diff. */
+    tool(turn: string, path: string, content?: string, from = path) {
+      const old = existsSync(at(from)) ? readFileSync(at(from), 'utf8') : undefined;
+      if (old !== undefined) rmSync(at(from));
+      if (content !== undefined) writeFiles(dir, { [path]: content });
+      const [a, b] = [old === undefined ? '/dev/null' : at(from), content === undefined ? '/dev/null' : at(path)];
+      snapshots.noteEdit(dir, turn, { id: randomUUID(), diff: createTwoFilesPatch(a, b, old ?? '', content ?? '') });
     },
     async undo(spans: Span[], reach: Reach = 'written') {
       const plans = await snapshots.preview(dir, { spans });

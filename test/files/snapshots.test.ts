@@ -114,6 +114,25 @@ test('ignoring a saved file does not take it out of reach', async () => {
   expect(contents(p.dir)).toEqual(original);
 });
 
+test('an ignored file is covered if the repository tracks it', async () => {
+  const p = scratchProject({
+    '.gitignore': 'dist/\n*.lock\n',
+    'dist/a.js': 'a\n',
+    'dist/b.js': 'b\n',
+    'x.lock': 'x\n',
+  });
+  p.write({ 'node_modules/patched/index.js': 'p\n' });
+  p.sh('git init -q; git add -f dist/a.js x.lock node_modules; git config core.fsmonitor "touch ../ran #"');
+  const original = contents(p.dir);
+  const span = await p.turn([], () => p.sh('echo A > dist/a.js; rm x.lock; echo P > node_modules/patched/index.js'));
+  const covered = await Promise.all(['dist/a.js', 'dist/b.js'].map((path) => p.snapshots.covers(p.dir, [p.at(path)])));
+  expect(covered).toEqual([true, false]);
+  const undone = await p.undo([span], 'all');
+  expect([contents(p.dir), existsSync(p.at('../ran'))]).toEqual([original, false]);
+  await p.undo([undone.span]);
+  expect([p.read('dist/a.js'), existsSync(p.at('x.lock'))]).toEqual(['A\n', false]);
+});
+
 test("people's edits are kept: merged where they can be, named where they cannot", async () => {
   const p = scratchProject({
     merged: lines(),
@@ -140,6 +159,34 @@ test("people's edits are kept: merged where they can be, named where they cannot
     'far\n'.repeat(9),
   ]);
   expect(readdirSync(p.at('../elsewhere'))).toEqual([]);
+});
+
+test('what a person does to a file during the turn in which the agent edits it is kept too', async () => {
+  const p = scratchProject({ both: lines(), clash: lines(), 'run.sh': lines(), gone: lines(), short: 'one\n' });
+  const span = await p.turn([], () => {
+    p.write({ both: lines([3, 'earlier']), gone: lines([0, 'person']) });
+    p.tool('turn', 'both', lines([3, 'earlier'], [5, 'agent']));
+    for (const name of ['clash', 'run.sh', 'made']) p.tool('turn', name, lines([5, 'agent']));
+    p.tool('turn', 'gone');
+    p.tool('turn', 'moved', 'two\n', 'short');
+    p.write({ both: `top\n${lines([3, 'earlier'], [5, 'agent'], [7, 'later'])}`, clash: lines([5, 'agent, mine']) });
+    p.sh('chmod +x run.sh; echo mine >> made');
+  });
+  const spans = [{ ...span, turn: 'turn' }];
+  const changed = contents(p.dir);
+  const undone = await p.undo(spans);
+  expect(undone.plan.conflicts).toEqual(['clash', 'made']);
+  expect(contents(p.dir)).toEqual({
+    both: changed.both.replace('agent', 'line 5'),
+    clash: changed.clash,
+    made: changed.made,
+    'run.sh': changed['run.sh'].replace('agent', 'line 5'),
+    gone: expect.stringContaining(lines([0, 'person'])),
+    short: expect.stringMatching(/ one\n$/),
+  });
+  await p.undo([undone.span]);
+  await p.undo(spans, 'all');
+  expect(['both', 'clash', 'gone'].map(p.read)).toEqual([lines(), lines(), lines()]);
 });
 
 test('code that the agent moved stays in its new file while it cannot go back to the old one', async () => {

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -13,8 +13,7 @@ const edit = fc.record({
   line: fc.nat(12),
 });
 const round = fc.record({
-  agent: fc.array(edit, { minLength: 1, maxLength: 3 }),
-  meanwhile: fc.boolean(),
+  turn: fc.array(fc.tuple(fc.constantFrom('agent', 'agent', 'person'), edit), { minLength: 1, maxLength: 5 }),
   person: fc.array(edit, { maxLength: 2 }),
 });
 const original = (name: string) => Array.from({ length: 12 }, (_, n) => `${name} ${n}\n`).join('');
@@ -26,30 +25,23 @@ test("undoing an agent's turns loses nothing that a person wrote, and can itself
     let count = 0;
     const isFile = (name: string) => existsSync(p.at(name)) && lstatSync(p.at(name)).isFile();
     const isFree = (name: string) => !existsSync(p.at(name)) && !isFile(dirname(name));
-    /** Returns the paths that it wrote. */
-    const perform = (who: string, { kind, path, to, line }: (typeof rounds)[0]['agent'][0]) => {
-      if (kind === 'delete' || kind === 'rename') {
-        if (!isFile(path) || (kind === 'rename' && !isFree(to))) return [];
-        if (kind === 'delete') return rmSync(p.at(path)) ?? [path];
-        mkdirSync(dirname(p.at(to)), { recursive: true });
-        return renameSync(p.at(path), p.at(to)) ?? [path, to];
-      }
-      if (!isFile(path) && !isFree(path)) return [];
+    let people = 0;
+    const perform = (turn: string, who: string, { kind, path, to, line }: (typeof rounds)[0]['person'][0]) => {
+      const moves = kind === 'delete' || kind === 'rename';
+      if (moves ? !isFile(path) || (kind === 'rename' && !isFree(to)) : !isFile(path) && !isFree(path)) return;
       const lines = isFile(path) ? p.read(path).split(/(?<=\n)/) : [];
-      p.write({ [path]: lines.toSpliced(line, kind === 'replace' ? 1 : 0, `${who}-${count++};\n`).join('') });
-      return [path];
+      if (!moves) lines.splice(line, kind === 'replace' ? 1 : 0, `${who}-${count++};\n`);
+      // A person's tools report to no turn.
+      const content = kind === 'delete' ? undefined : lines.join('');
+      p.tool(who === 'agent' ? turn : 'none', kind === 'rename' ? to : path, content, path);
+      if (who === 'person') people++;
     };
 
     const spans = [];
-    let people = 0;
-    for (const { agent, meanwhile, person } of rounds) {
-      const written: string[] = [];
-      const span = await p.turn([], () => {
-        written.push(...agent.flatMap((one) => perform('agent', one)));
-        if (meanwhile) people += perform('person', { kind: 'insert', path: 'notes', to: '', line: 0 }).length;
-      });
-      spans.push({ ...span, written: written.map(p.at) });
-      people += person.flatMap((one) => perform('person', one)).length;
+    for (const [n, { turn, person }] of rounds.entries()) {
+      const span = await p.turn([], () => turn.map(([who, one]) => perform(`turn ${n}`, who, one)));
+      spans.push({ ...span, turn: `turn ${n}` });
+      for (const one of person) perform('', 'person', one);
     }
     const before = contents(p.dir);
     const { span, failures } = await p.undo(spans);

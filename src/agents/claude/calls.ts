@@ -62,13 +62,47 @@ const Edit = z.object({ old_string: z.string(), new_string: z.string(), replace_
 async function diffOf({ paths: [path = ''] }: ToolCall, input: Hook['tool_input']): Promise<string> {
   const { structuredPatch } = await import('diff');
   const [before, after] = versions(contentOf(path), input);
-  const sides = (text: string, sign: string): string[] => text.split('\n').map((line) => sign + line);
   const hunks = structuredPatch(path, path, before, after, '', '', { context: 3, timeout: DIFF_MS })?.hunks;
-  const body = hunks?.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+  return unified(path, path, hunks ?? [replacing(before, after)]);
+}
+
+const Hunk = z.object({
+  oldStart: z.number(),
+  oldLines: z.number(),
+  newStart: z.number(),
+  newLines: z.number(),
+  lines: z.array(z.string()),
+});
+type Hunk = z.infer<typeof Hunk>;
+
+function unified(from: string, to: string, hunks: Hunk[]): string {
+  const body = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
     ...lines,
   ]);
-  return [`--- ${path}`, `+++ ${path}`, ...(body ?? [...sides(before, '-'), ...sides(after, '+')])].join('\n');
+  return [`--- ${from}`, `+++ ${to}`, ...body].join('\n');
+}
+
+function replacing(before: string, after: string): Hunk {
+  const side = (text: string, sign: string): string[] =>
+    (text ? text.replace(/\n$/, '').split('\n') : []).map((line) => sign + line);
+  const [removed, added] = [side(before, '-'), side(after, '+')];
+  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: [...removed, ...added] };
+}
+
+const Edited = z.union([
+  z.object({ type: z.literal('create'), content: z.string() }),
+  z.object({ structuredPatch: z.array(Hunk) }),
+  z.object({ original_file: z.string(), updated_file: z.string() }),
+]);
+
+/** What a finished edit really did, by the tool's own report. The file may have changed again since. */
+export function diffDone(hook: Hook, { kind, paths: [path = ''] }: ToolCall): string | undefined {
+  const edited = kind === 'edit' ? Edited.safeParse(hook.tool_response).data : undefined;
+  if (!edited) return undefined;
+  if ('content' in edited) return unified('/dev/null', path, [replacing('', edited.content)]);
+  if ('structuredPatch' in edited) return unified(path, path, edited.structuredPatch);
+  return unified(path, path, [replacing(edited.original_file, edited.updated_file)]);
 }
 
 /** The whole file before and after, or only the replaced text where the file does not hold it as given. */

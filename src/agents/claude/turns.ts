@@ -1,5 +1,5 @@
 import type { Host, Outcome, Prompt } from '../agent.ts';
-import { toolCall, toolResult } from './calls.ts';
+import { diffDone, toolCall, toolResult } from './calls.ts';
 import type { Hook } from './hooks.ts';
 import type { Requests } from './requests.ts';
 import type { Spooled } from './spool.ts';
@@ -194,7 +194,7 @@ export class Turns {
     if (!turn || turn.phase === 'sent') return;
     const call = toolCall(hook, this.home);
     const { background, ...result } = toolResult(hook, call);
-    this.host.emit({ turn: turn.id, type: 'tool-done', call, ...result });
+    this.host.emit({ turn: turn.id, type: 'tool-done', call: { ...call, diff: diffDone(hook, call) }, ...result });
     turn.background ||= background;
     // One that finishes at once is gone from the next stop, but its result still wakes the agent.
     turn.lingers ||= background && call.kind !== 'command';

@@ -1,35 +1,70 @@
-import { chmod, rmdir, unlink } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { chmod, mkdir, readdir, rename, rm, rmdir, symlink, unlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { EXECUTABLE, LINK } from './compare.ts';
 import type { Edit } from './plan.ts';
 import { look } from './take.ts';
-import { lineage, nulSeparated, type Vault } from './vault.ts';
+import { DRAFT, lineage, nulSeparated, type Snapshot, type Vault } from './vault.ts';
 
 const INDEX = 'restore-index';
+/** Files whose content is in memory together. */
+const AT_ONCE = 50;
+
+/** A snapshot of the project as it will be once the edits are made, and nothing else. */
+export async function foresee(vault: Vault, { id, ...notes }: Snapshot, edits: Edit[]): Promise<string> {
+  const entries = edits.map(
+    ({ path, target, current }) => `${target?.mode ?? 0} ${(target ?? current)?.hash}\t${path}`,
+  );
+  vault.discard(INDEX, `${INDEX}.lock`);
+  await vault.git(['read-tree', id], '', INDEX);
+  await vault.git(['update-index', '-z', '--index-info'], nulSeparated(entries), INDEX);
+  const ownerOnly = [...notes.ownerOnly, ...edits.filter((edit) => edit.ownerOnly).map(({ path }) => path)];
+  const snapshot = await vault.commit({ ...notes, ownerOnly }, INDEX);
+  vault.keep(snapshot);
+  return snapshot.id;
+}
 
 /** Carries out as many edits as it can, and resolves to the reason for each failure. */
 export async function apply(vault: Vault, edits: Edit[]): Promise<string[]> {
   const failures: string[] = [];
-  const failed = (error: Error): void => void failures.push(error.message);
   const at = (path: string): string => join(vault.project, path);
+  const failed = (path: string) => (error: Error) => failures.push(error.message.replace(DRAFT, basename(path)));
   for (const { path } of edits.filter(({ target }) => !target)) {
-    await unlink(at(path)).catch(failed);
+    await unlink(at(path)).catch(failed(path));
     for (const folder of lineage(dirname(path))) await rmdir(at(folder)).catch(() => {});
   }
-  // Git would clear whatever is still in the way of a file, and after a failed removal something may be.
+  // After a failed removal, a link may still be in the way of a new file.
   const writes = edits.filter(({ target, current }) => target && (current || !failures.length));
-  if (!writes.length) return failures;
-  const earlier = writes.map(({ path, current }) => (current ? look(at(path)) : undefined));
-  const entries = writes.map(({ path, target }) => `${target?.mode} ${target?.hash}\t${path}`);
-  vault.discard(INDEX, `${INDEX}.lock`);
-  await vault.git(['update-index', '-z', '--index-info'], nulSeparated(entries), INDEX);
-  await vault.git(['checkout-index', '--all', '--force'], '', INDEX).catch(failed);
-  // Git makes each file anew with the default permissions: give back the ones it had.
-  for (const [index, { path, ownerOnly }] of writes.entries()) {
-    const [was, is] = [earlier[index], look(at(path))];
-    if (!is?.isFile()) continue;
-    const access = was?.isFile() ? was.mode & 0o666 : is.mode & (ownerOnly ? 0o600 : 0o666);
-    const mode = access | (is.mode & 0o100 ? (access & 0o444) >> 2 : 0);
-    if (mode !== (is.mode & 0o777)) await chmod(at(path), mode).catch(failed);
+  for (let from = 0; from < writes.length; from += AT_ONCE) {
+    const batch = writes.slice(from, from + AT_ONCE);
+    const contents = await vault.objects(batch.flatMap(({ target }) => target?.hash ?? []));
+    for (const edit of batch) await put(at(edit.path), edit, contents).catch(failed(edit.path));
   }
   return failures;
+}
+
+/** By way of a draft, so that a crash leaves each file either as it was or as it should be. */
+async function put(path: string, { target, ownerOnly }: Edit, contents: Map<string, Buffer>): Promise<void> {
+  const content = target && contents.get(target.hash);
+  if (!content) throw new Error(`ENOENT: not in the snapshot, '${path}'`);
+  const [draft, was] = [join(dirname(path), DRAFT), look(path)];
+  if (was?.isDirectory()) await removeEmpty(path);
+  await mkdir(dirname(path), { recursive: true });
+  await rm(draft, { force: true });
+  if (target.mode === LINK) await symlink(content, draft);
+  else {
+    // Of a file's permissions a snapshot knows little, so one that is still there keeps its own.
+    const access = was?.isFile() ? was.mode & 0o666 : ownerOnly ? 0o600 : 0o666;
+    const mode = access | (target.mode === EXECUTABLE ? (access & 0o444) >> 2 : 0);
+    await writeFile(draft, content, { mode, flag: 'wx' });
+    if (was?.isFile()) await chmod(draft, mode);
+  }
+  await rename(draft, path);
+}
+
+/** Fails if there is anything in it but folders. */
+async function removeEmpty(folder: string): Promise<void> {
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await removeEmpty(join(folder, entry.name));
+  }
+  await rmdir(folder);
 }

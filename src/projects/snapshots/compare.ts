@@ -8,6 +8,8 @@ export interface Span {
   before: string;
   after: string;
   written: string[];
+  /** The turn whose noted edits say which lines they wrote. Without one, the written files had no other author. */
+  turn?: string;
 }
 
 export interface FileChange {
@@ -38,6 +40,7 @@ export interface Difference extends FileChange {
 }
 
 export interface Comparison {
+  span: Span;
   before: Snapshot;
   after: Snapshot;
   differences: Difference[];
@@ -46,8 +49,14 @@ export interface Comparison {
   uncovered: string[];
 }
 
+/** Git's modes. */
+export const LINK = '120000';
+export const EXECUTABLE = '100755';
+
 const MAX_COMMITS = 50;
 const STATUS: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+export const same = (a?: Version, b?: Version): boolean => a?.hash === b?.hash && a?.mode === b?.mode;
 
 /** A path as snapshots name it, unless it leads out of the project or into a repository's own files. */
 export function nameIn(project: string, path: string): string | undefined {
@@ -55,10 +64,19 @@ export function nameIn(project: string, path: string): string | undefined {
   return name && !/(^|\/)\.git(\/|$)/i.test(name) ? name : undefined;
 }
 
-async function differences(vault: Vault, from: string, to: string, renames: boolean): Promise<Difference[]> {
-  if (from === to) return [];
-  const options = ['-r', '-z', '--raw', '--numstat', renames ? '-M' : '--no-renames'];
-  const fields = splitNul(await vault.git(['diff-tree', ...options, from, to])).reverse();
+/** What each span changed, from one call. */
+async function differences(vault: Vault, spans: Span[], renames: boolean): Promise<Map<Span, Difference[]>> {
+  const unequal = spans.filter(({ before, after }) => before !== after);
+  if (unequal.length === 0) return new Map();
+  const options = ['--stdin', '--always', '-r', '-z', '--raw', '--numstat', renames ? '-M' : '--no-renames'];
+  const pairs = unequal.map(({ before, after }) => `${after} ${before}\n`).join('');
+  const fields = splitNul(await vault.git(['diff-tree', ...options], pairs)).reverse();
+  return new Map(unequal.map((span) => [span, nextDifferences(fields)]));
+}
+
+/** Takes one span's part off the end of the reversed output. It starts with a commit's id. */
+function nextDifferences(fields: string[]): Difference[] {
+  fields.pop();
   const next = (): string => fields.pop() ?? '';
   const version = (mode = '', hash = ''): Version | undefined => (Number(mode) ? { mode, hash } : undefined);
   const found: Omit<Difference, 'added' | 'removed' | 'binary'>[] = [];
@@ -76,14 +94,32 @@ async function differences(vault: Vault, from: string, to: string, renames: bool
   });
 }
 
-export async function compare(vault: Vault, span: Span): Promise<Comparison> {
-  const [before, after] = await Promise.all([vault.read(span.before), vault.read(span.after)]);
+export async function compareAll(vault: Vault, spans: Span[]): Promise<Comparison[]> {
+  const [snapshot, found] = await Promise.all([
+    vault.read(spans.flatMap(({ before, after }) => [before, after])),
+    // It fails for a snapshot that has been pruned, of which `snapshot` tells better.
+    differences(vault, spans, true).catch((error: Error) => error),
+  ]);
+  const ends = spans.map((span) => ({ span, before: snapshot(span.before), after: snapshot(span.after) }));
+  if (found instanceof Error) throw found;
+  return Promise.all(ends.map((one) => sift(vault, one, found.get(one.span) ?? [])));
+}
+
+const compare = async (vault: Vault, span: Span): Promise<Comparison> =>
+  (await compareAll(vault, [span]))[0] as Comparison;
+
+/** Sets apart what snapshots do not cover. */
+async function sift(
+  vault: Vault,
+  { span, before, after }: Pick<Comparison, 'span' | 'before' | 'after'>,
+  found: Difference[],
+): Promise<Comparison> {
   const hidden = (path?: string): boolean => path !== undefined && (leavesOut(before, path) || leavesOut(after, path));
   const crosses = ({ status, path, from = path }: Difference): boolean =>
     (status !== 'modified' && status !== 'deleted' && leavesOut(before, path)) ||
     (status !== 'modified' && status !== 'added' && leavesOut(after, from));
-  let all = await differences(vault, before.id, after.id, true);
-  if (all.some((one) => one.from && crosses(one))) all = await differences(vault, before.id, after.id, false);
+  const halfHidden = found.some((one) => one.from && crosses(one));
+  const all = halfHidden ? ((await differences(vault, [span], false)).get(span) ?? []) : found;
   const covered = all.filter((one) => !crosses(one));
   const named = new Set(covered.map(({ path }) => path));
   const written = span.written.flatMap((path) => {
@@ -94,7 +130,7 @@ export async function compare(vault: Vault, span: Span): Promise<Comparison> {
     (path) => before.leftOut[path] !== after.leftOut[path],
   );
   const uncovered = [...new Set([...written, ...touched])].sort();
-  return { before, after, differences: covered, crossed: all.filter(crosses).map(({ path }) => path), uncovered };
+  return { span, before, after, differences: covered, crossed: all.filter(crosses).map(({ path }) => path), uncovered };
 }
 
 export async function changes(vault: Vault, span: Span): Promise<Changes> {

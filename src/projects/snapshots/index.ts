@@ -1,11 +1,12 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../config.ts';
 import { DAY_MS, digest, type Store } from '../../store/store.ts';
 import { answeredNo } from '../git.ts';
 import { realPath } from '../paths.ts';
-import { apply } from './apply.ts';
+import { apply, foresee } from './apply.ts';
+import { EDITS, editLog, type ToolEdit } from './authorship.ts';
 import { type Changes, changes, nameIn, patch, type Span } from './compare.ts';
 import { type Plans, plan, type Reach, type Restore } from './plan.ts';
 import { canSave, look, take } from './take.ts';
@@ -18,8 +19,8 @@ export interface Confirmed {
   reach: Reach;
   /** Of the plan that was shown. Without one, any plan will do. */
   fingerprint?: string;
-  /** Called before the first file is touched. It may throw, and must not use snapshots itself. */
-  begin?(span: Omit<Span, 'after'>): unknown;
+  /** Called with what is about to be done, before the first file is touched. It may throw, and must not use snapshots. */
+  begin?(span: Span): unknown;
 }
 
 export type Restored =
@@ -62,6 +63,13 @@ export class Snapshots {
     });
   }
 
+  /** Keeps what one of a turn's edit tools reported, so that its lines can be told from anyone else's. */
+  noteEdit(project: string, turn: string, { id, diff }: Pick<ToolEdit, 'id'> & Partial<ToolEdit>): void {
+    const vault = this.vault(project);
+    mkdirSync(join(vault.dir, EDITS), { recursive: true });
+    if (diff) editLog(vault, turn).append({ id, diff });
+  }
+
   changes(project: string, span: Span): Promise<Changes> {
     return changes(this.vault(project), span);
   }
@@ -80,14 +88,13 @@ export class Snapshots {
     const vault = this.vault(project);
     return vault.exclusive(async () => {
       const now = await take(vault);
-      const before = now.id;
       const plans = await plan(vault, now, restore);
       const chosen = plans[reach];
       if (fingerprint && fingerprint !== chosen.fingerprint) return { kind: 'outdated', plans };
       const written = chosen.edits.map(({ path }) => join(vault.project, path));
-      await begin?.({ before, written });
-      const failures = await apply(vault, chosen.edits);
-      return { kind: 'applied', plans, span: { before, after: (await take(vault)).id, written }, failures };
+      const span = { before: now.id, after: await foresee(vault, now, chosen.edits), written };
+      await begin?.(span);
+      return { kind: 'applied', plans, span, failures: await apply(vault, chosen.edits) };
     });
   }
 
@@ -105,6 +112,7 @@ export class Snapshots {
       const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
       const emptied = await vault.exclusive(async () => {
         await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
+        await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
         if (!readdirSync(join(dir, 'refs/taken')).length) return rm(dir, { recursive: true }).then(() => true);
         // As in any repository, a saved file stays in the index when it comes to be ignored.
         const ignored = await vault.git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);

@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../store/store.ts';
 import { answeredNo } from '../git.ts';
-import type { Changes, Span, Version } from './compare.ts';
-import { type History, heirs, historyOf, type Step } from './steps.ts';
+import { type Changes, LINK, type Span, same, type Version } from './compare.ts';
+import { heirs, historyOf, type Step } from './steps.ts';
 import { look } from './take.ts';
 import { lineage, type Snapshot, splitNul, type Vault } from './vault.ts';
 
@@ -43,28 +43,14 @@ interface Unwound {
   remaining: Step[];
 }
 
-const LINK = '120000';
-const AT_ONCE = 8;
-
-const same = (a?: Version, b?: Version): boolean => a?.hash === b?.hash && a?.mode === b?.mode;
-
 /** Works out both ways of taking spans back from `now`, touching nothing in the project. */
 export async function plan(vault: Vault, now: Snapshot, { spans, except }: Restore): Promise<Plans> {
-  const histories: History[] = [];
-  for (let from = 0; from < spans.length; from += AT_ONCE) {
-    histories.push(...(await Promise.all(spans.slice(from, from + AT_ONCE).map((span) => historyOf(vault, span)))));
-  }
-  const wanted = (path: string): boolean => !except || !path.startsWith(`${except}/`);
-  const steps = histories.flatMap(({ steps }) => steps).filter(({ path }) => wanted(path));
+  const { steps, ...besides } = await historyOf(vault, spans, (path) => !except || !path.startsWith(`${except}/`));
   const current = await versions(vault, now, new Set(steps.map(({ path }) => path)));
-  const byTools = steps.filter((step) => step.written);
-  const written = await planFor(vault, current, byTools);
-  return {
-    written,
-    all: byTools.length === steps.length ? written : await planFor(vault, current, steps),
-    commits: histories.flatMap(({ commits }) => commits),
-    uncovered: [...new Set(histories.flatMap(({ uncovered }) => uncovered))].filter(wanted),
-  };
+  const byAgent = steps.filter(({ by }) => by !== 'unknown');
+  const written = await planFor(vault, current, byAgent, new Set(steps.filter(({ by }) => by === 'entangled')));
+  const all = steps.every(({ by }) => by === 'tools') ? written : await planFor(vault, current, steps, new Set());
+  return { written, all, ...besides };
 }
 
 async function versions(vault: Vault, now: Snapshot, paths: Set<string>): Promise<Map<string, Version>> {
@@ -79,12 +65,7 @@ async function versions(vault: Vault, now: Snapshot, paths: Set<string>): Promis
 }
 
 /** A step that remains pins those that received its content, which would otherwise be in no file at all. */
-async function planFor(
-  vault: Vault,
-  now: Map<string, Version>,
-  steps: Step[],
-  pinned = new Set<Step>(),
-): Promise<Plan> {
+async function planFor(vault: Vault, now: Map<string, Version>, steps: Step[], pinned: Set<Step>): Promise<Plan> {
   const byPath = new Map<string, Step[]>();
   for (const step of steps) byPath.set(step.path, [step, ...(byPath.get(step.path) ?? [])]);
   const candidates: Edit[] = [];
@@ -94,7 +75,7 @@ async function planFor(
     const { target, ...unwound } = await unwind(vault, current, newestFirst, pinned);
     for (const step of unwound.remaining) remaining.add(step);
     if (same(target, current)) continue;
-    const exact = newestFirst.some(({ old }) => same(old, target));
+    const exact = newestFirst.some(({ difference }) => same(difference.old, target));
     const action = !target ? 'remove' : !current ? 'recreate' : exact ? 'revert' : 'merge';
     candidates.push({ path, action, current, target, ownerOnly: newestFirst.some((step) => step.ownerOnly) });
   }
@@ -139,9 +120,9 @@ async function unwind(vault: Vault, current: Version | undefined, steps: Step[],
 async function merge(vault: Vault, ours: string, base: string, theirs: string): Promise<string | undefined> {
   if (ours === base) return theirs;
   if (theirs === base || theirs === ours) return ours;
-  const files = await Promise.all(
-    [ours, base, theirs].map(async (hash, n) => vault.write(`merge/${n}`, await vault.blob(hash))),
-  );
+  const contents = await vault.objects([ours, base, theirs]);
+  if (contents.size < 3) return undefined;
+  const files = [...contents.values()].map((content, n) => vault.write(`merge/${n}`, content));
   // It fails on overlapping edits and on binary files alike.
   const merged = await vault.git(['merge-file', '--quiet', ...files]).catch(answeredNo);
   return merged === undefined ? undefined : vault.git(['hash-object', '-w', '--no-filters', ...files.slice(0, 1)]);

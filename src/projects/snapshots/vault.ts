@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import type { Config } from '../../config.ts';
@@ -16,8 +16,11 @@ export interface Snapshot {
   ownerOnly: string[];
 }
 
+/** The name of a file that is being restored, until it is whole. */
+export const DRAFT = '.larkmux-draft';
+
 /** Never worth saving, whether or not the project has a `.gitignore`. One that it has can bring them back with `!`. */
-const IGNORED = [
+export const IGNORED = [
   'node_modules/',
   '.pnpm-store/',
   '.venv/',
@@ -30,6 +33,7 @@ const IGNORED = [
   '.next/',
   '.DS_Store',
   '.larkmux/',
+  DRAFT,
   '/.claude/worktrees/',
   '/.openclaw/clawspec/',
 ];
@@ -46,6 +50,11 @@ export const lineage = (path: string): string[] => (path === '.' ? [] : [path, .
 export const leavesOut = ({ leftOut }: Snapshot, path: string): boolean =>
   Object.hasOwn(leftOut, path) || lineage(path).some((folder) => Object.hasOwn(leftOut, `${folder}/`));
 
+const snapshotIn = (id: string, commit: Buffer): Snapshot => ({
+  ...JSON.parse(commit.toString('utf8', commit.indexOf('\n\n'))),
+  id,
+});
+
 /** One project's snapshots: a git directory in the state folder, with the project as its work tree. */
 export class Vault {
   private newest?: Snapshot;
@@ -61,8 +70,31 @@ export class Vault {
     return git(this.config, args, { cwd: this.cwd(), input, env: this.env(index) });
   }
 
-  blob(hash: string): Promise<Buffer> {
-    return gitBytes(this.config, ['cat-file', 'blob', hash], { cwd: this.dir, env: this.env('index') });
+  /** The content of each of these that exists, in one call. */
+  async objects(names: string[]): Promise<Map<string, Buffer>> {
+    const [wanted, found] = [new Set(names), new Map<string, Buffer>()];
+    if (wanted.size === 0) return found;
+    const options = { cwd: this.cwd(), input: [...wanted].join('\n'), env: this.env('index') };
+    let rest = await gitBytes(this.config, ['cat-file', '--batch=%(objectsize)'], options);
+    for (const name of wanted) {
+      const start = rest.indexOf('\n') + 1;
+      // A missing object has its name and a word in place of a size.
+      const size = Number(rest.toString('utf8', 0, start));
+      if (size >= 0) found.set(name, rest.subarray(start, start + size));
+      rest = rest.subarray(size >= 0 ? start + size + 1 : start);
+    }
+    return found;
+  }
+
+  /** Stores content, and resolves to its hash. */
+  save(content: string | Uint8Array): Promise<string> {
+    return this.git(['hash-object', '-w', '--stdin'], content);
+  }
+
+  /** Makes a snapshot of an index. It lasts once it is kept. */
+  async commit(notes: Omit<Snapshot, 'id'>, index = 'index'): Promise<Snapshot> {
+    const id = await this.git(['commit-tree', await this.git(['write-tree'], '', index)], JSON.stringify(notes));
+    return { ...notes, id };
   }
 
   /** Runs `work` alone. There is one bot per state folder, so any lock found then was left by a crash. */
@@ -76,20 +108,34 @@ export class Vault {
     return result;
   }
 
-  async read(id: string): Promise<Snapshot> {
-    const snapshot = id === this.newest?.id ? this.newest : await this.find(id);
-    if (!snapshot) throw snapshotWords.refusal((t) => t.pruned);
-    return snapshot;
+  /** Reads snapshots together, and gives a way to look each up that refuses if it has been pruned. */
+  async read(ids: string[]): Promise<(id: string) => Snapshot> {
+    const { newest } = this;
+    const found = await this.objects(ids.filter((id) => id !== newest?.id));
+    return (id) => {
+      const commit = found.get(id);
+      if (commit) return snapshotIn(id, commit);
+      if (id === newest?.id) return newest;
+      throw snapshotWords.refusal((t) => t.pruned);
+    };
   }
 
   async latest(): Promise<Snapshot | undefined> {
-    this.newest ??= await this.find('HEAD');
+    if (this.newest) return this.newest;
+    const id = readFileSync(join(this.dir, 'HEAD'), 'utf8').trim();
+    const commit = (await this.objects([id]).catch(answeredNo))?.get(id);
+    this.newest = commit && snapshotIn(id, commit);
     return this.newest;
   }
 
-  /** Makes this the latest snapshot. Its ref is a plain file, whose age says when it was last taken. */
+  /** Its ref is a plain file, whose age says when it was last wanted. */
+  keep({ id }: Snapshot): void {
+    this.write(`refs/taken/${id}`, id);
+  }
+
+  /** Makes this the latest snapshot. */
   record(snapshot: Snapshot): void {
-    this.write(`refs/taken/${snapshot.id}`, snapshot.id);
+    this.keep(snapshot);
     if (snapshot !== this.newest) this.write('HEAD', snapshot.id);
     this.newest = snapshot;
   }
@@ -111,11 +157,6 @@ export class Vault {
 
   discard(...names: string[]): void {
     for (const name of names) rmSync(join(this.dir, name), { force: true });
-  }
-
-  private async find(name: string): Promise<Snapshot | undefined> {
-    const found = await this.git(['log', '-1', '--format=%H %B', name, '--']).catch(answeredNo);
-    return found ? { ...JSON.parse(found.slice(found.indexOf(' '))), id: found.split(' ', 1)[0] } : undefined;
   }
 
   private async create(): Promise<void> {

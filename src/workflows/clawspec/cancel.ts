@@ -83,8 +83,9 @@ export class Canceller {
   private async underWay(change: Change): Promise<Span[]> {
     const { runs, snapshots } = this.parts;
     const run = openRun(this.parts, change);
-    const { before, written = [] } = (run && runs.live(run).session?.current?.trace) ?? {};
-    return before ? [{ before, written, after: await snapshots.take(change.project.path) }] : [];
+    const turn = run && runs.live(run).session?.current;
+    const { before, written = [] } = turn?.trace ?? {};
+    return before ? [{ before, written, turn: turn?.id, after: await snapshots.take(change.project.path) }] : [];
   }
 
   private own(ctx: Context, id: string): Change {

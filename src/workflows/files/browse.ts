@@ -74,8 +74,7 @@ export function browseWorkflow({ config, store, outbox, snapshots }: Services, r
   async function diff(ctx: Context, args: string): Promise<void> {
     const deed = restores.meant(ctx, args);
     if (!deed) throw fileWords.refusal((t) => t.unchanged);
-    const { project, id, title } = deed;
-    const span = await restores.spanOf(deed);
+    const { project, id, title, span } = deed;
     const [changes, raw] = await Promise.all([
       snapshots.changes(project.path, span),
       snapshots.diff(project.path, span),

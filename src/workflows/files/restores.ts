@@ -20,8 +20,7 @@ export interface Deed {
   title: string;
   project: Project;
   at: number;
-  /** `after` is missing from a restore that a crash cut short. */
-  span: Omit<Span, 'after'> & Partial<Span>;
+  span: Span;
   /** A run's steps. What people did between them is not the run's. */
   parts?: Span[];
   except?: string;
@@ -91,10 +90,6 @@ export class Restores {
     return last && this.deed(last.id);
   }
 
-  async spanOf({ project, span }: Deed): Promise<Span> {
-    return { ...span, after: span.after ?? (await this.services.snapshots.take(project.path)) };
-  }
-
   /** Restoring under a working agent would pull files from under it. */
   requireQuiet({ path }: Project): void {
     const writing = this.services.sessions.all.some(
@@ -112,25 +107,19 @@ export class Restores {
 
   async apply(ctx: Context, proposal: Proposal, { reach, fingerprint }: Choice, around: Around = {}): Promise<void> {
     const { kind, title, project, reversal, restore, words, retry, next } = proposal;
-    // After a crash, finish the job, and keep the first try's starting point as the one to come back to.
-    const cutShort = this.records.get(digest(ctx.id))?.span;
-    const record = (span: Deed['span']): void => {
-      const whole = { ...span, ...(cutShort && { before: cutShort.before, written: cutShort.written }) };
-      const deed = { id: ctx.id, kind, title, project, reversal, except: restore.except, at: Date.now(), span: whole };
-      this.records.put(digest(ctx.id), deed);
-    };
-    const log = this.log(ctx.chat.id, project);
+    // After a crash, finish the job. What the first try set out to do is what there is to take back.
+    const cutShort = this.records.get(digest(ctx.id));
     const result = await this.services.snapshots.restore(project.path, restore, {
       reach,
       fingerprint: cutShort ? undefined : fingerprint,
-      async begin(span) {
+      begin: async (span) => {
         await around.before?.();
-        record(span);
-        log.append({ id: ctx.id, at: Date.now(), isTurn: false });
+        const deed = { id: ctx.id, kind, title, project, reversal, except: restore.except, at: Date.now(), span };
+        if (!cutShort) this.records.put(digest(ctx.id), deed);
+        this.log(ctx.chat.id, project).append({ id: ctx.id, at: deed.at, isTurn: false });
       },
     });
     if (result.kind === 'outdated') return this.show(ctx, proposal, result.plans, true);
-    record(result.span);
     if (result.failures.length === 0) await around.after?.();
     ctx.reply(restoredCard(ctx.lang, { ...result, id: ctx.id, title: words.done, reach, retry, next }));
   }

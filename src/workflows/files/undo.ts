@@ -10,7 +10,7 @@ export function undoWorkflow({ router, sessions }: Services, restores: Restores)
   // Ahead of slower listeners, so that a turn can be undone as soon as its card shows.
   sessions.onEnded.unshift((result) => restores.noteTurn(result));
 
-  async function propose(ctx: Context, deed: Deed): Promise<Proposal> {
+  function propose(ctx: Context, deed: Deed): Proposal {
     const { id, title, project, except, reversal } = deed;
     restores.requireQuiet(project);
     const t = undoWords[ctx.lang];
@@ -21,7 +21,7 @@ export function undoWorkflow({ router, sessions }: Services, restores: Restores)
       title,
       project,
       reversal: reversal && [reversal[1], reversal[0]],
-      restore: { spans: deed.parts ?? [await restores.spanOf(deed)], except },
+      restore: { spans: deed.parts ?? [deed.span], except },
       words: { ...t[kind], about: title },
       confirm: (choice) => ({ action: 'undo', data: { id, choice } }),
       retry: command('/undo', id),
@@ -41,7 +41,7 @@ export function undoWorkflow({ router, sessions }: Services, restores: Restores)
         role: 'member',
         group: 'files',
         ...undoWords.help('undo'),
-        run: async (ctx, args) => restores.preview(ctx, await propose(ctx, required(restores.meant(ctx, args)))),
+        run: (ctx, args) => restores.preview(ctx, propose(ctx, required(restores.meant(ctx, args)))),
       },
     ],
     actions: [
@@ -53,7 +53,7 @@ export function undoWorkflow({ router, sessions }: Services, restores: Restores)
         async run(ctx, { id, choice }) {
           const deed = required(restores.deed(id));
           const before = (): unknown => deed.reversal && router.perform(ctx, deed.reversal[0]);
-          await restores.apply(ctx, await propose(ctx, deed), choice, { before });
+          await restores.apply(ctx, propose(ctx, deed), choice, { before });
         },
       }),
     ],
