@@ -8,6 +8,8 @@ const KEPT_DAYS = {
   cards: 90,
   'card-messages': 90,
   turns: 90,
+  threads: 90,
+  'feishu-concessions': 15,
   outgoing: 7,
   restores: 90,
   handover: 90,
