@@ -88,3 +88,9 @@ export function gate() {
   });
   return { opened, open };
 }
+
+export const journalOf = (project) =>
+  read(project, '.openclaw/clawspec/planning-journal.jsonl')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));

@@ -42,6 +42,11 @@ test('work survives a killed bot and a killed worker, and blocks on a task that 
     undefined,
     boxes('One', 'Two', 'Three'),
   ]);
+
+  await chat.click(await chat.ask('/undo', { button: '确认' }), '确认');
+  await chat.next({ tone: 'done', text: '已恢复' });
+  expect((await bot.cli(['clean', '--days', '0'])).exitCode).toBe(0);
+  await chat.ask('cs-cancel', { button: '确认', text: /task-1\.txt[\s\S]*task-3\.txt/ });
 });
 
 test("cancel stops the worker and takes back its work, keeps people's, and can be undone", async ({

@@ -7,14 +7,15 @@ import { isFolder } from '../../projects/projects.ts';
 import { type Change, folderName, folderOf, tasksOf } from './change.ts';
 import { bundleName, packBundle, writeJournal, writeNotes } from './notes.ts';
 import { OpenSpec } from './openspec.ts';
-import { type Parts, requirePlan, runsOf, stopWork } from './parts.ts';
+import { type Parts, requirePlan, requireValid, runsOf, stopWork } from './parts.ts';
 import { readTasks } from './tasks.ts';
 
 /** Puts a change's notes away, and frees its chat and its repository. */
 export function close({ changes, snapshots }: Parts, change: Change): void {
+  if (!changes.get(change.id)) return;
   packBundle(change);
-  changes.close(change);
   snapshots.hold(change.project.path, false);
+  changes.close(change);
 }
 
 /** Where OpenSpec has moved the change to: for us before a crash, or for someone at a desk. */
@@ -39,29 +40,27 @@ async function moveToArchive(parts: Parts, change: Change): Promise<string> {
   };
   requirePlan(parts, change);
   requireTicked();
-  const openspec = new OpenSpec(parts.config, change.project.path);
-  const { errors, open } = await openspec.validate(change.name);
-  if (errors.length > 0)
-    throw changeWords.refusal(
-      (t) => t.invalid(errors),
-      (t) => [stepButton(t, 'plan')],
-    );
-  requireTicked(open);
-  const path = await openspec.archive(change.name);
+  requireTicked((await requireValid(parts, change)).open);
+  const path = await new OpenSpec(parts.config, change.project.path).archive(change.name);
   if (existsSync(folderOf(change)) || !isFolder(path)) throw changeWords.refusal((t) => t.notMoved);
   return path;
 }
 
 export async function archive(parts: Parts, ctx: Context): Promise<void> {
+  const key = `${ctx.id}/archived`;
+  // After a crash, all of it may have been done already.
+  if (parts.outbox.has(key) && !parts.changes.of(ctx.chat.id)) return;
   const change = parts.changes.require(ctx.chat.id);
-  const path = existsSync(folderOf(change)) ? await moveToArchive(parts, change) : archivedAs(change);
+  const path = await moveToArchive(parts, change).catch((error) => {
+    if (existsSync(folderOf(change))) throw error;
+    return archivedAs(change);
+  });
   if (!path) throw changeWords.refusal((t) => t.folderGone(folderName(change)));
   // A run may still be paused, or blocked on a task that someone has since done by hand.
   await stopWork(parts, ctx, change);
   writeJournal(change);
   const notes = writeNotes(ctx.lang, change, runsOf(parts, change), readTasks(join(path, 'tasks.md')));
-  ctx.reply(
-    archivedCard(ctx.lang, { ...notes, path: relative(change.project.path, path), bundle: bundleName(change) }),
-  );
+  const view = { ...notes, path: relative(change.project.path, path), bundle: bundleName(change) };
+  parts.outbox.once(key, ctx.address, archivedCard(ctx.lang, view));
   close(parts, change);
 }

@@ -12,7 +12,7 @@ import { type Choice, type Proposal, Restores, spansOf } from '../files/restores
 import { close } from './archive.ts';
 import { type Change, folderName, folderOf } from './change.ts';
 import { unpackBundle } from './notes.ts';
-import { openRun, type Parts, requireIdle, runsOf, stage, stopWork } from './parts.ts';
+import { openRun, type Parts, requireIdle, stage, stopWork } from './parts.ts';
 
 const confirmed = (change: string, choice?: Choice): Intent => ({ action: 'cancel-change', data: { change, choice } });
 
@@ -31,7 +31,12 @@ export class Canceller {
         name: 'cancel-change',
         ...declared,
         data: z.object({ change: z.string(), choice: trusted<Choice>().optional() }),
-        run: (ctx, { change, choice }) => this.cancel(ctx, this.own(ctx, change), choice),
+        run: (ctx, { change, choice }) => {
+          // A crash may have come between closing the change and saying so.
+          const closed =
+            this.restores.deed(ctx.id) && !this.parts.changes.get(change) && this.parts.changes.past(change);
+          return this.cancel(ctx, closed || this.own(ctx, change), choice);
+        },
       }),
       action({ name: 'reopen-change', ...declared, data: z.string(), run: (ctx, id) => this.reopen(ctx, id) }),
       action({ name: 'close-change', ...declared, data: z.string(), run: (ctx, id) => this.closeAgain(ctx, id) }),
@@ -67,7 +72,7 @@ export class Canceller {
       kind: 'undo',
       title,
       project,
-      restore: { spans: [...runsOf(this.parts, change).flatMap(spansOf), ...underWay], except: folderName(change) },
+      restore: { spans: [...this.spans(change), ...underWay], except: folderName(change) },
       words: { ask: t.cancel(title), about: t.willRemove(folderName(change), working), done: t.cancelled(title) },
       // What a worker's edit tools write between the preview and its stop is covered by the same 确认.
       confirm: (choice) => confirmed(id, working && choice.reach === 'written' ? { reach: 'written' } : choice),
@@ -77,6 +82,13 @@ export class Canceller {
         { action: 'close-change', data: id },
       ],
     };
+  }
+
+  private spans({ runs, spans }: Change): Span[] {
+    return runs.flatMap((id) => {
+      const run = this.parts.runs.get(id);
+      return run ? spansOf(run) : (spans[id] ?? []);
+    });
   }
 
   /** What the worker has done so far in the turn that it is still on. */

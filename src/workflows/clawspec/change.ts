@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Stage } from '../../../cards/clawspec/status.ts';
+import type { Span } from '../../projects/snapshots/index.ts';
 import type { Phase } from '../../runs/run.ts';
+import { trusted } from '../../store/store.ts';
 import { countDone, readTasks, type Task } from './tasks.ts';
 
 const Entry = z.object({
@@ -32,6 +34,8 @@ export const Change = z.object({
   halfPlanned: z.boolean(),
   /** Oldest first. */
   runs: z.array(z.string()),
+  /** What each run that has ended changed. A change may stay open for longer than ended runs are kept. */
+  spans: z.record(z.string(), z.array(trusted<Span>())).default({}),
 });
 
 export type Change = z.infer<typeof Change>;

@@ -1,6 +1,6 @@
 import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
 import { prompt } from '../../assets.ts';
-import { looksLikeCommand } from '../../chat/parse.ts';
+import { firstWord, looksLikeCommand } from '../../chat/parse.ts';
 import type { Workflow } from '../../chat/workflow.ts';
 import { type Change, type Entry, folderOf } from './change.ts';
 import { journalFile, writeJournal } from './notes.ts';
@@ -65,7 +65,9 @@ export function discussion(parts: Parts): Workflow {
   return {
     async listen(ctx, message) {
       const change = changes.of(ctx.chat.id);
-      if (!change?.attached || !message.text.trim() || looksLikeCommand(message.text)) return false;
+      // Said to the bot, `/review it` is one of the agent's commands. Said to the room, `/login must redirect` is not.
+      const isCommand = looksLikeCommand(message.text) && (message.addressed || !firstWord(message.text).rest);
+      if (!change?.attached || !message.text.trim() || isCommand) return false;
       record(parts, change, { id: message.id, role: 'user', text: message.text });
       if (!message.addressed) return false;
       const earlier = change.journal.filter(({ id }) => id !== message.id);

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import stripAnsi from 'strip-ansi';
 import * as z from 'zod';
@@ -27,6 +27,20 @@ const Apply = z.object({
 const Issue = z.object({ level: z.string(), path: z.string().optional(), message: z.string() });
 const Validation = z.object({ items: z.array(z.object({ issues: z.array(Issue) })).min(1) });
 const Archived = z.object({ archive: z.object({ path: z.string() }) });
+
+/** Loading OpenSpec takes half a second and a command next to nothing, so one process runs several, ending each with NUL. */
+const RUNNER = `
+const { program } = await import(process.argv[2]);
+for (const args of JSON.parse(process.argv[1])) {
+  await program.parseAsync(args, { from: 'user' });
+  process.stdout.write('\\0');
+}`;
+
+/** What one command printed: on standard output, and in all, for when that is not what was expected. */
+interface Printed {
+  stdout: string;
+  output: string;
+}
 
 export type Artifact = z.infer<typeof Artifact>;
 
@@ -62,15 +76,17 @@ export class OpenSpec {
   /** How to write each of the plan's files, in order. */
   async artifacts(name: string): Promise<Artifact[]> {
     const { artifacts } = await this.ask(Status, ['status', '--change', name]);
-    return Promise.all(artifacts.map(({ id }) => this.ask(Artifact, ['instructions', id, '--change', name])));
+    const { each } = await this.run(artifacts.map(({ id }) => ['instructions', id, '--change', name, '--json']));
+    return each.map((printed) => read(Artifact, printed));
   }
 
   /** Whether the plan is valid, and complete enough to work from. */
   async validate(name: string): Promise<Verdict> {
-    const [{ items }, apply] = await Promise.all([
-      this.ask(Validation, ['validate', name, '--type', 'change', '--no-interactive']),
-      this.ask(Apply, ['instructions', 'apply', '--change', name]),
+    const { each } = await this.run([
+      ['validate', name, '--type', 'change', '--no-interactive', '--json'],
+      ['instructions', 'apply', '--change', name, '--json'],
     ]);
+    const [{ items }, apply] = [read(Validation, each[0]), read(Apply, each[1])];
     const issues = items.flatMap((item) => item.issues);
     const lines = (errors: boolean): string[] =>
       issues
@@ -86,27 +102,20 @@ export class OpenSpec {
   }
 
   private async tell(args: string[]): Promise<string> {
-    const { failed, output } = await this.run(args);
+    const { failed, output } = await this.run([args]);
     if (failed) throw changeWords.refusal((t) => t.openspecSaid(output));
     return output;
   }
 
-  /** Goes by what it prints, since it exits with 1 for an invalid plan and has exited with 0 after refusing. */
   private async ask<T>(schema: z.ZodType<T>, args: string[]): Promise<T> {
-    const { stdout, output } = await this.run([...args, '--json']);
-    const printed: unknown = await Promise.resolve(stdout)
-      .then(JSON.parse)
-      .catch(() => undefined);
-    const answer = schema.safeParse(printed);
-    if (answer.success) return answer.data;
-    const reasons = Failure.safeParse(printed).data?.status.map(({ message, fix }) => `${message} ${fix ?? ''}`.trim());
-    throw changeWords.refusal((t) => t.openspecSaid(reasons?.join('\n') ?? output));
+    return read(schema, (await this.run([[...args, '--json']])).each[0]);
   }
 
-  private async run(args: string[]): Promise<{ failed: boolean; stdout: string; output: string }> {
+  private async run(commands: string[][]): Promise<{ failed: boolean; output: string; each: Printed[] }> {
     const { childEnv, toolTimeoutMs } = this.config;
-    const bin = join(createRequire(import.meta.url).resolve('@fission-ai/openspec'), '../../bin/openspec.js');
-    const result = await execa(process.execPath, [bin, ...args], {
+    const entry = pathToFileURL(createRequire(import.meta.url).resolve('@fission-ai/openspec')).href;
+    const script = ['--input-type=module', '--eval', RUNNER, JSON.stringify(commands), entry];
+    const result = await execa(process.execPath, script, {
       cwd: this.project,
       env: { ...childEnv, OPENSPEC_TELEMETRY: '0', DO_NOT_TRACK: '1', OPENSPEC_NO_UPDATE_CHECK: '1' },
       extendEnv: false,
@@ -115,11 +124,26 @@ export class OpenSpec {
       all: true,
       reject: false,
     });
-    if (result.timedOut) throw snapshotWords.refusal((t) => t.slow(`openspec ${args[0]}`, toolTimeoutMs / 1000));
-    return {
-      failed: result.failed,
-      stdout: result.stdout,
-      output: stripAnsi(result.all || (result.shortMessage ?? '')),
-    };
+    if (result.timedOut)
+      throw snapshotWords.refusal((t) => t.slow(`openspec ${commands[0]?.[0]}`, toolTimeoutMs / 1000));
+    const output = stripAnsi(result.all || (result.shortMessage ?? ''))
+      .replaceAll('\0', '')
+      .trim();
+    const parts = result.stdout.split('\0');
+    return { failed: result.failed, output, each: commands.map((_, n) => ({ stdout: parts[n] ?? '', output })) };
   }
+}
+
+/** Goes by what it printed, since it exits with 1 for an invalid plan and has exited with 0 after refusing. */
+function read<T>(schema: z.ZodType<T>, { stdout, output }: Printed = { stdout: '', output: '' }): T {
+  let printed: unknown;
+  try {
+    printed = JSON.parse(stdout);
+  } catch {
+    throw changeWords.refusal((t) => t.openspecSaid(output));
+  }
+  const answer = schema.safeParse(printed);
+  if (answer.success) return answer.data;
+  const reasons = Failure.safeParse(printed).data?.status.map(({ message, fix }) => `${message} ${fix ?? ''}`.trim());
+  throw changeWords.refusal((t) => t.openspecSaid(reasons?.join('\n') ?? output));
 }

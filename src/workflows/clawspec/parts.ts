@@ -9,6 +9,7 @@ import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
 import { type Change, stageOf, tasksOf, unplanned } from './change.ts';
 import type { Changes } from './changes.ts';
+import { OpenSpec, type Verdict } from './openspec.ts';
 
 export interface Parts extends Services {
   changes: Changes;
@@ -60,6 +61,16 @@ export function requirePlan(parts: Parts, change: Change): void {
   if (now !== 'discussing' && now !== 'outdated') return;
   throw changeWords.refusal(
     (t) => (now === 'outdated' ? t.outdated(unplanned(change).map(({ text }) => text)) : t.noPlan),
+    (t) => [stepButton(t, 'plan')],
+  );
+}
+
+/** Refuses unless OpenSpec accepts the plan. */
+export async function requireValid({ config }: Parts, { project, name }: Change): Promise<Verdict> {
+  const verdict = await new OpenSpec(config, project.path).validate(name);
+  if (verdict.errors.length === 0) return verdict;
+  throw changeWords.refusal(
+    (t) => t.invalid(verdict.errors),
     (t) => [stepButton(t, 'plan')],
   );
 }

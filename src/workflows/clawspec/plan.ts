@@ -44,7 +44,7 @@ export class Planner {
     parts.sessions.onEnded.push((result, session) => result.origin?.kind === PLAN && this.review(result, session));
   }
 
-  /** OpenSpec's instructions take a second or two to fetch, so ask early: they change only with its settings. */
+  /** OpenSpec's instructions take a second to fetch, so ask early: they change only with its settings. */
   instructions({ project, name }: Change): Promise<Artifact[]> {
     const edited = statSync(join(project.path, 'openspec/config.yaml'), { throwIfNoEntry: false })?.mtimeMs;
     const [key, stamp] = [project.path, `${name} ${edited}`];

@@ -76,7 +76,8 @@ export async function propose(parts: Parts, planner: Planner, ctx: Context, args
     if (existsSync(ownFolder({ project }, folderName({ name })))) throw setupWords.refusal((t) => t.taken(name));
     return changes.open({
       ...{ id, name, title, description, project, chat: ctx.chat.id, repository: changes.repositoryOf(project) },
-      ...{ createdAt: Date.now(), attached: true, journal: [], plannedUpTo: 0, halfPlanned: false, runs: [] },
+      ...{ createdAt: Date.now(), attached: true, journal: [], plannedUpTo: 0, halfPlanned: false },
+      ...{ runs: [], spans: {} },
     });
   };
   // After a crash the claim stands already, and whatever is missing is made now.

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
+import { changeWords } from '../../../cards/clawspec/change.ts';
 import { taskCard, withNextStep, workWords } from '../../../cards/clawspec/work.ts';
 import { prompt } from '../../assets.ts';
 import type { Chat } from '../../chat/chats.ts';
@@ -10,10 +10,10 @@ import { isActive, type Run, runId } from '../../runs/run.ts';
 import type { Step, StepResult } from '../../runs/step.ts';
 import type { Collection } from '../../store/collection.ts';
 import { digest } from '../../store/store.ts';
+import { spansOf } from '../files/restores.ts';
 import { type Change, folderOf, tasksFile, tasksOf, unplanned } from './change.ts';
 import { writeNotes } from './notes.ts';
-import { OpenSpec } from './openspec.ts';
-import { openRun, type Parts, requirePlan, runsOf, skills, stage } from './parts.ts';
+import { openRun, type Parts, requirePlan, requireValid, runsOf, skills, stage } from './parts.ts';
 import { countDone } from './tasks.ts';
 
 /** Turns in a row that may pass with nothing changed, and with no task ticked. */
@@ -79,6 +79,8 @@ export class Work {
       resumed: (run) => this.resumed(run),
       progress: ({ data }) => data,
       changed: (run) => this.report(run),
+      ended: (run) =>
+        void changes.update(run.data.change, ({ spans }) => ({ spans: { ...spans, [run.id]: spansOf(run) } })),
       decorate(card, { phase, data }, lang) {
         const change = changes.get(data.change);
         if (!change || (phase.state !== 'completed' && phase.state !== 'cancelled')) return card;
@@ -102,7 +104,7 @@ export class Work {
   }
 
   async start(ctx: Context): Promise<void> {
-    const { changes, config, router } = this.parts;
+    const { changes, router } = this.parts;
     if (this.runs.get(runId(ctx.id))) return;
     const project = ctx.project();
     const found = changes.require(ctx.chat.id);
@@ -110,12 +112,7 @@ export class Work {
     const halted = openRun(this.parts, found);
     if (halted) return router.run(ctx, '/continue', halted.id);
     if (!this.read(found).step) return router.run(ctx, '/clawspec', 'status');
-    const { errors } = await new OpenSpec(config, project.path).validate(found.name);
-    if (errors.length > 0)
-      throw changeWords.refusal(
-        (t) => t.invalid(errors),
-        (t) => [stepButton(t, 'plan')],
-      );
+    await requireValid(this.parts, found);
     const change = changes.require(ctx.chat.id);
     const { step, ...count } = this.read(change);
     changes.update(change.id, ({ runs }) => ({ runs: [...new Set([...runs, runId(ctx.id)])] }));
