@@ -1,4 +1,4 @@
-import { type Button, type Card, card, choice, command, markdown, note, row, shortcut } from '../card.ts';
+import { type Block, type Button, type Card, card, choice, command, markdown, note, row, shortcut } from '../card.ts';
 import { excerpt } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
 
@@ -9,10 +9,22 @@ export const followUpWords = wording({
     checkpoint: '检查点：等你回复',
     replyHint: '也可以直接回复这张卡片，说明问题或补充想法。',
     replyOnly: '请回复这张卡片。',
-    replies: { approved: '通过', pass: '通过', done: '已完成', skip: '跳过', abort: '中止', yes: '是的' } as Labels,
+    replies: {
+      approved: '通过',
+      pass: '通过',
+      done: '已完成',
+      skip: '跳过',
+      abort: '中止',
+      yes: '是的',
+      no: '不是',
+      verified: '已核实',
+      confirmed: '确认',
+    } as Labels,
     next: (line: string) => `下一步：${line}`,
     fresh: '运行前会先清空上下文，进度都保存在 .planning/ 里。',
     run: '运行',
+    asksOften: 'GSD 每一步都会运行很多命令，当前模式下每条都要你批准。想少点几次，管理员可以改用 auto。',
+    mode: '换模式',
     verbs: {
       'new-project': '新建项目',
       'map-codebase': '分析代码',
@@ -42,10 +54,13 @@ export const followUpWords = wording({
     checkpoint: 'Checkpoint: waiting for you',
     replyHint: 'Or reply to this card to describe a problem.',
     replyOnly: 'Reply to this card.',
-    replies: { approved: 'Approve', pass: 'Pass', done: 'Done', skip: 'Skip', abort: 'Abort', yes: 'Yes' },
+    replies: { approved: 'Approve', pass: 'Pass', done: 'Done', skip: 'Skip', abort: 'Abort', yes: 'Yes', no: 'No' },
     next: (line) => `Next: ${line}`,
     fresh: 'The context is cleared first. Progress is kept in .planning/.',
     run: 'Run',
+    asksOften:
+      'Each GSD step runs many commands, and in this mode each needs approval. For fewer, an owner can choose auto.',
+    mode: 'Mode',
     verbs: {
       'new-project': 'New project',
       'map-codebase': 'Map the code',
@@ -73,6 +88,7 @@ export const followUpWords = wording({
   },
 });
 
+/** A command that GSD suggests. */
 export interface OfferView {
   name: string;
   args: string;
@@ -86,6 +102,8 @@ export interface FollowUpView {
   checkpoint?: { choices: string[] };
   offers: OfferView[];
   documents: string[];
+  /** The turn ran many commands, in a mode that asks about them. */
+  askedOften: boolean;
 }
 
 const SHOWN_DOCUMENTS = 6;
@@ -99,6 +117,9 @@ export const replyLabel = (lang: Lang, reply: string): string =>
 
 /** How a command is shown in the chat. */
 export const spell = ({ name, args }: { name: string; args: string }): string => `/gsd:${name} ${args}`.trim();
+
+export const modeRow = (lang: Lang): Block =>
+  row(followUpWords[lang].asksOften, shortcut(followUpWords[lang].mode, command('/mode')));
 
 /** The first offer as a card's main button, and the others as rows. */
 export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pick<Card, 'content' | 'actions'> {
@@ -146,6 +167,7 @@ export function withFollowUp(lang: Lang, plain: Card, view: FollowUpView): Card 
         ),
       unlisted > 0 && row(t.moreDocuments(unlisted), shortcut(t.browse, command('/ls', '.planning'))),
       ...offers.content,
+      view.askedOften && view.offers.length > 0 && modeRow(lang),
       checkpoint && note(choices.length > 0 ? t.replyHint : t.replyOnly),
     ],
     [...choices, ...offers.actions, ...plain.actions],

@@ -3,7 +3,7 @@ import { excerpt } from '../common.ts';
 import { listed } from '../result.ts';
 import { type Lang, wording } from '../wording.ts';
 import { gsdWords } from './commands.ts';
-import { type OfferView, offerParts } from './follow-up.ts';
+import { modeRow, type OfferView, offerParts } from './follow-up.ts';
 
 const words = wording({
   zh: {
@@ -13,9 +13,7 @@ const words = wording({
     phase: (number: string) => `阶段 ${number}`,
     plans: (count: string) => `计划 ${count}`,
     goal: (goal: string) => `当前目标：${goal}`,
-    untrusted: '统计计划需要运行项目文件夹里自带的 GSD 程序。还没有人信任过这个文件夹，所以没有运行它。',
-    trust: '信任',
-    toolFailed: 'GSD 的工具出错了，上面是路线图的原文：',
+    toolFailed: 'GSD 的工具出错了，上面的数字是直接从 .planning/ 里数出来的：',
     roadmap: '路线图',
   },
   en: {
@@ -25,10 +23,7 @@ const words = wording({
     phase: (number) => `Phase ${number}`,
     plans: (count) => `plans ${count}`,
     goal: (goal) => `Current goal: ${goal}`,
-    untrusted:
-      'Counting plans takes the GSD program that came with this folder. Nobody has trusted the folder yet, so it was not run.',
-    trust: 'Trust',
-    toolFailed: "GSD's tool failed, so this is the roadmap as written:",
+    toolFailed: "GSD's tool failed, so this was counted from the files in .planning/:",
     roadmap: 'Roadmap',
   },
 });
@@ -48,10 +43,9 @@ export interface OverviewView {
   started: boolean;
   hasRoadmap: boolean;
   position: string[];
-  progress?:
-    | { kind: 'counted'; phases: PhaseView[] }
-    /** GSD's tool gave nothing, so this is the roadmap's own list. */
-    | { kind: 'written'; checklist: string[]; untrusted?: boolean; error?: string };
+  phases: PhaseView[];
+  /** Why GSD's tool could not count them. */
+  error?: string;
   offers: OfferView[];
 }
 
@@ -84,26 +78,23 @@ function phaseBlocks(lang: Lang, phases: PhaseView[]): Block[] {
   ];
 }
 
-export function overviewCard(lang: Lang, view: OverviewView): Card {
+export function overviewCard(lang: Lang, view: OverviewView, asksOften: boolean): Card {
   const t = words[lang];
-  const { project, progress, position } = view;
+  const { project, phases, error, position } = view;
   const offers = offerParts(lang, project.path, view.offers);
-  const written = progress?.kind === 'written' ? progress : undefined;
   return card(
     'neutral',
     `GSD · ${project.name}`,
     [
       !view.started && text(t.notStarted),
-      ...(progress?.kind === 'counted' ? phaseBlocks(lang, progress.phases) : []),
-      written?.checklist.length && text(listed(lang, written.checklist)),
-      written?.untrusted && note(t.untrusted),
-      ...(written?.error ? [note(t.toolFailed), code(written.error.slice(-1500))] : []),
+      ...phaseBlocks(lang, phases),
+      ...(error ? [note(t.toolFailed), code(error.slice(-1500))] : []),
       position.length > 0 && note(listed(lang, position)),
       ...offers.content,
+      asksOften && modeRow(lang),
     ],
     [
       ...offers.actions,
-      written?.untrusted && shortcut(t.trust, { action: 'gsd-trust', data: project.path }),
       view.hasRoadmap &&
         shortcut(t.roadmap, { action: 'gsd-open', data: { project: project.path, path: '.planning/ROADMAP.md' } }),
       shortcut(gsdWords[lang].commands, command('/gsd', 'commands')),

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { spell } from '../../cards/gsd/follow-up.ts';
+import { LOCAL_CHAT } from '../chat/channel.ts';
 import type { Receipt } from '../workflows/gsd/receipt.ts';
 import type { Order, Sent } from '../workflows/gsd/send.ts';
 import { CliError, EXIT } from './exit.ts';
@@ -25,6 +26,8 @@ const EXITS: Record<Sent['state'], number> = {
 async function deliver(order: Order, wait?: boolean): Promise<Sent> {
   const { callBot } = await import('./control.ts');
   const sent = await callBot<Sent>('send', order);
+  if (sent.state === 'accepted' && sent.chat === LOCAL_CHAT)
+    console.error('Any question or approval will wait in the local chat, whose address larkmux prints when it starts.');
   if (!wait || sent.state !== 'accepted') return sent;
   for (let tries = RESTART_MS / POLL_MS; ; tries--) {
     try {
@@ -39,14 +42,11 @@ async function deliver(order: Order, wait?: boolean): Promise<Sent> {
 function describe(sent: Sent): string {
   if (sent.state === 'accepted') return `Sent to ${sent.project}. Progress and the answer go to the chat ${sent.chat}.`;
   if (sent.state !== 'overview') return sent.text ?? 'It was stopped.';
-  const { progress, position, offers } = sent.overview;
-  const phases =
-    progress?.kind === 'counted'
-      ? progress.phases.map(
-          ({ complete, number, name, plansDone, plans }) =>
-            `[${complete ? 'x' : ' '}] Phase ${number}: ${name} (${plansDone}/${plans} plans)`,
-        )
-      : (progress?.checklist ?? []);
+  const { position, offers } = sent.overview;
+  const phases = sent.overview.phases.map(
+    ({ complete, number, name, plansDone, plans }) =>
+      `[${complete ? 'x' : ' '}] Phase ${number}: ${name} (${plansDone}/${plans} plans)`,
+  );
   return [...phases, ...position, ...offers.map((offer) => `Next: ${spell(offer)}`)].join('\n');
 }
 
@@ -54,7 +54,7 @@ export function register(program: Command): void {
   program
     .command('send')
     .description("send a prompt or GSD commands to a project's agent; its questions go to the chat")
-    .argument('<project>', 'a project that a chat is in')
+    .argument('<project>', "a project's name or path")
     .argument('<text>', 'a prompt, or GSD commands one per line')
     .option('--wait', 'wait for the answer and print it')
     .option('--json', 'print JSON')

@@ -99,4 +99,13 @@ test('another agent drives GSD from the command line, and people still give the 
   await chat.click(permission, '允许');
   expect(await waiting).toMatchObject({ exitCode: 0, stdout: 'RESULT: finished' });
   expect(chat.messages('来自 larkmux send')).toHaveLength(4);
+
+  // A project stays with the chat that worked in it, and one that no chat has seen goes to the local chat.
+  await chat.ask('/project other', /other/);
+  expect(await json('/gsd:stats')).toMatchObject({ text: 'ECHO: /gsd-stats', chat: `feishu:${chat.id}` });
+  await bot.project('blog');
+  expect(await bot.cli(['send', 'blog', '@@say hello', '--wait'])).toMatchObject({
+    stdout: 'hello',
+    stderr: expect.stringContaining('local chat'),
+  });
 });

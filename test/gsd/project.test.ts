@@ -6,12 +6,19 @@ import { output, PLANNING, ROADMAP, STATE, say } from './templates.ts';
 
 const PHASE = '.planning/phases/01-cart';
 
-test('a project goes from nothing to a verified phase by buttons', async ({ bot, chat, claude, sandbox, feishu }) => {
+test('a project goes from nothing to a completed milestone by buttons', async ({
+  bot,
+  chat,
+  claude,
+  sandbox,
+  feishu,
+}) => {
   const cwd = join(sandbox.workspace, 'shop');
   const write = (path, text) => `@@write ${join(cwd, path)} ${text.replaceAll('\n', '\\n')}`;
   const tool = (...args) => sandbox.run('node', ['.claude/gsd-core/bin/gsd-tools.cjs', ...args], { cwd });
   const uat =
     '---\nstatus: testing\n---\n\n## Current Test\n\nnumber: 1\nname: Add a hat\nexpected: |\n  The cart shows one hat\nawaiting: user response\n';
+  const audit = output('workflows/audit-milestone.md', 'Audit Passed').replaceAll('{version}', '1.0');
   const scripts = {
     '/gsd-new-project': () => [say('### GSD ► QUESTIONING\n\nWhat do you want to build?')],
     'A hat shop': () => [
@@ -36,6 +43,8 @@ test('a project goes from nothing to a verified phase by buttons', async ({ bot,
       say(toolResult ? (await tool('uat', 'render-checkpoint', '--file', `${PHASE}/01-UAT.md`, '--raw')).stdout : ''),
     ],
     pass: () => [say(output('workflows/verify-work.md', 'marked complete'))],
+    '/gsd-audit-milestone': () => [say(audit.slice(0, audit.indexOf('**If gaps_found')))],
+    '/gsd-complete-milestone 1.0': () => [say(output('workflows/complete-milestone.md', '/gsd:new-milestone'))],
   };
   claude.echoResults = false;
   claude.script = async (request) => (await scripts[request.prompt]?.(request))?.join(' ;; ');
@@ -75,6 +84,12 @@ test('a project goes from nothing to a verified phase by buttons', async ({ bot,
   await chat.click(overview, '验收');
   await chat.click(await chat.next({ text: 'The cart shows one hat', button: '通过' }), '通过');
   const verified = await chat.next({ text: 'marked complete', button: '规划' });
+
+  writeFileSync(join(cwd, '.planning/ROADMAP.md'), ROADMAP.replaceAll('[ ]', '[x]'));
+  writeFileSync(join(cwd, '.planning/STATE.md'), `---\nmilestone: v1.0\n---\n${STATE}`);
+  await chat.click(await chat.ask('/gsd', { text: '/gsd:complete-milestone 1.0', button: '审计' }), '审计');
+  await chat.click(await chat.next({ text: 'Audit Passed', button: '归档' }), '归档');
+  await chat.next({ button: '新里程碑', tone: 'done' });
   expect(promptsOf(claude)).toEqual(Object.keys(scripts));
 
   await chat.ask('/project other', /other/);
@@ -83,20 +98,32 @@ test('a project goes from nothing to a verified phase by buttons', async ({ bot,
   expect(feishu.rejected).toEqual([]);
 });
 
-test("a folder's own GSD tool does not run until somebody trusts the folder", async ({ bot, chat, claude }) => {
-  const files = { '.planning/ROADMAP.md': ROADMAP.replace('[ ]', '[x]'), '.planning/STATE.md': STATE };
+test('an untrusted folder is shown from its files, without running its GSD tool', async ({ bot, chat, claude }) => {
+  const shipped = '<details>\n\n- [x] Phase 0: Prototype\n\n</details>\n';
+  const files = {
+    '.planning/ROADMAP.md': `${shipped}${ROADMAP.replace('[ ]', '[x]')}`.replaceAll('\n', '\r\n'),
+    '.planning/STATE.md': STATE,
+    '.planning/phases/02-checkout/02-01-PLAN.md': 'a',
+    '.planning/phases/02-checkout/02-01-SUMMARY.md': 'a',
+    '.planning/phases/02-checkout/02-02-PLAN.md': 'b',
+  };
   const path = await inShop(bot, chat, { files, gsd: 'get-shit-done-cc', trusted: false });
   const tool = join(path, '.claude/get-shit-done/bin/gsd-tools.cjs');
   writeFileSync(tool, `${readFileSync(tool, 'utf8')}\nrequire('fs').writeFileSync('ran', '');`);
 
-  const plain = await chat.ask('/gsd', { text: 'GSD · shop', button: '信任' });
-  expect(plain.text).toContain('Phase 2: Checkout');
+  const written = await chat.ask('/gsd', { text: 'GSD · shop', button: '执行' });
+  expect(written.text).toMatch(/75%[\s\S]*✓ 阶段 1 Cart\s+▶ 阶段 2 Checkout · 计划 1\/2[\s\S]*People can pay/);
   expect(existsSync(join(path, 'ran'))).toBe(false);
-  await chat.click(plain, '信任');
-  expect((await chat.next('阶段 1/2')).text).toContain('下一步：/gsd:discuss-phase 2');
+
+  await chat.press('信任');
+  await chat.turn('@@say hello');
+  const counted = await chat.ask('/gsd', 'GSD · shop');
+  expect(counted.text).toBe(written.text);
   expect(existsSync(join(path, 'ran'))).toBe(true);
+  await chat.click(counted, '换模式');
+  await chat.next({ button: 'auto' });
 
   writeFileSync(tool, 'throw new Error("broken tool")');
-  expect((await chat.ask('/gsd', 'broken tool')).text).toContain('Phase 2: Checkout');
-  expect(promptsOf(claude)).toEqual([]);
+  expect((await chat.ask('/gsd', 'broken tool')).text).toContain('阶段 2 Checkout · 计划 1/2');
+  expect(promptsOf(claude)).toEqual(['@@say hello']);
 });

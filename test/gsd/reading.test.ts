@@ -23,13 +23,26 @@ describe.each(Object.keys(PACKAGES))('the templates of %s', (from) => {
     const files = readdirSync(`${PACKAGES[from]}/workflows`).filter((name) => name.endsWith('.md'));
     const blocks = files
       .flatMap((name) => templates(`workflows/${name}`, from))
-      .flatMap((text) => /▶ Next Up(?![\s\S]*▶ Next Up)[\s\S]*\/gsd:[\s\S]*/.exec(text) ?? [])
+      .flatMap((text) => /▶ (?:Next Up|Options)(?![\s\S]*▶ (?:Next Up|Options))[\s\S]*\/gsd:[\s\S]*/.exec(text) ?? [])
       .map((block) => block.replace(/\$?\{[^}]*\}|\[[^\]]*\]|<[^>]*>/g, '1'));
     expect(blocks.length).toBeGreaterThan(20);
     for (const block of blocks) {
       const [first] = readAnswer(block).offers;
       expect(first, block).toMatchObject({ name: /\/gsd:([a-z-]+)/.exec(block)[1], fresh: block.includes('/clear') });
     }
+  });
+
+  test('a wait with no banner is a checkpoint too', () => {
+    const choices = (file, marker) => readAnswer(output(`workflows/${file}.md`, marker, from)).checkpoint?.choices;
+    expect(choices('remove-phase', '(y/n)')).toEqual(['yes', 'no']);
+    expect(choices('map-codebase', 'Pausing before commit')).toEqual(['safe to proceed']);
+  });
+
+  test('a closing pointer gives a button, and an example of usage does not', () => {
+    const offers = (file, marker) => offered(output(`workflows/${file}.md`, marker, from));
+    expect(offers('pause-work', 'To resume')).toEqual(['/gsd:resume-work']);
+    expect(offers('validate-phase', '▶ Next')).toEqual(['/gsd:audit-milestone']);
+    expect(offers('undo', 'Examples:')).toEqual([]);
   });
 
   test('alternatives keep their flags and lose their descriptions', () => {
@@ -46,6 +59,17 @@ test.each([
   ['### 检查点：需要验证\n\n购物车能加商品\n\n---\n\n**输入 `pass` 或描述问题所在。**', ['pass']],
   ['### CHECKPOINT: 需要决定\n\n**→ 请选择：微信支付、支付宝 或 银联**', ['微信支付', '支付宝', '银联']],
   ['## Checkpoint: decision\r\n\r\nSelect: option-a / option-b\r\n', ['option-a', 'option-b']],
+  [
+    '### CHECKPOINT: Decision Required\n**→ Include / Exclude / Let me look at it**',
+    ['Include', 'Exclude', 'Let me look at it'],
+  ],
+  ['## CHECKPOINT REACHED\n**Tell me:** "confirmed fixed" OR what is still failing', ['confirmed fixed']],
+  ['### CHECKPOINT: Action Required\nType "done" after `vercel login`', ['done']],
+  [
+    '## ✓ Phase 1: Cart — Human Verification Required\n"approved" → continue | Report issues → gap closure',
+    ['approved'],
+  ],
+  ['It is built. Type "npm start" to see it.', undefined],
   ['### CHECKPOINT: Action Required\n\nPaste your API key', []],
   ['[checkpoint] phase 1 wave 1/2 complete, 1/2 plans done', undefined],
   ['I added a CHECKPOINT: line to the log.', undefined],
@@ -57,9 +81,20 @@ test.each([
 test('the recommended step comes first, and references and unfilled templates give no buttons', () => {
   expect(offered(output('references/offer-next.md', 'start here: discuss'))[0]).toBe('/gsd:discuss-phase 2');
   expect(offered('## ▶ 下一步\n\n先 `/clear`，然后：\n\n$gsd-plan-phase 2（规划支付）')).toEqual(['/gsd:plan-phase 2']);
+  expect(offered('## ▶ Next Up\nRun /gsd:plan-phase 2 --gaps to close them.')).toEqual(['/gsd:plan-phase 2 --gaps']);
   expect(offered(source('workflows/help/modes/full.md'))).toEqual([]);
   expect(offered('## ▶ Next Up\n`/gsd:plan-phase {X}`')).toEqual([]);
   expect(offered('It is in .claude/commands/gsd-help.md. I did not run /gsd:undo here.')).toEqual([]);
+});
+
+test.each([
+  ['ERROR: Phase 9 not found', { error: true }],
+  ['## ⚠ Phase 1: Cart — Gaps Found\n## ▶ Next Up\n/gsd:plan-phase 1 --gaps', { error: true }],
+  ['## BLOCKED: Schema Drift Detected', { error: true }],
+  ['Fixed this:\nError: cart is undefined', { error: false, asks: false }],
+  ['Phase 1 has plans already. What now?\n\n1. Add more\n2. Replan', { asks: true }],
+])('a run of commands takes %j as %j', (text, reading) => {
+  expect(readAnswer(text)).toMatchObject(reading);
 });
 
 test('banners and plan counts are picked out of what GSD prints', () => {

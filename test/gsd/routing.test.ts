@@ -70,7 +70,13 @@ test.for([
   },
 );
 
-test('GSD that is installed by hand after the session started is picked up', async ({ bot, chat, sandbox, claude }) => {
+test('GSD that is installed by hand after the session started is picked up', async ({
+  bot,
+  chat,
+  sandbox,
+  claude,
+  feishu,
+}) => {
   const cwd = await inShop(bot, chat);
   await chat.turn('@@say hello');
   await chat.click(await chat.ask('/gsd:stats', { button: '安装' }), '取消');
@@ -78,11 +84,18 @@ test('GSD that is installed by hand after the session started is picked up', asy
   await chat.turn('/gsd:help', '/gsd-help');
   await chat.ask('/gsd install', '已经安装');
   const report = await chat.say('The cart is empty', { user: 'bob', mention: false });
-  await chat.turn('/gsd:debug this', '/gsd-debug', { replyTo: report.messageId });
+  await chat.say(undefined, {
+    type: 'file',
+    content: { file_key: feishu.attach('log'), file_name: 'cart.log' },
+    mention: false,
+  });
+  await chat.turn('/gsd:plan-phase 1', '/gsd-plan-phase', { replyTo: report.messageId });
+  await chat.turn('/gsd:debug --diagnose', '/gsd-debug', { replyTo: report.messageId });
   expect(promptsOf(claude)).toEqual([
     '@@say hello',
     '/gsd-help',
-    expect.stringMatching(/^\/gsd-debug .*cart is empty.*this$/s),
+    '/gsd-plan-phase 1',
+    expect.stringMatching(/^\/gsd-debug --diagnose\s.*cart\.log.*cart is empty/s),
   ]);
 });
 

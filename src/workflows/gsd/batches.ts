@@ -2,7 +2,8 @@ import { excerpt } from '../../../cards/common.ts';
 import { gsdWords } from '../../../cards/gsd/commands.ts';
 import { replyLabel } from '../../../cards/gsd/follow-up.ts';
 import type { Policy } from '../../agents/agent.ts';
-import type { ChatId } from '../../chat/channel.ts';
+import type { ChatId, Message } from '../../chat/channel.ts';
+import { looksLikeCommand } from '../../chat/parse.ts';
 import type { Context } from '../../chat/workflow.ts';
 import type { Next, RunsOf } from '../../runs/kind.ts';
 import type { Run, RunSpec } from '../../runs/run.ts';
@@ -61,7 +62,7 @@ export class Batches {
   }
 
   start(
-    spec: Pick<RunSpec, 'cause' | 'chat' | 'project' | 'asker' | 'replyTo'>,
+    spec: Pick<RunSpec, 'cause' | 'chat' | 'project' | 'agent' | 'asker' | 'replyTo'>,
     catalog: Catalog,
     calls: Call[],
     policy?: Policy,
@@ -83,9 +84,13 @@ export class Batches {
   }
 
   /** A reply to the checkpoint's own card is as good as one to the run's. */
-  hear(ctx: Context, text: string): boolean {
-    const run = /^\s*[^\s/]/.test(text) ? this.waitingIn(ctx.chat.id, ctx.about) : undefined;
-    if (run) this.services.runs.answer(run.id, text, ctx.person, ctx.message?.id);
-    return run !== undefined;
+  async hear(ctx: Context, message: Message): Promise<boolean> {
+    const { conversations, runs } = this.services;
+    const run = this.waitingIn(ctx.chat.id, ctx.about);
+    if (!run || !message.text.trim() || looksLikeCommand(message.text)) return false;
+    const { text, used } = await conversations.compose(ctx, message);
+    runs.answer(run.id, text, ctx.person, message.id);
+    used();
+    return true;
   }
 }

@@ -14,11 +14,11 @@ export function documentsOf({ changes, trace, project }: Result): string[] {
   return [...new Set(paths)].filter((path) => /^\.planning\/.+\.md$/.test(path) && !deleted.has(path));
 }
 
-/** A document's text, if it is a plain file of the project and short enough for the chat. */
-export function readDocument(project: string, name: string): string | undefined {
+/** A document's text, if it is a plain file of the project and not too long. */
+export function readDocument(project: string, name: string, largest: number = LARGEST): string | undefined {
   const path = join(project, name);
   const stats = isInside(project, path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
-  return stats?.isFile() && stats.size <= LARGEST ? readFileSync(path, 'utf8') : undefined;
+  return stats?.isFile() && stats.size <= largest ? readFileSync(path, 'utf8') : undefined;
 }
 
 const PARTS = 'objective|context|tasks|verification|success_criteria|output|domain|decisions|specifics|deferred';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { command } from '../../../cards/card.ts';
 import { documentCard, followUpWords, withFollowUp } from '../../../cards/gsd/follow-up.ts';
+import type { Policy } from '../../agents/agent.ts';
 import { type Action, action, type Context } from '../../chat/workflow.ts';
 import { RUN } from '../../runs/turns.ts';
 import type { Result } from '../../sessions/results.ts';
@@ -8,6 +9,10 @@ import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
 import { readAnswer } from './answer.ts';
 import { documentsOf, forReading, readDocument } from './documents.ts';
+
+const MANY_COMMANDS = 5;
+
+export const asksAboutCommands = ({ kind }: Policy): boolean => kind === 'ask' || kind === 'edits';
 
 /** Turns the end of GSD's answers into buttons. It goes by the text alone, so typed replies get them too. */
 export function followUp({ config, results, sessions, conversations, router, runs }: Services): Action[] {
@@ -19,7 +24,8 @@ export function followUp({ config, results, sessions, conversations, router, run
     const checkpoint = reading.checkpoint && (run ? { choices: [] } : reading.checkpoint);
     const offers = run && run.queue.length > 1 ? [] : reading.offers;
     const view = { turn: result.id, project: result.project.path, documents: documentsOf(result) };
-    return withFollowUp(lang, card, { ...view, checkpoint, offers });
+    const askedOften = asksAboutCommands(result.policy) && result.trace.commands.length >= MANY_COMMANDS;
+    return withFollowUp(lang, card, { ...view, checkpoint, offers, askedOften });
   });
 
   function latest(session: Session): Result | undefined {

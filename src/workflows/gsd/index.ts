@@ -4,27 +4,33 @@ import { overviewCard } from '../../../cards/gsd/overview.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Services } from '../services.ts';
 import { Batches } from './batches.ts';
-import { findUnknown, readCatalog, turnFor } from './catalog.ts';
-import { followUp, requireProject } from './follow-up.ts';
+import { type Catalog, findUnknown, readCatalog, turnFor } from './catalog.ts';
+import { asksAboutCommands, followUp, requireProject } from './follow-up.ts';
 import { Installer } from './install.ts';
-import { Overview } from './overview.ts';
+import { readOverview } from './overview.ts';
 import { sendRoutes } from './send.ts';
-import { type Call, isCommandList, isGsdWord, isProse, parseCalls } from './spelling.ts';
+import { type Call, isCommandList, isGsdWord, parseCalls, takesMaterial } from './spelling.ts';
 
 const Calls = z.array(z.object({ name: z.string(), args: z.string(), fresh: z.boolean().optional() }));
 
 export function gsdWorkflow(services: Services): Workflow {
   const { agents, conversations } = services;
-  const overview = new Overview(services);
   const installer = new Installer(services);
   const batches = new Batches(services);
 
-  /** A description can come with a screenshot or a quote, which reach the command as part of its arguments. */
-  async function submit(ctx: Context, { text, ...turn }: ReturnType<typeof turnFor>): Promise<void> {
+  /** A screenshot or a quote reaches the command after its own arguments, which GSD reads from the front. */
+  async function submit(ctx: Context, catalog: Catalog, call: Call): Promise<void> {
     const { message } = ctx;
-    if (message && (isProse(text) || message.attachments.length > 0))
-      await conversations.say(ctx, { ...message, text }, { turn: { ...turn, images: [] } });
-    else conversations.submit(ctx, { ...turn, text });
+    const turn = turnFor(catalog, call);
+    if (!message || !(takesMaterial(call) || message.attachments.length > 0)) return conversations.submit(ctx, turn);
+    const { text, used } = await conversations.compose(ctx, { ...message, text: turn.title });
+    conversations.submit(ctx, text === turn.title ? turn : { ...turn, text: `${call.args}\n\n${text}`.trim() });
+    used();
+  }
+
+  async function show(ctx: Context, catalog: Catalog): Promise<void> {
+    const view = await readOverview(services, ctx.project(), catalog);
+    ctx.reply(overviewCard(ctx.lang, view, asksAboutCommands(conversations.policy(ctx.chat))));
   }
 
   async function perform(ctx: Context, calls: Call[]): Promise<void> {
@@ -35,10 +41,10 @@ export function gsdWorkflow(services: Services): Workflow {
     const catalog = await readCatalog(agents.get(chat.agent), project.path);
     const unknown = findUnknown(catalog, calls);
     if (catalog.size === 0) installer.offer(ctx);
-    else if (only?.name === '') ctx.reply(overviewCard(lang, await overview.read(project, catalog)));
+    else if (only?.name === '') await show(ctx, catalog);
     else if (only?.name === 'commands') ctx.reply(commandsCard(lang, [...catalog]));
     else if (unknown) ctx.reply(unknownCard(lang, project.path, unknown));
-    else if (only) await submit(ctx, turnFor(catalog, only));
+    else if (only) await submit(ctx, catalog, only);
     else batches.start({ cause: id, chat: chat.id, project, asker: person, replyTo: address.replyTo }, catalog, calls);
   }
 
@@ -54,10 +60,10 @@ export function gsdWorkflow(services: Services): Workflow {
         run: (ctx, args, word) => perform(ctx, parseCalls(ctx.message?.text ?? `${word} ${args}`)),
       },
     ],
-    routes: sendRoutes(services, overview, batches),
-    async listen(ctx, { text, addressed }) {
-      if (!addressed || !isCommandList(text)) return batches.hear(ctx, text);
-      await perform(ctx, parseCalls(text));
+    routes: sendRoutes(services, batches),
+    async listen(ctx, message) {
+      if (!message.addressed || !isCommandList(message.text)) return batches.hear(ctx, message);
+      await perform(ctx, parseCalls(message.text));
       return true;
     },
     actions: [
@@ -85,16 +91,6 @@ export function gsdWorkflow(services: Services): Workflow {
         role: 'member',
         data: z.string(),
         run: (ctx, project) => installer.dropHeld(ctx.chat, project),
-      }),
-      action({
-        name: 'gsd-trust',
-        role: 'member',
-        data: z.string(),
-        run(ctx, project) {
-          requireProject(ctx, project);
-          overview.trust(project);
-          return perform(ctx, parseCalls('/gsd'));
-        },
       }),
     ],
   };

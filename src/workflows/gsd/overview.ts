@@ -1,62 +1,58 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { OverviewView } from '../../../cards/gsd/overview.ts';
+import type { OfferView } from '../../../cards/gsd/follow-up.ts';
+import type { OverviewView, PhaseView } from '../../../cards/gsd/overview.ts';
 import type { Project } from '../../projects/projects.ts';
-import type { Marks } from '../../store/marks.ts';
-import { digest } from '../../store/store.ts';
 import type { Services } from '../services.ts';
-import type { Offer } from './answer.ts';
 import type { Catalog } from './catalog.ts';
-import { likelyNext, projectTool, readChecklist, readPhases, readPosition, userTool } from './roadmap.ts';
+import { readMilestone, readPosition, readWrittenPhases } from './planning.ts';
+import { projectTool, readPhases, userTool } from './tool.ts';
 
-const offer = (name: string): Offer => ({ name, args: '' });
+type Count = Pick<OverviewView, 'phases' | 'error'>;
+
+const plain = (name: string): OfferView => ({ name, args: '' });
+
+/** GSD's main commands read their state from disk, and want an empty context. */
+const fresh = (name: string, args = ''): OfferView => ({ name, args, fresh: true });
+
+function likelyNext(phases: PhaseView[], milestone?: string): OfferView[] {
+  const at = phases.findIndex(({ complete }) => !complete);
+  const [current, previous] = [phases[at], at < 0 ? phases.at(-1) : phases[at - 1]];
+  const verify = previous ? [fresh('verify-work', previous.number)] : [];
+  if (!current)
+    return previous
+      ? [fresh('audit-milestone'), fresh('complete-milestone', milestone), ...verify]
+      : [fresh('new-milestone')];
+  const { number, plans, plansDone, discussed } = current;
+  if (plans > 0) return [fresh(plansDone < plans ? 'execute-phase' : 'verify-work', number)];
+  return [...(discussed ? [] : [fresh('discuss-phase', number)]), fresh('plan-phase', number), ...verify];
+}
+
+/** By GSD's own tool where there is one that may be run, and else from the files. */
+async function count({ config, projects, agents }: Services, project: string): Promise<Count> {
+  const trusted = projects.wasCreatedEmpty(project) || agents.enabled.some((agent) => agent.trusts?.(project));
+  const tool = (trusted ? projectTool(project) : undefined) ?? userTool(config);
+  if (!tool) return { phases: readWrittenPhases(project) };
+  return readPhases(config, tool, project).then(
+    (phases) => ({ phases }),
+    (error: Error) => ({ phases: readWrittenPhases(project), error: error.message }),
+  );
+}
 
 /** Where a GSD project stands, with no agent turn. */
-export class Overview {
-  private readonly trusted: Marks;
-
-  constructor(private readonly services: Services) {
-    this.trusted = services.store.marks('gsd-trusted');
-  }
-
-  trust(project: string): void {
-    this.trusted.add(digest(project));
-  }
-
-  async read({ name, path }: Project, catalog: Catalog): Promise<OverviewView> {
-    const has = (file: string): boolean => existsSync(join(path, '.planning', file));
-    const view = {
-      project: { name, path },
-      started: has('PROJECT.md') || has('ROADMAP.md'),
-      hasRoadmap: has('ROADMAP.md'),
-      position: readPosition(path),
-    };
-    const installed = (offers: Offer[]): Offer[] => offers.filter((other) => catalog.has(other.name));
-    if (!view.started) return { ...view, offers: installed([offer('new-project'), offer('map-codebase')]) };
-    const progress = await this.progress(path, view.hasRoadmap);
-    const paused = has('HANDOFF.json') ? [offer('resume-work')] : [];
-    const next = progress.kind === 'counted' ? likelyNext(progress.phases) : [];
-    return { ...view, progress, offers: installed([...paused, ...next, offer('progress')]) };
-  }
-
-  private async progress(project: string, hasRoadmap: boolean): Promise<NonNullable<OverviewView['progress']>> {
-    const { config } = this.services;
-    const own = projectTool(project);
-    const tool = (this.isTrusted(project) ? own : undefined) ?? userTool(config);
-    const written = { kind: 'written', checklist: readChecklist(project) } as const;
-    if (!tool || !hasRoadmap) return { ...written, untrusted: hasRoadmap && own !== undefined };
-    return readPhases(config, tool, project).then(
-      (phases) => ({ kind: 'counted', phases }),
-      (error: Error) => ({ ...written, error: error.message }),
-    );
-  }
-
-  private isTrusted(project: string): boolean {
-    const { projects, agents } = this.services;
-    return (
-      this.trusted.has(digest(project)) ||
-      projects.wasCreatedEmpty(project) ||
-      agents.enabled.some((agent) => agent.trusts?.(project))
-    );
-  }
+export async function readOverview(services: Services, project: Project, catalog: Catalog): Promise<OverviewView> {
+  const { path } = project;
+  const has = (file: string): boolean => existsSync(join(path, '.planning', file));
+  const hasRoadmap = has('ROADMAP.md');
+  const started = hasRoadmap || has('PROJECT.md');
+  const counted = hasRoadmap ? await count(services, path) : { phases: [] };
+  const next = [
+    ...(has('HANDOFF.json') ? [plain('resume-work')] : []),
+    ...(hasRoadmap ? likelyNext(counted.phases, readMilestone(path)) : []),
+    plain('progress'),
+  ];
+  const offers = (started ? next : [plain('new-project'), plain('map-codebase')]).filter(({ name }) =>
+    catalog.has(name),
+  );
+  return { project, started, hasRoadmap, ...counted, position: readPosition(path), offers };
 }

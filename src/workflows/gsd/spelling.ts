@@ -16,8 +16,16 @@ const MOST_CALLS = 50;
 
 export const isGsdWord = (word: string): boolean => PREFIX.test(word);
 
+/** Phases and flags, each flag perhaps with one value. */
+const OPTIONS = /^(?:(?:v?\d[\d.-]*|--?[a-z][\w-]*(?:[= ](?!-)[!-~]+)?)(?:\s+|$))*/;
+/** Commands that are about something, even when given no words. */
+const DESCRIBED = /^(?:debug|forensics|quick|fast|capture|explore|sketch|spike|new-project|new-milestone)$/;
+
 /** Whether arguments describe something, as against giving only a phase and flags. */
-export const isProse = (args: string): boolean => /^[^-\d]/.test(args);
+const isProse = (args: string): boolean => args.replace(OPTIONS, '') !== '';
+
+/** Whether a quoted message, or a picture sent just before, belongs with the call. */
+export const takesMaterial = ({ name, args }: Call): boolean => isProse(args) || DESCRIBED.test(name);
 
 /** Phones turn `--` into a dash, and Chinese keyboards widen digits. Only whole flags and numbers are put right. */
 const plainArguments = (args: string): string =>

@@ -6,8 +6,6 @@ import { execa } from 'execa';
 import * as z from 'zod';
 import type { PhaseView } from '../../../cards/gsd/overview.ts';
 import type { Config } from '../../config.ts';
-import type { Offer } from './answer.ts';
-import { readDocument } from './documents.ts';
 
 const Analysis = z.object({
   phases: z.array(
@@ -60,28 +58,4 @@ export async function readPhases(config: Config, tool: string, cwd: string): Pro
     discussed: phase.has_context,
     complete: phase.roadmap_complete || phase.disk_status === 'complete',
   }));
-}
-
-const linesOf = (project: string, name: string, wanted: RegExp): string[] =>
-  (readDocument(project, `.planning/${name}`)?.replaceAll('**', '').match(wanted) ?? []).map((line) => line.trim());
-
-/** Where the project stands, in the words of `STATE.md`. */
-export const readPosition = (project: string): string[] =>
-  linesOf(project, 'STATE.md', /^(?:Phase|Plan|Status|Last activity|Stopped at): .+/gm);
-
-/** The roadmap's own checklist, for when GSD's tool cannot be run. */
-export const readChecklist = (project: string): string[] =>
-  linesOf(project, 'ROADMAP.md', /^[-*] \[[ xX]\] Phase .+/gm);
-
-/** What most likely comes next. GSD's commands read their state from disk, and want an empty context. */
-export function likelyNext(phases: PhaseView[]): Offer[] {
-  const offer = (name: string, args = ''): Offer => ({ name, args, fresh: true });
-  const at = phases.findIndex(({ complete }) => !complete);
-  const [current, previous] = [phases[at], at < 0 ? phases.at(-1) : phases[at - 1]];
-  const verify = previous ? [offer('verify-work', previous.number)] : [];
-  if (!current)
-    return previous ? [offer('audit-milestone'), offer('complete-milestone'), ...verify] : [offer('new-milestone')];
-  const { number, plans, plansDone, discussed } = current;
-  if (plans > 0) return [offer(plansDone < plans ? 'execute-phase' : 'verify-work', number)];
-  return [...(discussed ? [] : [offer('discuss-phase', number)]), offer('plan-phase', number), ...verify];
 }
