@@ -25,7 +25,7 @@ export function stageCard(lang: Lang, stage: StageView, whole: Intent, verdict?:
   return card(
     verdict === 'changes' ? 'waiting' : 'neutral',
     [t.stageDone(t.roles[stage.role]), verdict && t.verdicts[verdict]].filter(Boolean).join(' · '),
-    [markdown(stage.result ?? ''), note(`${byline(lang, stage)}\n${t.replyHint}`)],
+    [markdown(stage.result ?? ''), note(`${byline(lang, { ...stage, conversation: undefined })}\n${t.replyHint}`)],
     [shortcut(t.whole, whole)],
   );
 }

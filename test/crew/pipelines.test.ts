@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { signal } from '../support/processes.ts';
 import { CLIS } from '../support/sandbox.ts';
@@ -67,16 +67,21 @@ test('analyse, implement: a missing file is asked for in the same conversation, 
   chat,
   sandbox,
   claude,
+  feishu,
 }) => {
   const project = await inShop(bot, chat);
   const turns = playCrew(sandbox, project, {
-    analyse: () => '@@say The cart does too much',
+    analyse: () =>
+      `@@tool Read {"file_path":"${/^- (\/.*)$/m.exec(turns[0].prompt)[1]}"} ;; @@say The cart does too much`,
     missing: ({ file }) => `@@write ${file} ANALYSIS: split the cart${'\\nand more'.repeat(400)}\\nTHE END`,
   });
+  const content = { file_key: feishu.attach('Keep the totals'), file_name: 'notes.txt' };
+  await chat.say(undefined, { type: 'file', content, mention: false });
   await chat.click(await chat.ask('/code refactor the cart module', { button: '确认' }), '确认');
   await chat.next({ text: '改动了 1 个文件', tone: 'done' });
   expect(played(turns)).toEqual(['claude analyse', 'claude missing', 'codex implement', 'codex report']);
-  expect(turns[1].context).toContain('The cart does too much');
+  expect(turns[1].context).toMatch(/Keep the totals.*The cart does too much/);
+  expect(turns[2].prompt).toContain('notes.txt');
 
   const stage = await chat.waitFor('分析完成');
   await chat.click(stage, '全文');
@@ -149,6 +154,7 @@ test('plain questions need no agent, a light task runs at once, and a heavy one 
   chat,
   claude,
   codex,
+  sandbox,
 }) => {
   const files = {
     'src/cart.js': 'a\nb\nc',
@@ -167,6 +173,13 @@ test('plain questions need no agent, a light task runs at once, and a heavy one 
   await chat.ask('/code does ../../home/.gitconfig exist', { text: '.gitconfig', tone: 'waiting' });
   await chat.ask('/code 让 gemini 看一下', { text: 'gemini', tone: 'waiting' });
   expect([...claude.requests.filter(({ kind }) => kind === 'main'), ...codex.requests]).toEqual([]);
+
+  const settings = join(sandbox.home, '.codex/config.toml');
+  const loggedIn = readFileSync(settings, 'utf8');
+  writeFileSync(settings, loggedIn.replace(/^model_provider.*/m, ''));
+  await chat.turn('/code 修一下标题 @@say 代劳了', /代劳了[\s\S]*Claude Code/);
+  await chat.waitFor('Codex 不可用，改由 Claude Code 来做');
+  writeFileSync(settings, loggedIn);
 
   const done = await chat.turn('/code 修一下按钮 @@say 修好了', '修好了');
   const said = chat.messages().map(({ text }) => text);

@@ -22,12 +22,14 @@ const ASKS: [Lookup['about'], RegExp][] = [
 ];
 
 const FILLER_ZH =
-  /请|帮我|帮忙|查看|查询|检查|统计|列出|显示|看看|一下|这个|当前|整个|项目|仓库|根目录|目录|文件夹|文件|代码|总共|一共|所有|最近|里面|下面|[查看里中下的有都是了吗呢条次个]/g;
+  /请|帮我|帮忙|查看|查询|检查|统计|列出|显示|看看|一下|这个|当前|整个|项目|仓库|根目录|目录|文件夹|文件|代码|总共|一共|所有|最近|什么|里面|下面|[查看里中下的有都是了吗呢条次个]/g;
 const FILLER_EN =
   /^(?:please|show|list|tell|me|check|whether|if|what|what's|which|is|are|does|do|there|has|have|the|a|an|all|this|our|my|in|of|for|under|inside|total|project|repo|repository|codebase|code|file|folder|directory|recent|latest|last|called|named)$/i;
 /** A name that may hold spaces or Chinese, and so has to be set off by quotes or spaces. */
 const NAME = /["“「`]([^"”」`]+)["”」`]|(?<=^|\s)(\S*\p{Script=Han}\.[a-z]\w*)(?=\s|$)/u;
 const IS_FILE = /[./]\w|\w\/|\b(?:[A-Z]\w+file|README|LICENSE|[Ff]ile|folder|directory)\b|文件|目录/;
+/** It means an attachment, or a file that the conversation knows. */
+const THIS_FILE = /这个?文件(?!夹)|\bthis file\b/i;
 const LONGEST = 200;
 
 /** Only a text that says nothing else is a lookup: "is there a race in a.ts" is work for an agent. */
@@ -43,5 +45,5 @@ export function asLookup(task: string): Lookup | undefined {
   const [subject = '', ...more] = left;
   const fits = about === 'history' ? /^\d*$/.test(subject) : subject === name || /^[\w./*@-]*$/.test(subject);
   if (more.length > 0 || !fits || (about === 'exists' && !(subject && IS_FILE.test(text)))) return undefined;
-  return { about, subject };
+  return !subject && THIS_FILE.test(text) ? undefined : { about, subject };
 }

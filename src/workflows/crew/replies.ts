@@ -1,5 +1,6 @@
 import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
+import { looksLikeCommand } from '../../chat/parse.ts';
 import type { Context } from '../../chat/workflow.ts';
 import type { Run } from '../../runs/run.ts';
 import type { Session } from '../../sessions/session.ts';
@@ -48,7 +49,7 @@ export function replies(services: Services, crews: Crews): (ctx: Context, messag
   }
 
   return async (ctx, message) => {
-    if (!ctx.about || !/^\s*[^\s/]/.test(message.text)) return false;
+    if (!ctx.about || !message.text.trim() || looksLikeCommand(message.text)) return false;
     const session = sessions.get(ctx.about);
     const stage = stageAbout(session?.record.role ?? ctx.about);
     const guest = session?.record.role === GUEST;

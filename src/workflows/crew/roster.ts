@@ -1,12 +1,9 @@
 import { unusable } from '../../../cards/agents.ts';
 import type { Agents } from '../../agents/agents.ts';
-import { BUILDER, type Seat, THINKER } from './routing.ts';
+import { type Seat, STAND_INS } from './routing.ts';
 
 /** A check starts a process or two, which is too slow for every task. */
 const GOOD_FOR_MS = 10 * 60 * 1000;
-
-/** Either of the two usual agents stands in for the other. For any other that was named, nobody does. */
-const STAND_INS: Record<string, string | undefined> = { [BUILDER]: THINKER, [THINKER]: BUILDER };
 
 /** Which agents can work at this moment. */
 export class Roster {

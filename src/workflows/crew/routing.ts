@@ -20,6 +20,9 @@ export type Route =
 export const THINKER = 'claude';
 export const BUILDER = 'codex';
 
+/** Either of the two usual agents stands in for the other. For any other that was named, nobody does. */
+export const STAND_INS: Record<string, string | undefined> = { [BUILDER]: THINKER, [THINKER]: BUILDER };
+
 export const PIPELINES: Record<Pipeline, Role[]> = {
   improve: ['analyse', 'implement'],
   reviewed: ['implement', 'review'],
@@ -67,8 +70,10 @@ function seatFor(role: Role, clauses: Clause[]): Seat {
   const naming = clauses.filter(({ agent }) => agent);
   const [only] = naming.length === 1 ? naming : [];
   const overall = only && (!only.topic || only === clauses.find(({ topic }) => topic)) ? only : undefined;
-  const agent = (overall ?? naming.find(({ topic }) => ROLE_TOPICS[role](topic)))?.agent;
-  return { role, agent: agent ?? (builds(role) ? BUILDER : THINKER), named: agent !== undefined };
+  const usual = builds(role) ? BUILDER : THINKER;
+  const instead = clauses.some(({ avoids }) => avoids === usual) ? STAND_INS[usual] : undefined;
+  const agent = (overall ?? naming.find(({ topic }) => ROLE_TOPICS[role](topic)))?.agent ?? instead;
+  return { role, agent: agent ?? usual, named: agent !== undefined };
 }
 
 const headOf = (task: string): string => task.slice(0, HEAD).normalize('NFKC').toLowerCase().replaceAll('’', "'");
@@ -89,6 +94,6 @@ export function route(task: string, agents: string[]): Route {
   const pipeline = handsOff ? undefined : pipelineFor(text, topics);
   if (pipeline) return { kind: 'pipeline', pipeline, seats: seatsFor(pipeline, task, agents) };
   const topic = topics.find(writes) ?? topics[0];
-  const seat = seatFor(writes(topic) ? 'implement' : 'analyse', []);
+  const seat = seatFor(writes(topic) ? 'implement' : 'analyse', clauses);
   return { kind: WIDE.test(text) ? 'heavy' : 'light', topic, seats: [agent ? { ...seat, agent, named: true } : seat] };
 }
