@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 
@@ -21,13 +22,13 @@ export function register(program: Command): void {
       // One chat's fault must not take down the others.
       process.on('unhandledRejection', (err) => log.error({ err }, 'unhandled rejection'));
       const app = await startApp(config, log);
-      for (const signal of ['SIGTERM', 'SIGINT'] as const) {
-        process.once(signal, () => {
-          log.info({ signal }, 'stopping');
-          setTimeout(() => process.exit(), STOP_MS);
-          void app.stop().finally(() => process.exit());
-        });
-      }
+      // The handlers stay on: under npm, one Ctrl-C arrives twice.
+      const signalled = new Promise((resolve) => {
+        for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, resolve);
+      });
       (await import('./greeting.ts')).greet({ config, ...app });
+      log.info({ signal: await signalled }, 'stopping');
+      await Promise.race([app.stop(), sleep(STOP_MS)]);
+      process.exit();
     });
 }
