@@ -258,7 +258,8 @@ function questionFields(t: Words, { question, header, multiSelect, options }: Qu
 }
 
 function closing(t: Words, { answer, by, reason, ask }: RequestView): Block {
-  if (!answer) return note(ask.kind === 'dialog' ? t.dialogClosed : t.closed[reason ?? 'turn-ended']);
+  if (!answer)
+    return note(ask.kind === 'dialog' || ask.kind === 'trust' ? t.dialogClosed : t.closed[reason ?? 'turn-ended']);
   const said = answer.kind === 'answers' ? answer.answers[0]?.join(', ') : answer.kind === 'deny' ? t.revise : t.allow;
   return named(by ? [by] : [], `→ ${excerpt(said ?? '', 300)}`);
 }

@@ -14,6 +14,8 @@ export const intakeWords = wording({
     picture: '图片',
     notFetched: (name: string, reason: string) =>
       `没能下载 ${name}，所以这条消息没有执行：${reason}\n其他附件仍然保留，请重新发送。`,
+    otherProject: (name: string) => `你回复的卡片属于项目 ${name}，而现在选的是另一个项目。请切换回去，再发一次。`,
+    switchBack: '切换回去',
     unknown: (word: string) => `没有 ${word} 这个命令`,
     didYouMean: '你是不是想用下面的命令？',
     seeHelp: '发送 /help 查看所有命令。',
@@ -31,6 +33,9 @@ export const intakeWords = wording({
     picture: 'an image',
     notFetched: (name, reason) =>
       `Could not download ${name}, so this message did not run: ${reason}\nOther attachments are kept. Send it again.`,
+    otherProject: (name) =>
+      `You replied to a card from ${name}, but this chat is in another project now. Switch back, then send it again.`,
+    switchBack: 'Switch back',
     unknown: (word) => `There is no command ${word}`,
     didYouMean: 'Did you mean one of these?',
     seeHelp: 'Send /help to see them all.',

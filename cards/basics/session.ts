@@ -14,6 +14,8 @@ export const sessionWords = wording({
     },
     cleared: '已开始新的对话',
     clearedHint: '之前的对话可以用 /resume 找回。',
+    unsent: '命令后面的文字还没有发给智能体。',
+    send: '发送',
     closed: '会话已关闭',
     closedHint: '下一条消息会接着原来的对话继续；想从头开始请发送 /new。',
     asleep: '会话没有在运行。发一条消息就会启动。',
@@ -43,6 +45,8 @@ export const sessionWords = wording({
     },
     cleared: 'New conversation',
     clearedHint: '/resume brings back the last one.',
+    unsent: 'The words after the command have not been sent to the agent.',
+    send: 'Send them',
     closed: 'Session closed',
     closedHint: 'Your next message continues the same conversation. To start afresh, send /new.',
     asleep: 'The session is not running. A message starts it.',
@@ -63,6 +67,12 @@ export const sessionWords = wording({
     inUse: 'Another session holds that conversation, and it cannot be shared.',
   },
 });
+
+export function clearedCard(lang: Lang, unsent: string): Card {
+  const t = sessionWords[lang];
+  const send = unsent && choice(t.send, { action: 'say', data: unsent }, 'primary');
+  return card('done', t.cleared, [text(t.clearedHint), unsent && text(t.unsent)], [send]);
+}
 
 export const screenCard = (lang: Lang, name: string, screen: string): Card =>
   card('neutral', sessionWords[lang].screen(name), [

@@ -44,10 +44,7 @@ export class Inbox {
   }
 
   start(): void {
-    for (const { entry } of this.pending.all().sort((a, b) => a.order - b.order)) {
-      if (this.seen.has(entry.id)) this.pending.delete(entry.id);
-      else this.schedule(entry, true);
-    }
+    for (const { entry } of this.pending.all().sort((a, b) => a.order - b.order)) this.schedule(entry, true);
   }
 
   get backlog(): number {
@@ -58,6 +55,11 @@ export class Inbox {
     if (this.open.has(entry.id) || this.seen.has(entry.id)) return;
     this.pending.put(entry.id, { order: this.order++, entry });
     this.schedule(entry, false);
+  }
+
+  /** Keeps a message from being handled, whether it is waiting here or has yet to be delivered. */
+  withdraw(id: string): void {
+    this.seen.add(id);
   }
 
   private schedule(entry: Entry, again: boolean): void {
@@ -74,7 +76,7 @@ export class Inbox {
 
   private async run(entry: Entry, again: boolean): Promise<void> {
     try {
-      await this.handler.handle(entry, again);
+      if (!this.seen.has(entry.id)) await this.handler.handle(entry, again);
       this.seen.add(entry.id);
       this.pending.delete(entry.id);
       this.open.delete(entry.id);

@@ -112,6 +112,8 @@ export class Outbox {
   /** The page that a message of this letter should now show. */
   page(letter: Letter, message: string): Page | undefined {
     const pages = this.channels.of(letter.chat).paginate(present(letter));
+    // A click can be quicker than the platform's answer to the send, which names the message.
+    if (pages.length === 1 && letter.slots.length === 1) return pages[0];
     return pages[letter.slots.findIndex((slot) => slot.message === message)];
   }
 
@@ -166,11 +168,13 @@ export class Outbox {
   private async drain(channel: Channel, chat: ChatId, queue: Set<Letter>): Promise<void> {
     for (let failures = 0; queue.size > 0; ) {
       const letter = [...queue].reduce((first, other) => (other.order < first.order ? other : first));
+      const { revision } = letter;
       try {
         const call = this.nextCall(channel, letter);
-        await call?.();
+        // No pause before retiring: a change made during one would never be sent.
+        if (call) await call();
+        else this.retire(queue, [letter]);
         failures = 0;
-        if (!call) this.retire(queue, [letter]);
       } catch (err) {
         const known = err instanceof DeliveryError ? err : undefined;
         const remedy = known?.remedy ?? (failures < UNKNOWN_ERROR_TRIES ? 'retry' : 'give-up');
@@ -178,7 +182,7 @@ export class Outbox {
         if (remedy === 'retry')
           await sleep(known?.waitMs ?? Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
         else if (remedy === 'drop-chat') this.retire(queue, [...queue]);
-        else {
+        else if (letter.revision === revision) {
           const notice = undeliveredCard(this.chats.get(chat).lang, letter.card.title.text, err);
           if (letter.about !== UNDELIVERED)
             this.once(`${letter.id}/${UNDELIVERED}`, { chat, about: UNDELIVERED }, notice);

@@ -16,6 +16,10 @@ export interface ReceptionParts extends ChatParts {
   log: Log;
 }
 
+/** Not in a forwarded copy. A direct chat that the bot opened has another id than the one it was addressed by. */
+const isClickedAtHome = ({ chat, slots }: Letter, click: Click): boolean =>
+  roomOf(chat) === click.room || slots.some(({ message }) => message === click.message);
+
 /** Where channels hand in what people do. All of it is synchronous, so two clicks can never both win. */
 export class Reception implements Sink {
   /** Messages that could not be stored. Their senders were told so, and a redelivery must not run them after all. */
@@ -44,7 +48,7 @@ export class Reception implements Sink {
   click(click: Click): ClickReply {
     const { access, chats, outbox } = this.parts;
     const found = outbox.letter(click.button.split('.')[0] ?? '');
-    const letter = found && roomOf(found.chat) === click.room && access.hears(found.chat) ? found : undefined;
+    const letter = found && isClickedAtHome(found, click) && access.hears(found.chat) ? found : undefined;
     const { lang } = chats.get(letter?.chat ?? click.room);
     try {
       if (!access.has(click.person, 'member')) throw chatWords.refusal((t) => t.needs.member);
@@ -56,6 +60,7 @@ export class Reception implements Sink {
   }
 
   recalled(message: string): void {
+    this.parts.inbox.withdraw(message);
     for (const workflow of this.parts.router.workflows) workflow.recalled?.(message);
   }
 

@@ -49,7 +49,7 @@ export class Router implements Handler {
               throw chatWords.refusal((t) => t.senderOnly);
             }
           },
-          run: (_ctx, message) => this.takeUp({ kind: 'message', id: message.id, chat: message.chat, message }),
+          run: (_ctx, message) => this.hearAgain(message),
         }),
       ],
     });
@@ -91,6 +91,11 @@ export class Router implements Handler {
     if (!meaning) throw chatWords.refusal((t) => t.expired);
     this.require(ctx, meaning.role);
     await meaning.action.run(ctx, meaning.data, form);
+  }
+
+  /** Handles a message that has been through here before, as if it had just arrived. */
+  hearAgain(message: Message, handledAs: string = message.id): Promise<void> {
+    return this.takeUp({ kind: 'message', id: handledAs, chat: message.chat, message });
   }
 
   /** Handles, in order, what was held in this chat for this reason. */
@@ -143,7 +148,9 @@ export class Router implements Handler {
       if (meant) outbox.once(key, ctx.address, strangerCard(ctx.lang, access.owners));
     } else if (meant && Date.now() - message.sentAt > OLD_MS) {
       const intent = { action: 'old-message', data: message };
-      ctx.reply(oldMessageCard(ctx.lang, { ...message, ageMs: Date.now() - message.sentAt, intent }));
+      const card = oldMessageCard(ctx.lang, { ...message, ageMs: Date.now() - message.sentAt, intent });
+      // Under a key of its own, since a handling that a crash cut short may have replied already.
+      outbox.once(`${ctx.id}/old`, ctx.address, card);
     } else if (command) {
       await this.run(ctx, word, rest);
     } else {

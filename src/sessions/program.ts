@@ -19,10 +19,14 @@ export interface ProgramOwner {
   claimName(): string;
   /** A new program is about to take prompts, so whatever an earlier one was doing is lost. */
   launched(): void;
+  /** The program has ended or never came up, so nothing that it asked can be answered. */
+  gone(): void;
 }
 
 /** One life of the program: from waking until it sleeps or dies. */
 interface Life {
+  /** Settles when the last life has ended, and by then this one has its driver. */
+  begun: Promise<unknown>;
   ready: Promise<Running>;
   driver?: Driver;
   started: boolean;
@@ -50,10 +54,8 @@ export class Program {
 
   wake(first: { policy: Policy; model?: string }, after?: Promise<unknown>): Promise<Running> {
     if (this.life) return this.life.ready;
-    const life: Life = {
-      ready: Promise.all([this.closing, after]).then(() => this.start(life, first)),
-      started: false,
-    };
+    const begun = Promise.all([this.closing, after]);
+    const life: Life = { begun, ready: begun.then(() => this.start(life, first)), started: false };
     life.ready.catch(() => this.life === life && this.sleep());
     this.life = life;
     return life.ready;
@@ -63,7 +65,7 @@ export class Program {
   sleep(): Promise<unknown> {
     const { record, save, log } = this.shared;
     const driver = this.driver;
-    this.life = undefined;
+    this.forget();
     this.closing = this.closing
       .then(() => driver?.close())
       .catch((err: unknown) => log.warn({ err, session: record.name }, 'could not close an agent'))
@@ -75,16 +77,20 @@ export class Program {
     return this.closing;
   }
 
-  /** After a `lost` event, when the driver has already let go of everything. */
+  /** Enough by itself after a `lost` event, when the driver has already let go of everything. */
   forget(): void {
     this.life = undefined;
+    this.owner.gone();
   }
 
   /** Resolves when the agent has stopped working, one way or another. */
   async interrupt(): Promise<void> {
-    const attempt = this.life?.started ? this.driver?.interrupt().then(() => true) : undefined;
+    const life = this.life;
+    // Just after a restart the agent is still at work, and only a driver can end it.
+    if (!life?.driver) await life?.begun;
+    const attempt = life?.started ? life.driver?.interrupt().then(() => true) : undefined;
     const done = await Promise.race([attempt, sleep(INTERRUPT_MS, false, { ref: false })]).catch(() => false);
-    if (!done) await this.sleep();
+    if (!done && this.life === life) await this.sleep();
   }
 
   /** Empties the context. A prompt that comes meanwhile waits for that. */

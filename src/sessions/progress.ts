@@ -93,7 +93,9 @@ export class Progress {
   }
 }
 
-export function showQueued({ outbox, address, lang, record }: Shared, turn: Turn, ahead: number): void {
+/** Tells a turn's asker that it has to wait, if it does. */
+export function showQueued({ outbox, address, lang, record }: Shared, turn: Turn): void {
+  const ahead = record.turns.filter(({ phase }) => phase.state !== 'ended').findIndex(({ id }) => id === turn.id);
   const view = { session: record.id, turn: turn.id, title: turn.title, ahead };
-  if (!turn.quiet) outbox.once(turnCardKey(turn.id), address(turn.replyTo), queuedCard(lang(), view));
+  if (ahead > 0 && !turn.quiet) outbox.once(turnCardKey(turn.id), address(turn.replyTo), queuedCard(lang(), view));
 }

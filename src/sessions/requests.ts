@@ -22,7 +22,7 @@ export interface RequestOwner {
 export class Requests {
   private readonly reminders = new Map<string, NodeJS.Timeout>();
   /** Raised, and still being compared with the rules. Deleting an id withdraws it before anyone has seen it. */
-  private readonly arriving = new Set<string>();
+  private readonly arriving = new Map<string, Ask>();
 
   constructor(
     private readonly shared: Shared,
@@ -45,7 +45,7 @@ export class Requests {
     if (known?.state === 'answered') return this.deliver(id, known.answer);
     if (known) return this.show(this.change(known, { type: 'update', ask }));
     if (this.arriving.has(id)) return;
-    this.arriving.add(id);
+    this.arriving.set(id, ask);
     const rule = ask.kind === 'permission' ? await this.ruleFor(ask) : undefined;
     if (!this.arriving.delete(id)) return;
     const request: Request = {
@@ -105,11 +105,9 @@ export class Requests {
     if (request) this.show(this.change(request, { type: 'revise', by }));
   }
 
-  /** Without an id, all of them. */
-  withdraw(reason: WithdrawReason, id?: string): void {
-    if (id === undefined) this.arriving.clear();
-    else this.arriving.delete(id);
-    const withdrawn = this.open.filter((request) => id === undefined || request.id === id);
+  withdraw(reason: WithdrawReason, which: (request: Pick<Request, 'id' | 'ask'>) => boolean = () => true): void {
+    for (const [id, ask] of this.arriving) if (which({ id, ask })) this.arriving.delete(id);
+    const withdrawn = this.open.filter(which);
     for (const request of withdrawn) this.show(this.change(request, { type: 'withdraw', reason }));
     if (withdrawn.length > 0) this.owner.changed();
   }

@@ -119,7 +119,7 @@ export class Results {
     const { before, written } = turn.trace;
     if (!before) return result;
     try {
-      const span = { before, after: await snapshots.take(project.path), written };
+      const span = { before, after: await snapshots.take(project.path), written, turn: turn.id };
       return { ...result, span, changes: await snapshots.changes(project.path, span) };
     } catch (error) {
       return { ...result, trace: { ...turn.trace, snapshotError: explain(lang(), error) } };

@@ -47,7 +47,11 @@ export class Session {
     };
     this.record = record;
     this.scope = { project, covers: (paths) => snapshots.covers(project, paths) };
-    this.program = new Program(shared, host, { claimName: owner.claimName, launched: () => this.loseRunning() });
+    this.program = new Program(shared, host, {
+      claimName: owner.claimName,
+      launched: () => this.loseRunning(),
+      gone: () => this.requests.withdraw('session-ended'),
+    });
     this.requests = new Requests(shared, {
       scope: this.scope,
       driver: () => this.program.driver,
@@ -99,7 +103,6 @@ export class Session {
     if (this.turns.find(spec.id) || results.has(spec.id)) return;
     if (this.queue.length >= QUEUE_LIMIT) throw turnWords.refusal((t) => t.queueFull(QUEUE_LIMIT));
     if (Buffer.byteLength(spec.text) > PROMPT_BYTES) throw turnWords.refusal((t) => t.tooLong(PROMPT_BYTES / 1000));
-    const ahead = record.turns.filter(({ phase }) => phase.state !== 'ended').length;
     const turn = { ...newTurn(spec, Date.now()), recovered: record.lost ?? false };
     // Starting it in the same write saves a disk sync on the way to the agent.
     if (record.turns.length === 0) turn.phase = { state: 'sending', interrupted: false };
@@ -111,7 +114,7 @@ export class Session {
       record.turns.pop();
       throw error;
     }
-    if (ahead > 0) showQueued(this.shared, turn, ahead);
+    showQueued(this.shared, turn);
     this.turns.pump();
   }
 
@@ -156,7 +159,7 @@ export class Session {
   /** Continues in another conversation, or without one in an empty one. Refused during a turn. */
   async switchTo(conversation?: string): Promise<void> {
     if (this.current || this.queue.length > 0) throw turnWords.refusal((t) => t.busy);
-    this.record.rules = [];
+    Object.assign(this.record, { rules: [], lost: undefined });
     if (!conversation && this.state === 'idle') await this.program.clear();
     else {
       const asleep = this.sleep();
@@ -169,9 +172,7 @@ export class Session {
 
   /** Ends the program and keeps the conversation. */
   async sleep(): Promise<void> {
-    const closed = this.program.sleep();
-    this.requests.withdraw('session-ended');
-    await closed;
+    await this.program.sleep();
     this.owner.changed();
   }
 
@@ -188,12 +189,13 @@ export class Session {
       policy: ASK,
       model: this.shared.chats.get(this.chat).model(this.record.agent),
     };
-    const stale = this.requests.open;
+    const stale = this.requests.open.map(({ id }) => id);
     const woken = this.record.name ? this.program.wake({ policy, model }) : undefined;
     this.requests.restore();
     this.turns.pump();
+    for (const turn of this.queue) showQueued(this.shared, turn);
     const running = await woken?.catch(() => undefined);
-    if (!running?.adopted) for (const { id } of stale) this.requests.withdraw('session-ended', id);
+    if (!running?.adopted) this.requests.withdraw('session-ended', ({ id }) => stale.includes(id));
     if (!running && this.program.state === 'asleep') this.loseRunning();
     this.owner.changed();
   }
@@ -221,7 +223,7 @@ export class Session {
         void this.requests.raise(event.id, event.ask, this.current);
         break;
       case 'request-closed':
-        this.requests.withdraw('answered-in-terminal', event.id);
+        this.requests.withdraw('answered-in-terminal', ({ id }) => id === event.id);
         break;
       case 'usage':
         guarded(() => results.addTokens(record.agent, event.tokens));
@@ -238,7 +240,6 @@ export class Session {
   private lose(detail: string): void {
     this.shared.log.warn({ session: this.record.name, detail }, 'an agent was lost');
     this.program.forget();
-    this.requests.withdraw('session-ended');
     this.turns.lose(detail);
     if (this.current) return;
     this.record.lost = true;

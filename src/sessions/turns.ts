@@ -11,8 +11,6 @@ import type { Requests } from './requests.ts';
 import type { Result } from './results.ts';
 import { advance, attemptId, type Change, DESK, type EndedTurn, isLive, newTurn, type Turn } from './turn.ts';
 
-/** How long an agent has to take a prompt, start-up included. Time spent waiting for a person does not count. */
-const ACCEPT_MS = 60_000;
 /** The first recovery is immediate; later ones wait this much longer each. */
 const BACKOFF_MS = 1000;
 
@@ -27,6 +25,7 @@ export class Turns {
   private readonly finishing = new Set<string>();
   /** The attempt that this process has handed to the driver. */
   private sent?: string;
+  /** For the agent to take that attempt, start-up included. Time spent waiting for a person does not count. */
   private deadline?: NodeJS.Timeout;
   private halted = false;
 
@@ -55,7 +54,9 @@ export class Turns {
     const turn = this.find(id);
     const next = turn && advance(turn, change, Date.now());
     if (!turn || !next || next === turn) return;
-    if (next.phase.state === 'ended' && turn === this.current) this.requests.withdraw('turn-ended');
+    // A dialog stays on the screen after the turn, and holds up the next one until it is answered.
+    if (next.phase.state === 'ended' && turn === this.current)
+      this.requests.withdraw('turn-ended', ({ ask }) => ask.kind !== 'dialog');
     this.replace(next);
     this.pump();
   }
@@ -87,6 +88,8 @@ export class Turns {
       return;
     }
     this.apply(turn.id, { type: 'accept' });
+    if (event.type === 'tool-done' && event.ok && event.call.kind === 'edit')
+      this.shared.guarded(() => this.shared.snapshots.noteEdit(record.project.path, turn.id, event.call));
     const trace = addToTrace(turn.trace, event);
     if (trace !== turn.trace) this.amend(turn.id, () => ({ trace }));
     this.progress.get(turn.id)?.observe(event);
@@ -144,7 +147,7 @@ export class Turns {
       this.shared.record.turns.some((other) => attemptId(other) === attempt && other.phase.state === 'sending');
     this.sent = attempt;
     clearTimeout(this.deadline);
-    this.deadline = setTimeout(() => isDue() && void this.overdue(turn), ACCEPT_MS).unref();
+    this.deadline = setTimeout(() => isDue() && void this.overdue(turn), this.shared.config.acceptMs).unref();
     try {
       if (turn.losses > 1) await sleep((turn.losses - 1) * BACKOFF_MS);
       if (!isDue()) return;
@@ -161,7 +164,6 @@ export class Turns {
         return this.apply(turn.id, { type: 'end', ending: { kind: 'failed', error: text, passing: false } });
       this.shared.log.warn({ err: error, session: this.shared.record.name }, 'could not deliver a prompt');
       void this.program.sleep();
-      this.requests.withdraw('session-ended');
       this.lose(text);
     }
   }
@@ -171,7 +173,8 @@ export class Turns {
     const screen = await this.program.driver?.terminal?.screen().catch(() => '');
     if (this.find(turn.id)?.phase.state !== 'sending') return;
     void this.program.sleep();
-    const error = [turnWords[this.shared.lang()].notAccepted(ACCEPT_MS / 1000), screen].filter(Boolean).join('\n\n');
+    const { lang, config } = this.shared;
+    const error = [turnWords[lang()].notAccepted(config.acceptMs / 1000), screen].filter(Boolean).join('\n\n');
     this.apply(turn.id, { type: 'end', ending: { kind: 'failed', error, passing: true } });
   }
 

@@ -5,10 +5,12 @@ import { prompt } from '../assets.ts';
 import { type Saved, saveAttachment } from '../chat/attachments.ts';
 import { type Attachment, type Message, roomOf } from '../chat/channel.ts';
 import type { Chat, WaitingAttachment } from '../chat/chats.ts';
+import { firstWord } from '../chat/parse.ts';
 import type { Context } from '../chat/workflow.ts';
 import type { Project } from '../projects/projects.ts';
 import type { Session } from '../sessions/session.ts';
 import type { TurnSpec } from '../sessions/turn.ts';
+import type { Marks } from '../store/marks.ts';
 import type { Services } from './services.ts';
 
 /** A picture cannot mention the bot, so in a group it goes with what its sender says to the bot soon after. */
@@ -33,7 +35,12 @@ export class Conversations {
   /** Called before a chat leaves its project. Throw a `Refusal` to keep it there. */
   readonly beforeLeaving: ((chat: Chat) => void)[] = [];
 
-  constructor(private readonly services: Omit<Services, 'conversations' | 'runs'>) {}
+  /** Messages in threads that an agent has been given, and that replies to them need not quote again. */
+  private readonly given: Marks;
+
+  constructor(private readonly services: Omit<Services, 'conversations' | 'runs'>) {
+    this.given = services.store.marks('threads');
+  }
 
   /** The chat's own session. Without a project, the message is held. */
   session(ctx: Pick<Context, 'chat' | 'project'>): Session {
@@ -70,6 +77,14 @@ export class Conversations {
     used();
   }
 
+  /** Queues one of the agent's commands. Files in the same message, and a quote, join its arguments. */
+  async command(ctx: Context, { text, ...turn }: Pick<TurnSpec, 'title' | 'text' | 'command'>): Promise<void> {
+    const { message } = ctx;
+    const quotes = message?.parent && !message.threaded && !this.services.outbox.letterOf(message.parent);
+    if (message && (quotes || message.attachments.length > 0)) await this.say(ctx, { ...message, text }, { turn });
+    else this.submit(ctx, { ...turn, text });
+  }
+
   /** A person's words with what they quoted and the attachments that were waiting. Call `used` once they are stored. */
   async compose(ctx: Context, message: Words): Promise<{ text: string; images: string[]; used(): void }> {
     const waiting = ctx.chat.record.attachments.filter((other) => other.sender === ctx.person.id && stillWaits(other));
@@ -85,7 +100,11 @@ export class Conversations {
     if (saved.length > 0)
       text = prompt('attachments', { paths: saved.map(({ path }) => `- ${path}`).join('\n'), text });
     const images = saved.filter(({ isImage }) => isImage).map(({ path }) => path);
-    return { text, images, used: () => waiting.length > 0 && this.forget(ctx.chat, attachments) };
+    const used = (): void => {
+      if (waiting.length > 0) this.forget(ctx.chat, attachments);
+      for (const id of message.threaded ? [message.parent, ctx.message?.id] : []) if (id) this.given.add(id);
+    };
+    return { text, images, used };
   }
 
   /** Throws if the chat may not leave its project for this one, or for none. */
@@ -116,14 +135,21 @@ export class Conversations {
     next.warm({ policy: this.policy(ctx.chat), model: ctx.chat.model() }, unused?.sleep());
   }
 
-  /** In a thread every message has a parent, and the agent already knows its own cards. */
+  /** The agent knows its own cards. All of a thread replies to its opening message, which is quoted only once. */
   private async quoted(
     { chat }: Context,
     { parent, threaded }: Words,
   ): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
-    const { outbox, channels } = this.services;
-    if (!parent || threaded || outbox.letterOf(parent)) return undefined;
-    return channels.of(chat.id).fetch(parent);
+    const { outbox, channels, results, router } = this.services;
+    if (!parent || outbox.letterOf(parent)) return undefined;
+    if (!threaded) return channels.of(chat.id).fetch(parent);
+    if (this.given.has(parent) || results.has(parent)) return undefined;
+    // Nobody asked for this quote, so the message goes ahead without one that cannot be read.
+    const opening = await channels
+      .of(chat.id)
+      .fetch(parent)
+      .catch(() => undefined);
+    return opening && !router.command(firstWord(opening.text).word) ? opening : undefined;
   }
 
   private async save({ chat }: Context, attachments: Attachment[]): Promise<Saved[]> {

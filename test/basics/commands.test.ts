@@ -12,6 +12,7 @@ test('a command is the first word, however it is typed, and other text needs to 
   bot,
   chat,
   claude,
+  feishu,
 }) => {
   await inShop(bot, chat, { files: { '.claude/commands/deploy.md': 'Deploy to $ARGUMENTS' } });
   for (const typed of ['／STATUS', '`/status`', '/status。', '  /Status '])
@@ -31,9 +32,18 @@ test('a command is the first word, however it is typed, and other text needs to 
     '/deploy staging',
   ]);
 
+  const picture = { tag: 'img', image_key: feishu.attach(PNG, 'image') };
+  const content = { title: '', content: [[{ tag: 'text', text: '/deploy this page' }], [picture]] };
+  await chat.turn('', '', { type: 'post', content });
+  expect(lastContext(claude)).toMatch(/Deploy to .*\.png.*this page/);
+
   expect((await chat.ask('/help', /使用帮助/)).text).toMatch(/\/project.*\/allow/s);
   await chat.ask('/lang en', /Switched to English/);
   await chat.ask('@@bash touch a', { button: 'Always allow' });
+
+  await chat.ask('/project blog', /Created blog/);
+  await chat.click(await chat.ask('go ahead', /a card from shop/, { replyTo: answer.id }), 'Switch back');
+  await chat.next(/Switched to shop/);
 });
 
 test('/new, /resume, /close and /compact manage the conversation; /history and /usage recall it', async ({
@@ -42,17 +52,21 @@ test('/new, /resume, /close and /compact manage the conversation; /history and /
   claude,
   sandbox,
 }) => {
-  await inShop(bot, chat);
-  await chat.turn('talk about mango', 'mango');
-  await chat.ask('/new', /新的对话/);
-  await chat.turn('talk about lime', 'lime');
-  expect(lastContext(claude)).not.toContain('mango');
+  const shop = await inShop(bot, chat);
+  await sandbox.run('claude', ['--print', 'talk about mango'], { cwd: shop, stdin: 'ignore' });
+  await chat.turn('talk about melon', 'melon');
+  await chat.ask('/clear then: /status', /智能体/);
+  await chat.click(await chat.ask('/new talk about lime', /还没有发给/), '发送');
+  await chat.next({ tone: 'done', text: 'ECHO: talk about lime' });
+  expect(lastContext(claude)).not.toMatch(/mango|melon/);
 
   const list = await until(async () => {
     const card = await chat.ask('/resume', /继续哪个对话/);
-    return card.buttons.length > 0 && card;
-  }, 'the earlier conversation to be listed');
-  await chat.click(list, '继续');
+    return card.buttons.length > 1 && card;
+  }, 'the earlier conversations to be listed');
+  // The one that was begun outside larkmux is the oldest, and so the last.
+  let offered = 0;
+  await chat.click(list, '继续', { predicate: () => ++offered === 2 });
   await chat.next(/已切换对话/);
   await chat.turn('@@say resumed', 'resumed');
   await chat.ask('/close', /已关闭/);
@@ -114,8 +128,18 @@ test('attachments wait for text and reach the agent in order; only pictures insi
   await chat.turn('read this', 'ECHO', { replyTo: file.messageId });
   const [, saved] = /^- (\/.*)$/m.exec(promptsOf(claude).at(-1));
   expect(saved).toMatch(/^[\p{L}\w./-]+报表_1\.txt$/u);
-  await chat.turn(`@@tool Read {"file_path":"${saved}"}`, 'figures');
+  const answer = await chat.turn(`@@tool Read {"file_path":"${saved}"}`, 'figures');
   expect((await sandbox.run('git', ['status', '--porcelain'], { cwd: shop })).stdout).toBe('');
+
+  // The click is answered while the download behind it still has five seconds to go.
+  const slow = { file_key: feishu.attach(Buffer.from('slow')), file_name: 'slow.txt' };
+  const received = await chat.ask(undefined, /已收到 1 个附件/, { type: 'file', content: slow, replyTo: answer.id });
+  feishu.delayNext('resource.get', 5000);
+  expect(await chat.click(received, '直接发送')).toMatchObject({ applied: true, toast: { type: 'success' } });
+  expect(promptsOf(claude).join()).not.toContain('slow.txt');
+  const regretted = await chat.say('regretted');
+  await feishu.recall(regretted.messageId);
+  await chat.next({ tone: 'done', text: 'slow.txt' });
 
   const direct = chat.direct();
   await direct.ask(undefined, /已收到 1 个附件/, { type: 'file', content });
@@ -129,11 +153,13 @@ test('attachments wait for text and reach the agent in order; only pictures insi
     'chart',
   );
   expect(JSON.stringify(reply.content).match(/"tag":"img"/g)).toHaveLength(1);
+  expect(promptsOf(claude)).not.toContain('regretted');
 });
 
-test('the desk and the chat see one session, and members cannot press keys past a request', async ({
+test('the desk and the chat share a session and its dialogs, and members press no key past a request', async ({
   bot,
   chat,
+  claude,
   sandbox,
 }) => {
   await inShop(bot, chat);
@@ -169,4 +195,21 @@ test('the desk and the chat see one session, and members cannot press keys past 
     return request.buttons.length === 0;
   }, 'the terminal to take the key');
   expect((await chat.waitFor({ tone: 'done', text: /RESULT/ })).text).toContain('终端输入: @@bash touch typed');
+
+  await bot.tmux(['send-keys', '-t', 'desk', '-l', '/theme ']);
+  await desk('/theme');
+  await bot.tmux(['send-keys', '-t', 'desk', 'Enter']);
+  const dialog = await chat.waitFor({ button: '向下', text: '❯ ✔ Dark mode' });
+  await chat.ask('given up on', /等待回应/);
+  await chat.ask('/stop', /停止了这个任务/);
+  await chat.ask('held', /等待回应/);
+  const selected = () => /❯.*/.exec(dialog.text.slice(dialog.text.indexOf('Auto')))?.[0];
+  for (let presses = 0; presses < 2; presses++) {
+    const before = selected();
+    await chat.click(dialog, '向下', { user: 'bob' });
+    await chat.next((card) => card === dialog && card.buttons.includes('向下') && selected() !== before);
+  }
+  await chat.click(dialog, '退出');
+  await chat.next({ tone: 'done', text: 'ECHO: held' });
+  expect([dialog.buttons, promptsOf(claude).includes('given up on')]).toEqual([[], false]);
 });

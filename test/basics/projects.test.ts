@@ -57,6 +57,11 @@ test('names with spaces, dots and Chinese work, and no name leads out of the wor
 
   rmSync(join(sandbox.workspace, '我的 app.v2'), { recursive: true });
   await chat.ask('@@say gone', /不见了/);
+  await chat.ask('/project 我的 app.v2', /已创建项目/);
+  await chat.say('@@bash touch back');
+  await chat.press('允许');
+  await chat.next({ tone: 'done', text: /RESULT/ });
+  expect(readdirSync(join(sandbox.workspace, '我的 app.v2'))).toEqual(['back']);
 });
 
 test('a clone is not trusted until someone says so, and a failed one leaves nothing', async ({
@@ -71,8 +76,10 @@ test('a clone is not trusted until someone says so, and a failed one leaves noth
 
   await chat.ask(`/project file://${sandbox.root}/shop.git`, /已克隆 shop/);
   expect(existsSync(join(sandbox.workspace, 'shop/a.txt'))).toBe(true);
-  const trust = await chat.waitFor({ button: '信任' });
-  await chat.ask('@@say refused', /等待回应/);
+  const orphaned = await chat.waitFor({ button: '信任' });
+  await bot.killTmux();
+  await chat.waitFor((card) => card === orphaned && /已关闭/.test(card.text));
+  const trust = await chat.ask('@@say refused', { button: '信任' });
   await chat.click(trust, '取消');
   await chat.next({ tone: 'failed', text: /没有信任/ });
 
@@ -81,12 +88,26 @@ test('a clone is not trusted until someone says so, and a failed one leaves noth
   await chat.next({ tone: 'done', text: 'trusted' });
 });
 
-test('two chats in one project never share a conversation', async ({ bot, chat, claude, sandbox }) => {
+test('a topic starts with the project and its own opening message, and never shares a conversation', async ({
+  bot,
+  chat,
+  claude,
+  feishu,
+  sandbox,
+}) => {
   await bot.project('shop');
-  const ops = chat.other('ops');
-  for (const each of [chat, ops]) await each.ask('/project shop', /已切换/);
-  await chat.turn('@@say team-secret', 'team-secret');
-  await ops.turn('@@say ops', 'ops');
-  expect(lastContext(claude)).not.toContain('team-secret');
+  feishu.chat('team', { topic: true });
+  const first = await chat.say('/project shop');
+  await chat.turn('@@say first-secret', 'first-secret', { threadId: first.threadId });
+
+  const { threadId } = await chat.say('the cart is empty', { user: 'carol', mention: false });
+  await chat.turn('fix this', 'ECHO', { threadId });
+  await chat.turn('and test it', 'ECHO', { threadId });
+  expect(promptsOf(claude)).toEqual([
+    '@@say first-secret',
+    expect.stringMatching(/> the cart is empty\s+fix this/),
+    'and test it',
+  ]);
+  expect(lastContext(claude)).not.toContain('first-secret');
   expect((await sandbox.panes()).map(({ session }) => session).toSorted()).toEqual(['gsd-shop', 'gsd-shop-2']);
 });

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isRunning } from '../../src/tmux/exit-watch.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 
@@ -25,7 +26,7 @@ test('an answer given while the bot was dead arrives once, from the same session
   expect(await bot.panePid()).toBe(pid);
 });
 
-test('an approval still works after the bot is killed, and runs once', async ({ bot, chat }) => {
+test('an approval still works after the bot is killed, and runs once; so does a stop', async ({ bot, chat }) => {
   const shop = await inShop(bot, chat);
   const request = await chat.ask('@@bash echo ran >> log', { button: '允许' });
   await bot.kill();
@@ -36,6 +37,19 @@ test('an approval still works after the bot is killed, and runs once', async ({ 
   await chat.waitFor({ tone: 'done', text: /RESULT/ });
   expect(readFileSync(join(shop, 'log'), 'utf8')).toBe('ran\n');
   expect(chat.messages(/请求使用/)).toHaveLength(1);
+
+  // With tmux held still, the stop is stored but cannot reach the agent before the bot dies.
+  await chat.say('@@bash echo $$ > pid; sleep 600');
+  await chat.press('允许');
+  const pid = Number(await until(() => existsSync(join(shop, 'pid')) && readFileSync(join(shop, 'pid'), 'utf8')));
+  const server = Number(await bot.tmux(['display-message', '-p', '#{pid}']));
+  process.kill(server, 'SIGSTOP');
+  await chat.ask('/stop', /已发出停止指令/);
+  await bot.kill();
+  process.kill(server, 'SIGCONT');
+  await bot.start();
+  await chat.waitFor(/停止了这个任务/);
+  await until(() => !isRunning(pid), 'the command to end');
 });
 
 test('a killed CLI, a killed tmux and a reboot each resume the conversation, and say so', async ({
@@ -165,3 +179,25 @@ test.runIf(existsSync('/dev/full'))(
     expect(promptsOf(claude)).toEqual(['@@say room again']);
   },
 );
+
+test('an agent that is missing, takes no prompt or is logged out is named, with the fix or the screen', async ({
+  stoppedBot: bot,
+  chat,
+  sandbox,
+}) => {
+  await bot.project('shop');
+  await bot.start({ PATH: sandbox.pathWithoutAgents, ANTHROPIC_AUTH_TOKEN: undefined, LARKMUX_ACCEPT_SECONDS: '4' });
+  const picker = await chat.ask('held for a project', { button: 'shop' });
+  await chat.click(picker, 'shop');
+  const missing = await chat.next({ tone: 'failed', text: /npm install -g/ });
+
+  const screen = ['Loading for ever', '─'.repeat(120), '❯\u00a0', '─'.repeat(120)].join('\n');
+  writeFileSync(join(sandbox.bin, 'claude'), `#!/bin/sh\necho '${screen}'\nexec sleep 600\n`, { mode: 0o755 });
+  await chat.click(missing, '重试');
+  const late = await chat.next({ tone: 'failed', text: /4 秒内没有接收.*Loading for ever/s });
+  await until(async () => (await sandbox.panes()).length === 0, 'the session to be closed');
+
+  await bot.restart({ PATH: sandbox.env.PATH, LARKMUX_ACCEPT_SECONDS: undefined });
+  await chat.click(late, '重试');
+  await chat.next({ tone: 'failed', text: /重新登录/ });
+});

@@ -61,12 +61,18 @@ test('a progress card that is recalled, too old or slow to appear still ends in 
   }
   expect(feishu.rejected.map(({ code }) => code).filter((code) => code !== 99991663)).toEqual([230011, 230031]);
 
+  feishu.delayNext('message.reply', 3000);
+  await chat.say('@@sleep 1000 ;; @@say overtaken');
+  await chat.turn('@@say behind', 'behind');
+
   // The card is created, but Feishu does not say so until the call has timed out and the turn is long over.
   feishu.failNext('message.reply', 'hang', 0, 1, { applied: true });
   await chat.say('@@say slow');
   await chat.turn('@@say next', 'next');
-  for (const word of ['recalled', 'aged', 'slow']) expect(chat.messages({ tone: 'done', text: word })).toHaveLength(1);
-  expect(chat.messages({ tone: 'working', text: 'slow' })).toEqual([]);
+  for (const word of ['recalled', 'aged', 'overtaken', 'slow'])
+    expect(chat.messages({ tone: 'done', text: word })).toHaveLength(1);
+  // The one that was too old to edit.
+  expect(chat.messages({ tone: 'working' })).toHaveLength(1);
 });
 
 test('lists and pictures reach the agent once, across a crash and a redelivery', async ({

@@ -94,13 +94,13 @@ test('a topic is a chat of its own and is answered inside, while a thread belong
   feishu,
 }) => {
   feishu.chat('forum', { topic: true });
-  const { threadId } = await feishu.say({ chat: 'forum', text: 'first' });
+  const { threadId, messageId } = await feishu.say({ chat: 'forum', text: 'first' });
   await feishu.say({ chat: 'forum', text: 'second', threadId });
   await feishu.say({ chat: 'team', text: 'aside', threadId: true });
   const chat = `feishu:oc_forum/${threadId}`;
   expect(link.heard.messages).toMatchObject([
     { chat },
-    { chat, parent: undefined },
+    { chat, parent: messageId, threaded: true },
     { chat: 'feishu:oc_team', threaded: true },
   ]);
   expect(callsTo(feishu, 'chat.get')).toHaveLength(2);

@@ -160,6 +160,8 @@ describe('with a content audit', () => {
     expect(sent.text).toMatch(/Ask b•••＠e•••\.com or 138•••78 about 2026-01-02\.\n.*masked/);
     await link.channel.edit(sent.id, page([markdown('eve@example.org')], [button('ok')]));
     expect(sent.text).toContain('e•••＠e•••.org');
+    await link.stop();
+    await link.start();
     await feishu.click({ messageId: sent.id, label: 'ok' });
     expect(sent.text).toContain('clicked by a•••＠e•••.com');
   });

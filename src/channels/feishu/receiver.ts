@@ -128,8 +128,7 @@ export class Receiver {
       mentions: message.mentions
         .filter(({ id }) => id !== bot && id.startsWith('ou_'))
         .map(({ id, name }) => ({ id, name })),
-      // Everything in a topic has the opening message as its parent, without quoting it.
-      parent: topic && message.parent === message.root ? undefined : message.parent,
+      parent: message.parent,
       threaded: Boolean(message.thread),
       sentAt: message.sentAt,
     });

@@ -4,7 +4,8 @@ import { feishuWords } from '../../../cards/feishu.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import { DeliveryError, type Envelope, type Page, parseChatId } from '../../chat/channel.ts';
 import type { Log } from '../../log.ts';
-import { digest } from '../../store/store.ts';
+import type { Marks } from '../../store/marks.ts';
+import { digest, type Store } from '../../store/store.ts';
 import { type Api, data } from './api.ts';
 import { controlsOnly, mask, plainText, simplify } from './card/degrade.ts';
 import { renderCard } from './card/render.ts';
@@ -15,17 +16,18 @@ import type { Rooms } from './rooms.ts';
 const Sent = data(z.object({ message_id: z.string(), chat_id: z.string(), create_time: z.coerce.number() }));
 
 const BAD_MENTION = 100290;
-const REMEMBERED = 500;
 
 /** A way to make a refused card acceptable. */
 type Concession = 'audit' | 'card' | 'mention' | 'controls';
 
 /** Sends and edits messages, in a lesser form when Feishu refuses the better one. */
 export class Sender {
-  /** What it took to show each recent message that was refused at first. */
-  private readonly conceded = new Map<string, Concession[]>();
+  /** What it took to show each message that was refused at first. */
+  private readonly conceded: Marks;
 
-  constructor(private readonly parts: { api: Api; rooms: Rooms; files: Files; log: Log; lang: Lang }) {}
+  constructor(private readonly parts: { api: Api; rooms: Rooms; files: Files; store: Store; log: Log; lang: Lang }) {
+    this.conceded = parts.store.marks('feishu-concessions');
+  }
 
   async send(envelope: Envelope, page: Page): Promise<string> {
     const made: Concession[] = [];
@@ -57,7 +59,8 @@ export class Sender {
 
   /** The card that answers a click. It gets one try, so it takes the form in which the message was accepted. */
   redraw(message: string, page: Page): object {
-    return renderCard(this.concede(page, this.conceded.get(message) ?? []), this.parts.files.imageKey);
+    const made = (this.conceded.get(message)?.match(/\w+/g) ?? []) as Concession[];
+    return renderCard(this.concede(page, made), this.parts.files.imageKey);
   }
 
   /** Tries the card, adding to `made` what each refusal calls for. Resolves to the message, if any form was taken. */
@@ -90,9 +93,12 @@ export class Sender {
   }
 
   private remember(message: string, made: Concession[]): string {
-    this.conceded.delete(message);
-    if (made.length > 0) this.conceded.set(message, made);
-    if (this.conceded.size > REMEMBERED) this.conceded.delete(this.conceded.keys().next().value ?? '');
+    try {
+      if (made.length > 0 || this.conceded.has(message)) this.conceded.add(message, made.join(' '));
+    } catch (err) {
+      // The message has gone out, and must not be taken for one that failed.
+      this.parts.log.error({ err }, 'could not store the form that a card took');
+    }
     return message;
   }
 

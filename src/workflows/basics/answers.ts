@@ -77,6 +77,8 @@ export function answerWorkflow({ sessions, outbox, conversations }: Services): W
       if (!found) return false;
       const { ask, id } = found.request;
       const { text, used } = await conversations.compose(ctx, message);
+      // Someone else may have answered during a download, and the words are then an ordinary message.
+      if (!found.session.requests.open.some((request) => request.id === id)) return false;
       const answer: Answer =
         ask.kind === 'question'
           ? { kind: 'answers', answers: ask.questions.map(() => [text]) }
@@ -105,14 +107,14 @@ export function answerWorkflow({ sessions, outbox, conversations }: Services): W
       action({
         name: 'press-key',
         role: 'member',
+        urgent: true,
         unrepeatable: true,
         data: Ref.extend({ key: z.string() }),
         check: (data) => void lookUp(data),
         async run(_ctx, data) {
           const { session } = lookUp(data);
           if (!session.driver?.terminal) throw sessionWords.refusal((t) => t.noTerminal);
-          await session.driver.terminal.keys([data.key]);
-          session.requests.rearm(data.request);
+          await session.driver.terminal.keys([data.key]).finally(() => session.requests.rearm(data.request));
         },
       }),
     ],

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { attachmentsCard, intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
+import { command, shortcut } from '../../../cards/card.ts';
 import type { Message } from '../../chat/channel.ts';
 import { firstWord, looksLikeCommand, nearest } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
@@ -55,12 +56,12 @@ export function attachmentWorkflow({ conversations, outbox }: Services): Workflo
 }
 
 /** Comes last: whatever is said to the bot and is nobody else's goes to the agent. */
-export function promptWorkflow({ conversations, agents, router }: Services): Workflow {
+export function promptWorkflow({ conversations, agents, router, sessions }: Services): Workflow {
   async function runOwn(ctx: Context, text: string): Promise<void> {
     const { word, rest } = firstWord(text);
     const installed = await agents.get(ctx.chat.agent).commands(ctx.project().path);
-    const command = installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
-    if (command) return conversations.submit(ctx, { title: text, command, text: rest });
+    const own = installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
+    if (own) return conversations.command(ctx, { title: text, command: own, text: rest });
     const ours = router.commands.filter(({ summary }) => summary).map(({ name }) => name);
     const matches = nearest(word, [...ours, ...installed.map(({ name }) => `/${name}`)]);
     ctx.reply(
@@ -73,9 +74,20 @@ export function promptWorkflow({ conversations, agents, router }: Services): Wor
     );
   }
 
+  /** "Go ahead" in reply to one project's card must not set another project's agent to work. */
+  function requireSameProject({ about, chat }: Context): void {
+    const meant = about && sessions.get(about)?.project;
+    if (!meant || meant.path === chat.project?.path) return;
+    throw intakeWords.refusal(
+      (t) => t.otherProject(meant.name),
+      (t) => [shortcut(t.switchBack, command('/project', meant.path))],
+    );
+  }
+
   return {
     async listen(ctx, message) {
       if (!message.addressed) return false;
+      if (!message.threaded) requireSameProject(ctx);
       if (looksLikeCommand(message.text)) await runOwn(ctx, message.text);
       else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
       else await router.run(ctx, '/help');

@@ -13,7 +13,7 @@ const FIRST_PROJECT = 'default';
 /** A repository on this machine may lie outside the workspace, so only owners clone one. */
 const isLocalUrl = (text: string): boolean => /^file:\/\//i.test(text) || (isAbsolute(text) && /\.git\/?$/.test(text));
 
-export function projectWorkflow({ projects, conversations, router }: Services): Workflow {
+export function projectWorkflow({ projects, conversations, sessions, router }: Services): Workflow {
   const showPicker = (ctx: Context, held: boolean): void => {
     const { workspace, project } = ctx.chat;
     ctx.reply(
@@ -39,7 +39,11 @@ export function projectWorkflow({ projects, conversations, router }: Services): 
   async function open(ctx: Context, name: string): Promise<void> {
     const project = projects.locate(ctx.chat.workspace, name);
     conversations.mayMove(ctx.chat, project);
-    await enter(ctx, project, projects.ensure(project) ? 'created' : 'switched');
+    const created = projects.ensure(project);
+    // An agent that outlived a deleted folder of this name is still inside that one.
+    const stranded = sessions.all.filter((session) => created && session.project.path === project.path);
+    await Promise.all(stranded.map((session) => session.close(ctx.person)));
+    await enter(ctx, project, created ? 'created' : 'switched');
   }
 
   async function clone(ctx: Context, url: string): Promise<void> {

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { resumeCard, screenCard, sessionWords } from '../../../cards/basics/session.ts';
+import { clearedCard, resumeCard, screenCard, sessionWords } from '../../../cards/basics/session.ts';
 import { notice } from '../../../cards/common.ts';
 import { NAVIGATION_KEYS } from '../../../cards/request.ts';
 import type { Driver } from '../../agents/agent.ts';
+import { firstWord } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
@@ -36,7 +37,7 @@ function keyName(word: string): string {
 }
 
 /** The chat's conversation and its terminal. */
-export function sessionWorkflow({ conversations, sessions, agents }: Services): Workflow {
+export function sessionWorkflow({ conversations, sessions, agents, router }: Services): Workflow {
   /** The session that a person means: the one whose card this is about, one showing a dialog, or the chat's own. */
   function meant(ctx: Context): { session: Session; terminal: NonNullable<Driver['terminal']> } {
     const all = sessions.of(ctx.chat.id);
@@ -71,6 +72,15 @@ export function sessionWorkflow({ conversations, sessions, agents }: Services): 
     if (!ctx.isOwner && !(atDialog && navigates)) throw sessionWords.refusal((t) => t.navigationOnly);
     await terminal.keys(keys);
     ctx.reply(screenCard(ctx.lang, session.record.name ?? '', await terminal.screen()));
+  }
+
+  /** People paste a next step whole: `/clear then: /gsd:plan-phase 2`. Other words wait for a click. */
+  async function clear(ctx: Context, args: string): Promise<void> {
+    await conversations.session(ctx).switchTo();
+    const next = args.replace(/^(then|然后)[\s:：,，]*/i, '');
+    const command = router.command(firstWord(next).word);
+    ctx.reply(clearedCard(ctx.lang, command ? '' : args));
+    if (ctx.message && command && command.run !== clear) await router.hearAgain({ ...ctx.message, text: next }, ctx.id);
   }
 
   async function listConversations(ctx: Context): Promise<void> {
@@ -115,10 +125,7 @@ export function sessionWorkflow({ conversations, sessions, agents }: Services): 
         matches: (word) => word === '/clear',
         ...basic,
         ...sessionWords.help('new'),
-        async run(ctx) {
-          await conversations.session(ctx).switchTo();
-          ctx.reply(notice('done', sessionWords[ctx.lang].cleared, sessionWords[ctx.lang].clearedHint));
-        },
+        run: clear,
       },
       {
         name: '/close',

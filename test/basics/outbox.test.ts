@@ -1,0 +1,36 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { expect, onTestFinished, test } from 'vitest';
+import { notice } from '../../cards/common.ts';
+import { DeliveryError } from '../../src/chat/channel.ts';
+import { Channels } from '../../src/chat/channels.ts';
+import { Chats } from '../../src/chat/chats.ts';
+import { Outbox } from '../../src/chat/outbox.ts';
+import { Store } from '../../src/store/store.ts';
+import { until } from '../support/until.ts';
+
+test.for(['progress', 'refused'])('an answer replaces a %s card whatever the moment it comes', async (first) => {
+  const folder = mkdtempSync(join(tmpdir(), 'larkmux-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  // A platform that answers at once, which leaves the narrowest gaps.
+  const shown = new Map();
+  const put = async (id, { title }) => {
+    if (title.text === 'refused') throw new DeliveryError('refused', 'give-up');
+    shown.set(id, title.text);
+    return id;
+  };
+  const platform = { name: 'quick', paginate: (page) => [page], send: ({ uuid }, page) => put(uuid, page), edit: put };
+  const store = new Store(folder);
+  const chats = new Chats(store, { lang: 'en' });
+  const outbox = new Outbox(store, new Channels([platform]), chats, [], pino({ enabled: false }));
+
+  for (let moment = 0; moment < 12; moment++) {
+    outbox.show(`turn/${moment}`, { chat: 'quick:room' }, notice('working', first));
+    for (let tick = 0; tick < moment; tick++) await null;
+    outbox.show(`turn/${moment}`, { chat: 'quick:room' }, notice('done', `answer ${moment}`));
+    await until(() => outbox.backlog === 0);
+    expect([...shown.values()].filter((title) => title === `answer ${moment}`)).toHaveLength(1);
+  }
+});
