@@ -1,8 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { connect } from 'node:net';
+import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Koa from 'koa';
 import * as z from 'zod';
 import { Refusal } from '../../cards/wording.ts';
@@ -12,6 +15,10 @@ import type { Routes } from '../route.ts';
 
 /** The shorter of the Linux and macOS limits on a socket's path. */
 const SOCKET_PATH_BYTES = 103;
+
+/** With its eight digits, a bid's name is no longer than the socket's. */
+const BID = 'bid-';
+const BACK_OFF_MS = 50;
 
 /** The private socket for hooks and the CLI. It is also the home's lock: one that a crash left answers nobody. */
 export class ControlSocket {
@@ -48,11 +55,32 @@ export class ControlSocket {
     if (Buffer.byteLength(this.path) > SOCKET_PATH_BYTES) {
       throw new ConfigError(`LARKMUX_HOME is too long to hold the socket ${this.path}. Choose a shorter path.`);
     }
-    if (await answers(this.path)) {
-      throw new ConfigError(`larkmux is already running on this home (${this.path}). Stop it, or set LARKMUX_HOME.`);
+    while (!(await this.bid())) {
+      if (await answers(this.path)) {
+        throw new ConfigError(`larkmux is already running on this home (${this.path}). Stop it, or set LARKMUX_HOME.`);
+      }
+      await sleep(Math.random() * BACK_OFF_MS);
     }
-    rmSync(this.path, { force: true });
-    await once(this.server.listen(this.path), 'listening');
+  }
+
+  /**
+   * Two starts could both find the socket dead, and each replace the other's. So each first listens under a name of
+   * its own, and moves into place only if it then hears nobody else.
+   */
+  private async bid(): Promise<boolean> {
+    const folder = dirname(this.path);
+    const own = `${BID}${randomBytes(4).toString('hex')}`;
+    await once(this.server.listen(join(folder, own)), 'listening');
+    const rivals = readdirSync(folder).filter((name) => name.startsWith(BID) && name !== own);
+    // The lock itself comes last, as a rival may be moving there.
+    for (const path of [...rivals.map((name) => join(folder, name)), this.path]) {
+      if (await answers(path)) {
+        this.server.close();
+        return false;
+      }
+    }
+    renameSync(join(folder, own), this.path);
+    return true;
   }
 
   serve(routes: Routes): void {
@@ -60,6 +88,7 @@ export class ControlSocket {
   }
 
   close(): void {
+    if (this.server.listening) rmSync(this.path, { force: true });
     this.server.close();
     this.server.closeAllConnections();
   }

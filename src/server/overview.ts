@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import { excerpt } from '../../cards/common.ts';
 import type { Ask } from '../agents/agent.ts';
 import type { Overview } from '../channels/web/protocol.ts';
@@ -6,10 +7,12 @@ import type { Runs } from '../runs/runs.ts';
 import { requestCardKey } from '../sessions/requests.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 
-function summary(ask: Ask): string {
+function summary(ask: Ask, project: string): string {
   switch (ask.kind) {
     case 'permission':
-      return ask.call.detail;
+      return ask.call.kind === 'edit'
+        ? ask.call.paths.map((path) => relative(project, path)).join(' ')
+        : ask.call.detail;
     case 'question':
       return ask.questions.map(({ question }) => question).join(' ');
     case 'plan':
@@ -42,7 +45,7 @@ export function overview(sessions: Sessions, runs: Runs, outbox: Outbox): Overvi
         message: outbox.messagesOf(requestCardKey(record.id, id)).at(-1),
         session: record.name ?? '',
         kind: ask.kind,
-        summary: excerpt(summary(ask), 120),
+        summary: excerpt(summary(ask, record.project.path), 120),
       })),
     ),
   };

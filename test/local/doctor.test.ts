@@ -19,6 +19,8 @@ test('a first start says where to chat, how to connect Feishu and what to instal
   await bot.start({ ...NO_APP, PATH: bin });
 
   expect(bot.stdout).toMatch(/Local chat +http:\S+#token=.*larkmux setup/s);
+  const health = await fetch(`${bot.url}/healthz`);
+  expect([health.status, (await health.json()).channels]).toEqual([200, { web: { connected: true } }]);
   await expect.poll(() => bot.stdout).toMatch(/tmux: Not installed.*\n +(sudo )?(dnf install -y|brew install) tmux/);
   await expect
     .poll(() => bot.stdout)

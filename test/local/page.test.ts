@@ -60,8 +60,8 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
 
   expect(await answer.locator('li.ticked, td.right').allInnerTexts()).toEqual(['ticked', 'README.md']);
 
-  await say(page, '@@bash echo approved > proof.txt');
-  await page.locator('aside button', { hasText: 'proof.txt' }).waitFor();
+  await say(page, `@@write ${join(project, 'proof.txt')} approved`);
+  expect(await page.locator('aside button.item p').innerText()).toBe('proof.txt');
   expect(await page.title()).toBe('(1) larkmux');
   await press(card(page, 'waiting', 'proof.txt'), '允许');
   await card(page, 'done', 'RESULT').waitFor();
@@ -85,6 +85,11 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
   ).toBe(false);
   await press(form, '提交');
   expect(await card(page, 'done', 'Oracle').innerText()).toMatch(/Auth.*Export/);
+
+  await say(page, '@@ask');
+  await press(page.locator('.message', { has: page.locator('.card.waiting') }), '回复');
+  await say(page, 'neither of those');
+  await card(page, 'done', 'neither of those').waitFor();
 
   await press(page.locator('.from-person', { hasText: '/project shop' }), '回复');
   await say(page, 'about this');

@@ -1,8 +1,15 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { statSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
+import { vi } from 'vitest';
 import WebSocket from 'ws';
+import { LINK_MINUTES } from '../../cards/terminal.ts';
+import { loadConfig } from '../../src/config.ts';
+import { createLog } from '../../src/log.ts';
+import { answers, ControlSocket } from '../../src/server/control.ts';
+import { Terminals } from '../../src/server/terminals.ts';
+import { writeFiles } from '../support/sandbox.ts';
 import { expect, test } from '../support/test.ts';
 import { addressOf, openLocalChat } from './api.ts';
 
@@ -50,6 +57,9 @@ test('the server answers only its own page, and keeps the local chat across a cr
   const second = await bot.cli(['start'], { env: elsewhere });
   expect([second.exitCode, second.stderr]).toEqual([1, expect.stringMatching(/is taken.*LARKMUX_PORT/)]);
 
+  const twin = await bot.cli(['start']);
+  expect([twin.exitCode, twin.stderr]).toEqual([1, expect.stringContaining('already running')]);
+
   await chat.say('/help', { id: 'web_sent-twice' });
   await chat.card('neutral', '/doctor');
   await bot.kill();
@@ -61,4 +71,46 @@ test('the server answers only its own page, and keeps the local chat across a cr
   expect(again.token).toBe(chat.token);
   expect(again.entries().map(({ from, text }) => text || from)).toEqual(['/help', 'bot', '/lang en', 'bot']);
   expect(bot.log.join('\n')).not.toContain(chat.token);
+});
+
+test('of several starts at the same instant, over what a crash left, exactly one gets the home', async ({
+  sandbox,
+}) => {
+  const path = join(writeFiles(sandbox.stateDir, { 'control.sock': '', 'bid-00000000': '' }), 'control.sock');
+  const starts = Array.from({ length: 4 }, () => new ControlSocket(path, createLog('silent', [])));
+  const claims = await Promise.allSettled(starts.map((start) => start.claim()));
+  const refusals = claims.flatMap(({ reason }) => reason?.message ?? []);
+  expect(refusals).toEqual(Array(3).fill(expect.stringContaining('already running')));
+  expect(await answers(path)).toBe(true);
+  for (const start of starts) start.close();
+  expect(await answers(path)).toBe(false);
+});
+
+test('a terminal link opens for ten minutes, and an open terminal lasts an hour', async ({
+  sandbox,
+  onTestFinished,
+}) => {
+  writeFiles(sandbox.stateDir);
+  await sandbox.tmux(['new-session', '-d', '-s', 'shop', 'cat']);
+  const terminals = new Terminals(loadConfig(sandbox.env, sandbox.root), createLog('silent', []));
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [, token] = (await terminals.invite('shop', { lang: 'en', role: () => 'owner' })).split('#token=');
+  const open = async () => {
+    const told = [];
+    const send = (frame) => typeof frame === 'string' && told.push(JSON.parse(frame));
+    const page = Object.assign(new EventEmitter(), { send, close: () => page.emit('close') });
+    await terminals.attach(page, token);
+    return told;
+  };
+  const expired = { type: 'closed', reason: 'expired' };
+
+  vi.advanceTimersByTime(LINK_MINUTES * 60_000 - 1);
+  const early = await open();
+  vi.advanceTimersByTime(1);
+  expect(await open()).toEqual([expired]);
+  expect(early).toMatchObject([{ type: 'attached' }]);
+  vi.advanceTimersByTime(3600_000);
+  expect(early.at(-1)).toEqual(expired);
+  vi.useRealTimers();
 });
