@@ -1,10 +1,9 @@
-import { rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 
 // The output stays one level below the package root, where `src/assets.ts` expects prompts and skills.
 const outdir: string = process.argv[2] ?? 'dist';
 
-await rm(outdir, { recursive: true, force: true });
+// Earlier chunks are left in place: a bot that is running from here loads some of its own only when first needed.
 const bot = build({
   entryPoints: { larkmux: 'src/cli/main.ts' },
   outdir,

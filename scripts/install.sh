@@ -4,6 +4,8 @@ set -e
 for folder; do
   if [ ! -f "$folder/node_modules/.package-lock.json" ] ||
     [ "$folder/package-lock.json" -nt "$folder/node_modules/.package-lock.json" ]; then
-    (cd "$folder" && npm ci --include=dev --no-audit --no-fund)
+    echo "Installing the packages of $folder/package.json. This can take a few minutes."
+    # Under `npm run --silent`, a failure would otherwise give no reason.
+    (cd "$folder" && npm ci --include=dev --no-audit --no-fund --loglevel=error)
   fi
 done
