@@ -27,6 +27,7 @@ export const common = wording({
     broken: '出错了',
     brokenHint: '可以再试一次；如果还不行，发送 /doctor 检查环境。',
     units: ['小时', '分', '秒'],
+    justNow: '刚刚',
     ago: (time: string) => `${time}前`,
     days: (count: number) => `${count} 天`,
   },
@@ -44,6 +45,7 @@ export const common = wording({
     broken: 'Something went wrong',
     brokenHint: 'Try again. If it happens again, send /doctor.',
     units: ['h', 'm', 's'],
+    justNow: 'just now',
     ago: (time) => `${time} ago`,
     days: (count) => `${count}d`,
   },
@@ -75,6 +77,7 @@ export function duration(lang: Lang, ms: number): string {
 }
 
 export function ago(lang: Lang, ms: number): string {
+  if (ms < 60_000) return common[lang].justNow;
   const days = Math.floor(ms / 86_400_000);
   return common[lang].ago(days > 0 ? common[lang].days(days) : duration(lang, ms));
 }

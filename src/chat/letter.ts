@@ -42,7 +42,7 @@ export const Letter = z.object({
 export type Letter = z.infer<typeof Letter>;
 
 /** Made from the meaning, so that an old copy of a card can never press a button that now means something else. */
-export const buttonId = (letter: Letter, button: Button): string =>
+const buttonId = (letter: Letter, button: Button): string =>
   `${letter.id}.${digest(JSON.stringify([button.label, button.intent]))}`;
 
 export const findButton = (letter: Letter, id: string): Button | undefined =>

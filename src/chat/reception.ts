@@ -60,8 +60,8 @@ export class Reception implements Sink {
   }
 
   recalled(message: string): void {
-    this.parts.inbox.withdraw(message);
     for (const workflow of this.parts.router.workflows) workflow.recalled?.(message);
+    this.parts.inbox.withdraw(message);
   }
 
   alert(key: string, say: Phrase, chat?: ChatId): void {

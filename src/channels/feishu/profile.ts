@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Document, Store } from '../../store/store.ts';
 import { type Api, data } from './api.ts';
 
-export const GROUP_SCOPE = 'im:message.group_msg';
+const GROUP_SCOPE = 'im:message.group_msg';
 
 const Saved = z.object({ appId: z.string(), bot: z.string() });
 const BotInfo = z.object({ bot: z.object({ open_id: z.string(), app_name: z.string().default('') }) });
