@@ -24,7 +24,8 @@ function* jobProblems(job, timeline) {
   for (const [index, again] of job.given.slice(1).entries()) {
     // An agent that is killed at once may not have saved the prompt, and then has to be given it again.
     const forgotten = again.copies === 1 && kills(job.given[index].at - 1000, again.at).length > 0;
-    if (!forgotten) yield 'doubled: the agent was given the prompt again';
+    const retried = kills(job.sentAt, again.at).length > RECOVERIES && (job.run || job.failures.size > index);
+    if (!forgotten && !retried) yield 'doubled: the agent was given the prompt again';
   }
   for (const card of job.failures.values()) {
     if (kills(job.sentAt, card.at).length <= RECOVERIES) yield `failed without cause: ${card.text.slice(0, 300)}`;
