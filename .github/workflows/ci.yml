@@ -36,3 +36,8 @@ jobs:
       - run: npm run lint
       - run: npm run typecheck
       - run: npm test
+      - name: Install from git, outside the checkout
+        working-directory: ${{ runner.temp }}
+        run: |
+          npm install -g --loglevel=error "git+file://$GITHUB_WORKSPACE"
+          larkmux --version
