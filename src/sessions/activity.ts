@@ -37,6 +37,7 @@ export function observe(activity: Activity, event: TurnEvent, now: number): Acti
 /** Adds an event to the evidence, or returns the same trace if it adds nothing. */
 export function record(trace: Trace, event: TurnEvent): Trace {
   if (event.type === 'tasks') return { ...trace, tasks: event.tasks };
+  if (event.type === 'tool' && !trace.acted) return { ...trace, acted: true };
   if (event.type !== 'tool-done') return trace;
   const { call, ok, exitCode, output } = event;
   const counted = { ...trace, tools: trace.tools + 1 };

@@ -178,9 +178,11 @@ export class Session {
 
   /** Stops and withdraws every turn, drops members' rules, and sleeps. */
   async close(by: Person): Promise<void> {
-    for (const { id } of this.record.turns.toReversed()) this.stop(id, by);
     this.record.rules = [];
-    await this.sleep();
+    // First, so that the stopped turn does not wait to interrupt a program that is ending.
+    const asleep = this.sleep();
+    for (const { id } of this.record.turns.toReversed()) this.stop(id, by);
+    await asleep;
   }
 
   /** After a restart: adopts the program if it lives, and takes up the turns where they were. */

@@ -50,6 +50,8 @@ export interface Trace {
   errorLines: string[];
   /** Tool calls of any kind that have finished. */
   tools: number;
+  /** A tool call has begun, so its work may be partly done even if none has finished. */
+  acted?: boolean;
   tasks: Task[];
 }
 

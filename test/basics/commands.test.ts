@@ -69,11 +69,13 @@ test('/new, /resume, /close and /compact manage the conversation; /history and /
   await chat.click(list, '继续', { predicate: () => ++offered === 2 });
   await chat.next(/已切换对话/);
   await chat.turn('@@say resumed', 'resumed');
-  await chat.ask('/close', /已关闭/);
+  await chat.ask('@@bash touch never', { button: '允许' });
+  await chat.say('never sent');
+  await chat.ask('/close', /会话已关闭/);
   expect(await sandbox.panes()).toEqual([]);
   await chat.turn('@@say reopened', 'reopened');
   expect(lastContext(claude)).toContain('mango');
-  expect(lastContext(claude)).not.toContain('lime');
+  expect(lastContext(claude)).not.toMatch(/lime|never sent/);
 
   await chat.turn('/compact');
   const history = await chat.ask('/history LIME', /历史记录/);

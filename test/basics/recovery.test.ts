@@ -26,7 +26,11 @@ test('an answer given while the bot was dead arrives once, from the same session
   expect(await bot.panePid()).toBe(pid);
 });
 
-test('an approval still works after the bot is killed, and runs once; so does a stop', async ({ bot, chat }) => {
+test('an approval still works after the bot is killed, and runs once; so does a stop', async ({
+  bot,
+  chat,
+  claude,
+}) => {
   const shop = await inShop(bot, chat);
   const request = await chat.ask('@@bash echo ran >> log', { button: '允许' });
   await bot.kill();
@@ -48,8 +52,14 @@ test('an approval still works after the bot is killed, and runs once; so does a 
   await bot.kill();
   process.kill(server, 'SIGCONT');
   await bot.start();
-  await chat.waitFor(/停止了这个任务/);
+  const stopped = await chat.waitFor(/停止了这个任务/);
   await until(() => !isRunning(pid), 'the command to end');
+
+  // The command never finished, but it had begun, so the agent is not simply given the same prompt.
+  claude.script = ({ kind }) => (kind === 'main' ? '@@say carried on' : undefined);
+  await chat.click(stopped, '继续');
+  await chat.next({ tone: 'done', text: 'carried on' });
+  expect(promptsOf(claude).at(-1)).toMatch(/^(?!@@bash).*sleep 600/s);
 });
 
 test('a killed CLI, a killed tmux and a reboot each resume the conversation, and say so', async ({

@@ -49,7 +49,7 @@ export function queueWorkflow({ sessions, conversations, router, results, chats 
     const { title, text, command, images, origin, ending, trace } = result;
     const error = ending.kind === 'failed' ? ending.error : prompt('stopped');
     const again =
-      trace.tools === 0
+      trace.tools === 0 && !trace.acted
         ? { text, command, images }
         : { text: prompt('error-recovery', { error, request: asTyped(result) }) };
     conversations.submit(
