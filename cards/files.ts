@@ -64,6 +64,9 @@ export const fileSize = (bytes: number): string =>
       ? `${(bytes / 1024).toFixed(1)} KB`
       : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
+/** The lines that only a program needs, above the two that name a file. */
+const BOOK_KEEPING = /(?<=^|\n)diff --git .*\n(?:(?:new|deleted) file mode \d+\n)?index .*\n(?=--- )/g;
+
 /** Without `patch`, the diff follows as a file. */
 export function diffCard(lang: Lang, view: { id: string; title: string; changes: ChangesView; patch?: string }): Card {
   const t = fileWords[lang];
@@ -73,7 +76,7 @@ export function diffCard(lang: Lang, view: { id: string; title: string; changes:
     [
       note(excerpt(view.title, 120)),
       ...changeBlocks(lang, view.changes),
-      view.patch === undefined ? text(t.attached) : view.patch && code(view.patch, 'diff'),
+      view.patch === undefined ? text(t.attached) : view.patch && code(view.patch.replace(BOOK_KEEPING, ''), 'diff'),
     ],
     [shortcut(resultWords[lang].undo, command('/undo', view.id))],
   );

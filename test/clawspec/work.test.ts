@@ -85,6 +85,7 @@ test("cancel stops the worker and takes back its work, keeps people's, and can b
   const cancelled = [lines('a', 'person'), undefined, 'rewritten by a person\n', undefined, 'mine\n'];
   expect([state(), existsSync(team.folder)]).toEqual([cancelled, false]);
   await chat.ask('cs-work', '没有进行中的变更');
+  await until(() => chat.messages('开始任务').length === 0, 'no task to look under way');
 
   await bot.restart();
   await chat.click(await chat.ask('/undo', { button: '确认' }), '确认');

@@ -19,7 +19,9 @@ test("/diff shows a turn's changes, and /undo takes back the agent's alone and c
   await chat.turn(`@@write ${shop}/first.txt first`);
   await chat.turn(`@@write ${shop}/新.txt hello ;; @@write ${shop}/clash.txt agent ;; @@bash echo two >> a.txt`);
   await chat.turn('@@say nothing changed', 'nothing changed');
-  expect((await chat.ask('/diff', '+hello')).text).toContain('+two');
+  const { text } = await chat.ask('/diff', '+hello');
+  expect(text).toContain('+two');
+  expect(text).not.toContain('diff --git');
 
   writeFiles(shop, { 'mine.txt': 'edited\n', 'clash.txt': 'person\n' });
   const preview = await chat.ask('/undo', { button: '确认' });

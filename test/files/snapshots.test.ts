@@ -168,6 +168,9 @@ test('what a person does to a file during the turn in which the agent edits it i
     p.tool('turn', 'both', lines([3, 'earlier'], [5, 'agent']));
     for (const name of ['clash', 'run.sh', 'made']) p.tool('turn', name, lines([5, 'agent']));
     p.tool('turn', 'gone');
+    p.write({ redone: 'person\n' });
+    p.tool('turn', 'redone');
+    p.tool('turn', 'redone', 'person\nagent\n');
     p.tool('turn', 'moved', 'two\n', 'short');
     p.write({ both: `top\n${lines([3, 'earlier'], [5, 'agent'], [7, 'later'])}`, clash: lines([5, 'agent, mine']) });
     p.sh('chmod +x run.sh; echo mine >> made');
@@ -182,6 +185,7 @@ test('what a person does to a file during the turn in which the agent edits it i
     made: changed.made,
     'run.sh': changed['run.sh'].replace('agent', 'line 5'),
     gone: expect.stringContaining(lines([0, 'person'])),
+    redone: expect.stringMatching(/ person\n$/),
     short: expect.stringMatching(/ one\n$/),
   });
   await p.undo([undone.span]);

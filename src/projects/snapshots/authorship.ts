@@ -75,11 +75,13 @@ export function authorship(before: string, after: string, patches: Patch[]): Aut
   const spelling = new Map(original.map((line) => [plain(line), line]));
   const spell = (line: string): string => spelling.get(line) ?? (before.includes('\r\n') ? `${line}\r` : line);
   let lines = linesOf(after);
-  for (const { from, hunks } of patches.toReversed()) {
+  for (const [index, { from, hunks }] of [...patches.entries()].reverse()) {
     const [replacements, plainLines] = [hunks.flatMap(replacementsIn), lines.map(plain)];
     if (!from) {
       const content = replacements.flatMap(({ added }) => added);
-      return { kind: alike(plainLines, content) ? 'agent' : 'entangled' };
+      if (!alike(plainLines, content)) return { kind: 'entangled' };
+      // Only a deletion just before says what the file held until then.
+      if (index === 0 || patches[index - 1]?.to) return { kind: 'agent' };
     }
     const pieces: string[][] = [];
     let done = 0;

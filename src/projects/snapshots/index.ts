@@ -19,7 +19,7 @@ export interface Confirmed {
   reach: Reach;
   /** Of the plan that was shown. Without one, any plan will do. */
   fingerprint?: string;
-  /** Called with what is about to be done, before the first file is touched. It may throw, and must not use snapshots. */
+  /** Told what is about to be done, before any file is touched. It may throw, and must not use snapshots. */
   begin?(span: Span): unknown;
 }
 

@@ -5,14 +5,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import { answeredNo, GitError, git } from '../git.ts';
 import { realPath } from '../paths.ts';
-import { IGNORED, lineage, nulSeparated, type Snapshot, splitNul, type Vault } from './vault.ts';
+import { lineage, nulSeparated, type Snapshot, splitNul, type Vault } from './vault.ts';
 
 const MAX_FILE_BYTES = 10 * 2 ** 20;
 const MAX_NEW_FILES = 500_000;
 const MAX_NEW_GIGABYTES = 4;
 const BATCH = 10_000;
-/** A file monitor is a command of the project's choosing, which reading its index would run. */
-const TRACKED_YET_IGNORED = ['-c', 'core.fsmonitor=', 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+/** Past this, naming the ignored paths to git costs more than having it list every file. */
+const MAX_NAMED = 200;
 
 /** One line of `git status`. `state` compares the work tree with the index: `?` new, `!` ignored, `D` deleted. */
 interface Entry {
@@ -49,12 +49,9 @@ export async function take(vault: Vault): Promise<Snapshot> {
 }
 
 async function save(vault: Vault): Promise<Snapshot> {
-  const ask = (args: string[]): Promise<string | undefined> =>
-    git(vault.config, args, { cwd: vault.project }).catch(answeredNo);
-  const tracked = ask([...TRACKED_YET_IGNORED, ...IGNORED.map((pattern) => `--exclude=${pattern}`)]);
   const [entries, head, last] = await Promise.all([
-    survey(vault, tracked),
-    ask(['rev-parse', '--quiet', '--verify', 'HEAD']),
+    survey(vault),
+    askProject(vault, ['rev-parse', '--quiet', '--verify', 'HEAD']),
     vault.latest(),
   ]);
   const { add, drop, ...notes } = await sort(vault, entries, last);
@@ -78,33 +75,39 @@ async function save(vault: Vault): Promise<Snapshot> {
  * Git looks at an ignored file, or inside a nested repository, only once the index has a path there. So each nested
  * repository gets a made-up one, and each ignored file that the project's own repository tracks gets made-up content.
  */
-async function survey(
-  vault: Vault,
-  tracked: Promise<string | undefined>,
-  entered = new Set<string>(),
-): Promise<Entry[]> {
+async function survey(vault: Vault, entered = new Set<string>()): Promise<Entry[]> {
   const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];
-  const [report, names = ''] = await Promise.all([vault.git(status), tracked]);
-  const entries = splitNul(report).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
+  const entries = splitNul(await vault.git(status)).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
   const nested = entries
     .filter(({ state, path }) =>
       state === 'T' ? look(join(vault.project, path))?.isDirectory() : state === '?' && path.endsWith('/'),
     )
     .map(({ path }) => join(path, '.larkmux-placeholder'));
-  const ignored = new Set(entries.filter(({ state }) => state === '!').map(({ path }) => path.replace(/\/$/, '')));
-  const missed = splitNul(names).filter((path) => {
-    const stats = lineage(path).some((name) => ignored.has(name)) && look(join(vault.project, path));
-    return stats && canSave(join(vault.project, path), stats);
-  });
-  const unseen = [...nested, ...missed].filter((path) => !entered.has(path));
+  const unseen = [...nested, ...(await trackedYetIgnored(vault, entries))].filter((path) => !entered.has(path));
   if (!unseen.length) return entries;
   const empty = await vault.save('');
   await vault.git(
     ['update-index', '-z', '--index-info'],
     nulSeparated(unseen.map((path) => `100644 ${empty}\t${path}`)),
   );
-  return survey(vault, tracked, new Set([...entered, ...unseen]));
+  return survey(vault, new Set([...entered, ...unseen]));
 }
+
+async function trackedYetIgnored(vault: Vault, entries: Entry[]): Promise<string[]> {
+  const ignored = new Set(entries.filter(({ state }) => state === '!').map(({ path }) => path.replace(/\/$/, '')));
+  if (ignored.size === 0) return [];
+  const named = ignored.size > MAX_NAMED ? [] : [...ignored].map((path) => `:(literal)${path}`);
+  // A file monitor is a command of the project's choosing, which reading its index would run.
+  const tracked = await askProject(vault, ['-c', 'core.fsmonitor=', 'ls-files', '-z', '--', ...named]);
+  return splitNul(tracked ?? '').filter((path) => {
+    const stats = lineage(path).some((name) => ignored.has(name)) && look(join(vault.project, path));
+    return stats && canSave(join(vault.project, path), stats);
+  });
+}
+
+/** Asks the project's own repository, if it has one. */
+const askProject = ({ config, project }: Vault, args: string[]): Promise<string | undefined> =>
+  git(config, args, { cwd: project }).catch(answeredNo);
 
 type Sorted = Pick<Snapshot, 'leftOut' | 'ownerOnly'> & { add: string[]; drop: string[] };
 

@@ -20,7 +20,7 @@ export interface Snapshot {
 export const DRAFT = '.larkmux-draft';
 
 /** Never worth saving, whether or not the project has a `.gitignore`. One that it has can bring them back with `!`. */
-export const IGNORED = [
+const IGNORED = [
   'node_modules/',
   '.pnpm-store/',
   '.venv/',

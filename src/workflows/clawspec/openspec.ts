@@ -28,7 +28,7 @@ const Issue = z.object({ level: z.string(), path: z.string().optional(), message
 const Validation = z.object({ items: z.array(z.object({ issues: z.array(Issue) })).min(1) });
 const Archived = z.object({ archive: z.object({ path: z.string() }) });
 
-/** Loading OpenSpec takes half a second and a command next to nothing, so one process runs several, ending each with NUL. */
+/** Most of a call's half second goes on loading OpenSpec, so one process runs several, and ends each with NUL. */
 const RUNNER = `
 const { program } = await import(process.argv[2]);
 for (const args of JSON.parse(process.argv[1])) {
