@@ -21,6 +21,7 @@ export const turnWords = wording({
   zh: {
     working: '执行中',
     waiting: '等待回应',
+    waitingHint: '另一张卡片在等人回应，处理后会自动继续。',
     retrying: '模型接口出错，正在重试',
     desk: '终端输入',
     elapsed: (time: string) => `已用 ${time}`,
@@ -45,6 +46,7 @@ export const turnWords = wording({
   en: {
     working: 'Working',
     waiting: 'Waiting for an answer',
+    waitingHint: 'Another card needs an answer. This carries on once it has one.',
     retrying: 'The model API failed; retrying',
     desk: 'Typed in the terminal',
     elapsed: (time) => `${time} so far`,
@@ -149,6 +151,7 @@ export function progressCard(lang: Lang, view: ProgressView): Card {
     [
       view.desk && note(`${t.desk}: ${excerpt(view.title, 300)}`),
       view.recovered && text(t.recovered),
+      view.waiting && text(t.waitingHint),
       ...activityBlocks(lang, view),
       note(
         [view.where, view.elapsedMs >= 1000 && t.elapsed(duration(lang, view.elapsedMs)), silent]
