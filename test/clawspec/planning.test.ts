@@ -20,11 +20,15 @@ test('discussion changes nothing, and planning only its own folder, with errors 
   const slip = await chat.say('wrong chat, sorry', { mention: false });
   await until(() => journalOf(project).some(({ text }) => text.includes('wrong chat')), 'the entry');
   await feishu.recall(slip.messageId);
+  const file = { file_key: feishu.attach(Buffer.from('a sketch'), 'file'), file_name: 'sketch.txt' };
+  await chat.say(undefined, { type: 'file', content: file, mention: false });
+  await chat.say('make it look like this', { mention: false });
 
   team.onPlan = () => `@@write ${project}/code.txt no ;; @@bash touch ${project}/ran.txt ;; @@say Planned.`;
   await chat.ask('cs-plan', { tone: 'failed', text: '没有通过校验' });
   expect(team.of('plan').map(({ prompt }) => /did not pass[\s\S]*tasks/.test(prompt))).toEqual([false, true, true]);
   expect(team.of('plan')[0].prompt).not.toMatch(/off the record|wrong chat/);
+  expect(read(/- (\S+sketch\.txt)\s+make it look like this/.exec(team.of('plan')[0].prompt)[1])).toBe('a sketch');
   expect(
     ['talk.txt', 'code.txt', 'ran.txt', 'ordinary.txt'].filter((name) => read(project, name) !== undefined),
   ).toEqual(['ordinary.txt']);

@@ -13,6 +13,8 @@ const Entry = z.object({
   at: z.number(),
   role: z.enum(['user', 'assistant']),
   text: z.string(),
+  /** The text as an agent is given it, where files were sent with it. */
+  withFiles: z.string().optional(),
 });
 
 export const Change = z.object({

@@ -1,7 +1,8 @@
 import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
 import { prompt } from '../../assets.ts';
+import type { Message } from '../../chat/channel.ts';
 import { firstWord, looksLikeCommand } from '../../chat/parse.ts';
-import type { Workflow } from '../../chat/workflow.ts';
+import type { Context, Workflow } from '../../chat/workflow.ts';
 import { type Change, type Entry, folderOf } from './change.ts';
 import { journalFile, writeJournal } from './notes.ts';
 import { isAcknowledgement } from './parse.ts';
@@ -28,14 +29,27 @@ export function record(parts: Parts, { id: change, journal, plannedUpTo }: Chang
   revise(parts, change, [...journal, { ...entry, at }]);
 }
 
+/** No turn brings the agent a mock-up that was shown to the room, so its entry has to. */
+async function addFiles(parts: Parts, ctx: Context, change: string, { id, text, attachments }: Message): Promise<void> {
+  const journal = (): Entry[] => parts.changes.get(change)?.journal ?? [];
+  if (!journal().some((entry) => entry.id === id)) return;
+  const { text: withFiles } = await parts.conversations.compose(ctx, { text, attachments });
+  if (withFiles === text) return;
+  revise(
+    parts,
+    change,
+    journal().map((entry) => (entry.id === id ? { ...entry, withFiles } : entry)),
+  );
+}
+
 /** What a prompt says of a change, with the newest entries that fit. */
 export function context(change: Change, entries: Entry[], bytes: number): Record<string, string> {
   const quoted: string[] = [];
   let room = bytes;
-  for (const { role, text } of entries.toReversed()) {
-    room -= Buffer.byteLength(text);
+  for (const { role, text, withFiles = text } of entries.toReversed()) {
+    room -= Buffer.byteLength(withFiles);
     if (room < 0) break;
-    quoted.unshift(`[${role}] ${text}`);
+    quoted.unshift(`[${role}] ${withFiles}`);
   }
   return {
     title: change.title,
@@ -69,7 +83,7 @@ export function discussion(parts: Parts): Workflow {
       const isCommand = looksLikeCommand(message.text) && (message.addressed || !firstWord(message.text).rest);
       if (!change?.attached || !message.text.trim() || isCommand) return false;
       record(parts, change, { id: message.id, role: 'user', text: message.text });
-      if (!message.addressed) return false;
+      if (!message.addressed) return addFiles(parts, ctx, change.id, message).then(() => false);
       const earlier = change.journal.filter(({ id }) => id !== message.id);
       const recent = earlier.slice(earlier.findLastIndex(({ role }) => role === 'assistant') + 1);
       await conversations.say(ctx, message, {
