@@ -1,6 +1,6 @@
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
-import { build, buildFolder, removeBuild } from '../test/support/build.ts';
+import { buildForScript } from '../test/support/build.ts';
 import type { Row } from './measure.ts';
 import { commands } from './sections/commands.ts';
 import { firstTurn } from './sections/first-turn.ts';
@@ -33,7 +33,7 @@ function printRow({ measure, result, beside = '', target, met }: Row): void {
 async function run(names: string[], { quick = false }: { quick?: boolean }): Promise<void> {
   const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${process.platform}, Node ${process.version}`;
   console.log(`${machine}, load ${loadavg()[0]?.toFixed(1)}${quick ? ', quick run' : ''}. Times are median / p95.`);
-  const stage = createStage(await build(buildFolder()), quick, printRow);
+  const stage = createStage(await buildForScript(), quick, printRow);
   for (const [name, section] of Object.entries(SECTIONS)) {
     if (names.length > 0 && !names.includes(name)) continue;
     console.log(`\n### ${name}\n\n| Measure | Result | Beside | Target |\n|---|---|---|---|`);
@@ -43,7 +43,6 @@ async function run(names: string[], { quick = false }: { quick?: boolean }): Pro
       process.exitCode = 1;
     });
   }
-  await removeBuild(buildFolder());
 }
 
 await program

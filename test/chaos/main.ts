@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { Option, program } from 'commander';
-import { build, buildFolder, removeBuild } from '../support/build.ts';
+import { buildForScript } from '../support/build.ts';
 import { report, startWorld } from '../support/world.ts';
 import { FAULTS } from './faults.ts';
 import { soak } from './soak.ts';
@@ -22,7 +22,7 @@ const options = program
   .opts();
 
 console.log(`Seed ${options.seed}: ${options.size} jobs in ${options.chats} chats.`);
-const world = await startWorld(await build(buildFolder()), { settings: { LARKMUX_MONTHLY_CALLS: '0' } });
+const world = await startWorld(await buildForScript(), { settings: { LARKMUX_MONTHLY_CALLS: '0' } });
 process.exitCode = 1;
 try {
   const result = await soak(world, {
@@ -38,5 +38,4 @@ try {
 } finally {
   if (process.exitCode) console.error(await report(world));
   await world.close();
-  await removeBuild(buildFolder());
 }

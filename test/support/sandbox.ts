@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import {
   existsSync,
   mkdirSync,
@@ -5,6 +6,7 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -76,6 +78,18 @@ export async function createSandbox() {
     });
   };
 
+  function endProcesses() {
+    spawnSync('tmux', ['-S', tmuxSocket, 'kill-server'], { env, timeout: 10_000 });
+    // Commands and servers that an agent started outlive their pane.
+    for (const pid of processesIn(root)) signal(pid);
+  }
+  const removal = { recursive: true, force: true, maxRetries: 10 };
+  function abandon() {
+    endProcesses();
+    rmSync(root, removal);
+  }
+  process.once('exit', abandon);
+
   return {
     root,
     home,
@@ -112,11 +126,10 @@ export async function createSandbox() {
     },
 
     async close() {
-      if (existsSync(tmuxSocket)) await tmux(['kill-server']);
-      // Commands and servers that an agent started outlive their pane.
-      for (const pid of processesIn(root)) signal(pid);
+      process.off('exit', abandon);
+      endProcesses();
       await Promise.all([claude.close(), codex.close()]);
-      await rm(root, { recursive: true, force: true, maxRetries: 10 });
+      await rm(root, removal);
     },
   };
 }

@@ -4,10 +4,9 @@ import { fail, hex, words } from './util.ts';
 /** The API, as [name, 'METHOD path', handler]. A handler returns `data`, a Buffer, or { top } for a bare body. */
 export function createRoutes(settings, state, content, connections) {
   const { appId, appSecret, botName, owner, scopes, limits, groupMessages } = settings;
-  const { chats, messages, resources, tokens, clock, user, directChat, joinedChat, liveMessage, apiMessage } = state;
+  const { messages, resources, tokens, clock, user, directChat, joinedChat, liveMessage, apiMessage } = state;
   const { send, replaceCard, upload } = content;
 
-  const page = (items) => ({ items, has_more: false, page_token: '' });
   function issueToken({ body }) {
     if (body.app_id !== appId) fail(10003, 'invalid param', 200);
     if (body.app_secret !== appSecret) fail(10014, 'app secret invalid', 200);
@@ -42,39 +41,7 @@ export function createRoutes(settings, state, content, connections) {
       'GET application/v6/scopes',
       () => ({ scopes: scopes.map((name) => ({ scope_name: name, grant_status: 1, scope_type: 'tenant' })) }),
     ],
-    [
-      'app.get',
-      'GET application/v6/applications/:app',
-      () => ({
-        app: {
-          app_id: appId,
-          app_name: botName,
-          status: 1,
-          creator_id: user(owner).ids.open_id,
-          owner: { type: 2, owner_id: user(owner).ids.open_id },
-          scopes: scopes.map((scope) => ({ scope, token_types: ['tenant'] })),
-        },
-      }),
-    ],
-    [
-      'user.get',
-      'GET contact/v3/users/:user',
-      ({ params }) => {
-        const { ids, name } = user(params.user.replace(/^(on|u)_/, ''));
-        return { user: { ...ids, name } };
-      },
-    ],
 
-    [
-      'chat.list',
-      'GET im/v1/chats',
-      () =>
-        page(
-          [...chats.values()]
-            .filter((c) => c.type === 'group' && c.botInChat)
-            .map((c) => ({ chat_id: c.id, name: c.name, chat_status: 'normal' })),
-        ),
-    ],
     [
       'chat.get',
       'GET im/v1/chats/:chat',
@@ -95,19 +62,6 @@ export function createRoutes(settings, state, content, connections) {
             owner_id_type: 'open_id',
           }),
         };
-      },
-    ],
-    [
-      'chat.members',
-      'GET im/v1/chats/:chat/members',
-      ({ params }) => {
-        const items = [...joinedChat(params.chat).members].map((id) => ({
-          member_id: id,
-          member_id_type: 'open_id',
-          name: user(id).name,
-          tenant_key: TENANT,
-        }));
-        return { ...page(items), member_total: items.length };
       },
     ],
 
@@ -166,15 +120,6 @@ export function createRoutes(settings, state, content, connections) {
         };
       },
     ],
-    [
-      'message.delete',
-      'DELETE im/v1/messages/:id',
-      ({ params }) => {
-        const message = liveMessage(params.id);
-        if (!message.fromBot) fail(230026, 'No permission to recall this message.');
-        message.deleted = true;
-      },
-    ],
 
     [
       'image.upload',
@@ -209,7 +154,7 @@ export function createRoutes(settings, state, content, connections) {
       method,
       handle,
       open,
-      billed: !open && !name.startsWith('user.'),
+      billed: !open,
       pattern: new RegExp(`^${full.replace(/:(\w+)/g, '(?<$1>[^/]+)')}/?$`),
     };
   });
