@@ -12,14 +12,14 @@ export const promiseWords = wording({
     noEvidence: '这一轮它没有改动文件，也没有调用任何工具。',
     inFork: '这件事在对话的后台副本里进行。要对它说话，请回复这张卡片。',
     stopped: '停下',
-    fake: (count: number) => `智能体连续 ${count} 次只说要继续，却没有改动文件或调用工具，已停止自动跟进。`,
+    fake: (count: number) => `假执行：连续 ${count} 次跟进，智能体都没有改动文件或调用工具，已停止自动跟进。`,
     capped: (count: number) => `已经自动跟进了 ${count} 次，它仍然没有做完，先停下来听你的。`,
     suggestion: '回复这张卡片，告诉它具体要做什么；或点“继续”再跟进一次。',
     state: { working: '没有停，正在执行', waiting: '它在等人回应', stopped: '现在没有在执行' },
     working: (title: string, time: string, silence: string) =>
       `正在做“${title}”，已用 ${time}，上次动静在 ${silence}。`,
     waiting: '请先处理上面等待回应的卡片。',
-    last: (title: string, time: string) => `上一轮“${title}”结束于 ${time}：`,
+    last: (title: string, time: string) => `上一轮“${title}”已经结束（${time}）：`,
     endings: { failed: '执行失败。', stopped: '被停止了。' } as Record<string, string | undefined>,
   },
   en: {
@@ -29,7 +29,7 @@ export const promiseWords = wording({
     inFork: 'This is done in a background copy of the conversation. Reply to this card to talk to it.',
     stopped: 'Stop here',
     fake: (count) =>
-      `${count} times in a row the agent said that it would carry on, and changed no file and used no tool. Follow-ups have stopped.`,
+      `Fake execution: in ${count} follow-ups in a row the agent changed no file and used no tool. Follow-ups have stopped.`,
     capped: (count) => `After ${count} follow-ups it has still not finished, so this is now up to you.`,
     suggestion: 'Reply to this card with exactly what to do, or press Continue to follow up again.',
     state: { working: 'It has not stopped', waiting: 'It is waiting for a person', stopped: 'Nothing is running' },

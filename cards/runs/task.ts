@@ -7,6 +7,7 @@ export const taskWords = wording({
     again: '有人从命令行要求继续这个任务。确认后会在这个目录里重新运行：',
     verify: (path: string) => `验证 ${path}`,
     reads: (path: string, contains: string = '') => `# 查看 ${path} ${contains}`.trim(),
+    goal: (text: string) => `# 目标：${text}`,
     tells: (text: string) => `# 交给智能体：${text}`,
   },
   en: {
@@ -16,6 +17,7 @@ export const taskWords = wording({
     again: 'Someone at the command line wants this run continued. Once confirmed, this runs again in this folder:',
     verify: (path) => `Verify ${path}`,
     reads: (path, contains = '') => `# look at ${path} ${contains}`.trim(),
+    goal: (text) => `# goal: ${text}`,
     tells: (text) => `# tell the agent: ${text}`,
   },
 });

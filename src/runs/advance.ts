@@ -168,6 +168,7 @@ function entryOf(run: Run, result: StepResult, finished: boolean, startedAt: num
       session: turn.session,
       conversation: turn.conversation,
       tools: turn.trace.tools,
+      acted: turn.trace.acted,
     },
   };
 }

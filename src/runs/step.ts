@@ -25,6 +25,8 @@ interface Work extends Common {
   agent?: string;
   /** Without one, the chat's mode at the moment the turn starts. */
   policy?: Policy | 'at-least-edits';
+  /** It gets no more than this, whatever the mode has become. */
+  ceiling?: Policy;
   /** Clear the context first. */
   fresh?: boolean;
   /** The turn has its own progress and result cards. */
@@ -125,8 +127,8 @@ export interface Entry extends Pick<Outcome, 'fault' | 'skipped' | 'by' | 'scrip
   changed: boolean;
   /** The first hundred that changed. */
   files: string[];
-  /** `tools` counts the calls that the agent made. */
-  turn?: { agent: string; session: string; conversation?: string; tools: number };
+  /** `tools` counts the agent's calls that finished; `acted` is set once one has begun. */
+  turn?: { agent: string; session: string; conversation?: string; tools: number; acted?: boolean };
 }
 
 export const isTurn = (step: Step): step is TurnStep => step.type === 'advance_step' || step.type === 'spawn_subtask';

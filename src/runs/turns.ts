@@ -9,6 +9,7 @@ import type { Result } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
 import type { TurnSpec } from '../sessions/turn.ts';
 import { asTyped } from '../sessions/turns.ts';
+import { capped } from './ceiling.ts';
 import type { RunParts } from './parts.ts';
 import { attemptOf, isActing, type Run } from './run.ts';
 import { isOutside, isTurn, type Outcome, type TurnStep } from './step.ts';
@@ -22,10 +23,6 @@ export const preferencesOf = ({ record }: Chat, { path }: Project): Preferences 
   mode: 'ask',
   ...record.preferences[path],
 });
-
-/** A policy that forbids what a mode would only ask about. Work that its turn sets going has to keep it. */
-export const narrow = (policy: Policy): Policy | undefined =>
-  policy.kind === 'read-only' || policy.kind === 'folder' ? policy : undefined;
 
 /** The steps that are turns. */
 export class StepTurns {
@@ -103,13 +100,14 @@ export class StepTurns {
       typeof step.policy === 'object' ? step.policy : conversations.policy({ mode }, step.policy && 'edits');
     // Work that an earlier attempt had begun is continued, not started again.
     const tries = run.log.slice(run.log.findLastIndex(({ finished, turn }) => finished || !turn) + 1);
-    const last = tries.some(({ turn }) => turn?.tools) ? tries.at(-1) : undefined;
+    const last = tries.some(({ turn }) => turn?.tools || turn?.acted) ? tries.at(-1) : undefined;
     const error = last?.fault === 'stopped' ? prompt('stopped') : (last?.text ?? '');
     return {
       ...(last
         ? { text: prompt('error-recovery', { error, request: asTyped(step) }) }
         : { text: step.text, command: step.command, fresh: step.fresh }),
-      ...{ id: attemptOf(run), title: step.title, asker: run.asker, replyTo: run.replyTo, policy },
+      ...{ id: attemptOf(run), title: step.title, asker: run.asker, replyTo: run.replyTo },
+      policy: capped(policy, step.ceiling),
       model: models[session.record.agent],
       origin: { kind: RUN, ref: run.id },
       quiet: !step.loud,

@@ -1,3 +1,4 @@
+import { isRunning } from '../../src/tmux/exit-watch.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 import { linesOf, tasksOf, turn } from './support.ts';
@@ -63,7 +64,8 @@ test("an agent's plan reports to its own chat, and its subtask works in a sessio
   const own = holdModel(claude, 'slow');
   await chat.say('slow');
   await until(() => own.reached, 'the turn');
-  await chat.ask('/stop', /slow[\s\S]*Survey|Survey[\s\S]*slow/);
+  await chat.click(await chat.ask('/stop', /slow[\s\S]*Survey/), '停止');
+  await chat.next({ tone: 'neutral', text: '已停止' });
   own.release();
   worker.release();
   await chat.waitFor({ tone: 'done', text: /没有改动 · Survey/ });
@@ -130,3 +132,37 @@ test('a worker that is killed mid-step carries on, and a step that reports a blo
   await chat.ask('/continue', { tone: 'done', text: 'uploaded' });
   expect(promptsOf(claude).at(-1)).toContain('did not finish');
 });
+
+// Only on Linux can a dead process that its parent has not reaped be told from a live one.
+test.runIf(process.platform === 'linux')(
+  'the watchdog reloads a step whose session died unnoticed, and dispatch ends the wait before a retry',
+  async ({ stoppedBot: bot, chat, claude }) => {
+    await bot.start({ CLAUDE_CODE_MAX_RETRIES: '0', LARKMUX_LANG: 'en' });
+    await inShop(bot, chat);
+    const task = tasksOf(bot, chat);
+    let answer = '@@sleep 600000';
+    claude.script = ({ kind }) => (kind === 'main' ? answer : undefined);
+    await task.plan('Ship', turn('upload'));
+    await until(() => promptsOf(claude).length === 1, 'the step');
+
+    answer = '@@http 529';
+    const pids = await bot.tmux(['list-panes', '-t', 'gsd-shop', '-F', '#{pid} #{pane_pid}']);
+    const [server, agent] = pids.trim().split(' ').map(Number);
+    process.kill(server, 'SIGSTOP');
+    try {
+      process.kill(agent, 'SIGKILL');
+      await until(() => !isRunning(agent), 'the agent to die');
+      expect(await task('watchdog', '0')).toMatchObject({ runs: [{ status: 'stale' }] });
+    } finally {
+      process.kill(server, 'SIGCONT');
+    }
+    await chat.waitFor(/\(1\/3\)[\s\S]*The session had died/);
+    await chat.waitFor('(2/3)');
+    await task('dispatch');
+    await chat.waitFor('(3/3)');
+    answer = '@@say uploaded';
+    await task('dispatch');
+    await chat.waitFor({ tone: 'done', text: /nothing changed · Ship[\s\S]*uploaded/ }, { timeoutMs: 45_000 });
+    expect(chat.messages(/\p{Script=Han}/u)).toEqual([]);
+  },
+);

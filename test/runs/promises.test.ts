@@ -1,7 +1,7 @@
 import { detect, isComplaint } from '../../src/workflows/promises/detect.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
-import { heldOut, tuning } from './replies.ts';
+import { heldOut, tuning, unseen } from './replies.ts';
 import { linesOf } from './support.ts';
 
 const isFollowUp = (prompt) => prompt.includes('that you would go on');
@@ -21,6 +21,17 @@ function tally(replies) {
 test('promises are found as often as docs/runs.md says', () => {
   expect(tally(tuning)).toEqual({ found: 46, missed: 0, falseAlarms: 0, ignored: 65 });
   expect(tally(heldOut)).toEqual({ found: 37, missed: 2, falseAlarms: 2, ignored: 53 });
+  expect(tally(unseen)).toEqual({ found: 31, missed: 9, falseAlarms: 0, ignored: 44 });
+  const plain = [
+    '我继续做',
+    '我接着处理',
+    '我来收尾',
+    '我下一步去做',
+    '我继续推进',
+    '我接着查',
+    '不需要你再同意我继续做',
+  ];
+  expect(plain.filter((words) => !detect(words))).toEqual([]);
 });
 
 test('only a message that is wholly a complaint is kept from the agent', () => {
@@ -53,8 +64,9 @@ test('a promise is followed up as its size calls for', async ({ bot, chat, claud
   expect(linesOf(shop, 'medium')).toEqual(['x']);
 
   const fork = holdModel(claude, '排查日志');
-  const plain = claude.script;
-  claude.script = (request) => (isFollowUp(request.prompt) ? plain(request) : undefined);
+  const waits = claude.script;
+  claude.script = async (request) =>
+    isFollowUp(request.prompt) ? ((await waits(request)) ?? '@@say NOTHING LEFT: 日志是空的') : undefined;
   await chat.say('@@say 我继续做，先去排查日志。');
   await until(() => fork.reached, 'the fork');
   expect(lastContext(claude)).toContain('medium 写好了');
@@ -64,12 +76,27 @@ test('a promise is followed up as its size calls for', async ({ bot, chat, claud
   fork.release();
   await chat.waitFor({ tone: 'done', text: /没有改动 · 我继续做[\s\S]*没有调用任何工具/ });
   expect(followUps(claude)).toHaveLength(3);
+
+  // A mode that widens meanwhile is not the promise's to use, and a refusal is not idling.
+  await chat.ask('/mode ask');
+  const promising = holdModel(claude, 'hold on');
+  await chat.say('@@say hold on. 我来收尾。');
+  await until(() => promising.reached, 'the turn');
+  await chat.ask('/mode bypass');
+  claude.script = ({ prompt }) => (isFollowUp(prompt) ? '@@bash touch wide ;; @@say left alone' : undefined);
+  promising.release();
+  await chat.press('拒绝');
+  await chat.waitFor({ tone: 'done', text: 'left alone' });
+  await chat.ask('你怎么停了', '现在没有在执行');
+  expect(followUps(claude)).toHaveLength(4);
 });
 
 test('empty promises stop after three, busy ones at a cap, and a person comes first', async ({ bot, chat, claude }) => {
   const shop = await inShop(bot, chat, { files: { 'a.txt': 'one' } });
   claude.echoResults = false;
-  claude.script = ({ prompt }) => (isFollowUp(prompt) ? '@@say 我继续做。' : undefined);
+  const idling = ['我继续做。', '已经完成。', '好的。'];
+  claude.script = ({ kind, prompt }) =>
+    kind === 'main' && isFollowUp(prompt) ? `@@say ${idling[followUps(claude).length % 3]}` : undefined;
   await chat.ask('@@say 我继续做。', { text: '连续 3 次', button: '继续' });
   expect(followUps(claude)).toHaveLength(3);
 
@@ -107,4 +134,10 @@ test("a heavy promise goes on in a fork of Codex's conversation, which a reply r
   const context = JSON.stringify(codex.requests.findLast(({ prompt }) => prompt === '@@say staging').body);
   expect(context).toMatch(/@@say I'll investigate.*which host is it/);
   await chat.waitFor(/已取消 · I'll investigate/);
+
+  // Codex is offered the skill, and the command works the way the skill spells it for a login shell.
+  expect(context).toContain('execution-state/SKILL.md');
+  await chat.say('@@escalate "$LARKMUX_HOME/.larkmux/bin/larkmux" task start Tidy up');
+  await chat.press('允许');
+  await chat.waitFor(/执行中 · Tidy up/);
 });

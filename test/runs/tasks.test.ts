@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRunning } from '../../src/tmux/exit-watch.ts';
-import { inShop } from '../support/shop.ts';
+import { inShop, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
-import { linesOf, pidIn, script, tasksOf } from './support.ts';
+import { linesOf, pidIn, script, tasksOf, turn } from './support.ts';
 
 test('a script runs only once confirmed, and its verified artifact completes the run', async ({ bot, chat }) => {
   const shop = await inShop(bot, chat);
@@ -30,6 +30,7 @@ test('a script runs only once confirmed, and its verified artifact completes the
   await chat.click(card, '确认');
   expect((await chat.press('Later')).text).toContain('[3/4]');
   const question = await chat.waitFor({ text: 'Under which name?', button: '提交' });
+  await chat.ask('你怎么停了', '它在等人回应');
   await chat.say('/srv/spring-report');
   const result = await chat.waitFor({ tone: 'done', text: '已验证' });
   expect(result.text).toMatch(/A report\.txt[\s\S]*✓ echo built/);
@@ -137,7 +138,8 @@ test('with no chat configured, work is reported to the local chat, archived and 
   expect(readdirSync(archive)).toEqual([]);
 });
 
-test('a plan cannot run, read or widen anything unasked, and a bad one is told why', async ({ bot, chat }) => {
+test('a plan cannot run, read or widen anything unasked, and a bad one is told why', async ({ bot, chat, claude }) => {
+  claude.echoResults = false;
   const shop = await inShop(bot, chat);
   const task = tasksOf(bot, chat);
   const refusals = await Promise.all([
@@ -154,10 +156,23 @@ test('a plan cannot run, read or widen anything unasked, and a bad one is told w
   await chat.press('取消');
   await chat.waitFor(/已取消.*Peek/);
 
-  // The caller is not this chat's agent, so this chat's mode is not its to use.
+  // What nobody has confirmed gains nothing by waiting for a wider mode.
+  await task.plan('Lurk', { type: 'ask_user', message: 'Go?', choices: ['Go'] }, turn('@@bash touch b'));
   await chat.ask('/mode bypass');
+  await chat.press('Go');
+  await chat.press('拒绝');
+  await chat.waitFor({ tone: 'done', text: '没有改动 · Lurk' });
+
+  // Nobody can prove that they are this chat's agent, so not even it gets this mode unseen.
   await task('plan', JSON.stringify({ goal: 'Borrow', steps: ['@@bash touch b'] }));
   await chat.waitFor({ text: '交给智能体：@@bash touch b', button: '确认' });
+  const plan = { goal: 'Own', steps: ['asi\u200bde'], action_queue: [turn('work')] };
+  await chat.turn(
+    `@@bash larkmux task plan '${JSON.stringify(plan).replace('\u200b', '\\u200b')}' ;; @@say 我继续做。`,
+  );
+  await chat.waitFor({ text: /目标：Own\s+- aside[\s\S]*交给智能体：work/, button: '确认' });
+  await chat.turn('@@say next', 'next');
+  expect(promptsOf(claude).join()).not.toContain('would go on');
 });
 
 test('a run of 200 steps keeps one short card and edits it sparingly', async ({ bot, chat }) => {

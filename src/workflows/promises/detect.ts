@@ -92,6 +92,9 @@ export function detect(reply: string): Commitment | undefined {
   return { words: whole, size };
 }
 
+/** Whether a reply may end on a question or a condition. In doubt it does. */
+export const awaitsPerson = (reply: string): boolean => /[?？吗]/.test(proseOf(reply)) || NOT_NOW.test(proseOf(reply));
+
 const COMPLAINT = anyOf(
   '^你?(?:怎么|为什么|为啥|咋)又?(?:停|断|不动|不做|不继续|没动静|没反应|没继续|卡住|失忆)(?:下来)?[了啦呢啊]*$',
   '^你?(?:老|总|不)是?说了?(?:要)?继续.{0,10}$|^别等我(?:提醒|催)了?$|^你?还在(?:做|跑|干活)吗$',

@@ -6,10 +6,11 @@ import { prompt } from '../../assets.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { runOf } from '../../runs/display.ts';
 import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
-import { narrow, RUN } from '../../runs/turns.ts';
+import { RUN } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
 import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
+import { DESK } from '../../sessions/turn.ts';
 import type { Services } from '../services.ts';
 import { detect, isComplaint } from './detect.ts';
 import { followUp, type Kept, next } from './kind.ts';
@@ -38,12 +39,14 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
   });
 
   function keep({ id, ending, origin, chat, project, agent, asker, replyTo, policy }: Result, session: Session): void {
-    const busy = (run: Run): boolean => run.phase.state === 'idle' || isActive(run.phase);
+    // A plan that this session has handed over is what it promised, even while that waits for 确认.
+    const busy = ({ phase, session: from }: Run): boolean =>
+      phase.state === 'idle' || isActive(phase) || (phase.state === 'waiting-user' && from === session.id);
     if (origin || ending.kind !== 'answered' || session.record.role !== MAIN) return;
     const made = hasWork(session) || runs.open(chat).some(busy) ? undefined : detect(ending.text);
     if (!made) return;
     const size = made.size === 'heavy' && !agents.get(agent).canFork ? 'medium' : made.size;
-    const data = { size, role: `promise/${id}`, policy: narrow(policy), followUps: 0, fakes: 0 };
+    const data = { size, role: `promise/${id}`, ceiling: policy, followUps: 0, fakes: 0 };
     promises.start({
       ...{ cause: data.role, title: made.words, chat, project, agent, asker, replyTo, data },
       steps: [followUp(chats.get(chat).lang, data, prompt('promise', { words: made.words }))],
@@ -74,6 +77,15 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
     );
   }
 
+  /** A workflow's turn, such as a read-only discussion, goes on as what it was. */
+  function carryOn(ctx: Context): void {
+    const [past] = results.history(ctx.chat.id);
+    const last = past && results.get(past.id);
+    const { origin, policy } = last?.session === conversations.session(ctx).id ? last : {};
+    const same = origin && policy && origin.kind !== RUN && origin.kind !== DESK && { origin, policy };
+    conversations.submit(ctx, { title: promiseWords[ctx.lang].followUp, text: prompt('carry-on'), ...same });
+  }
+
   sessions.onEnded.push(keep);
   results.decorators.push(explainTurn);
   return {
@@ -95,13 +107,6 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
       if (fork) await conversations.say(ctx, message, { session: fork });
       return fork !== undefined;
     },
-    actions: [
-      action({
-        name: 'carry-on',
-        role: 'member',
-        data: z.unknown(),
-        run: (ctx) => conversations.submit(ctx, { title: promiseWords[ctx.lang].followUp, text: prompt('carry-on') }),
-      }),
-    ],
+    actions: [action({ name: 'carry-on', role: 'member', data: z.unknown(), run: carryOn })],
   };
 }

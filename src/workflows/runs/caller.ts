@@ -1,14 +1,17 @@
 import { basename, relative, sep } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../../cards/wording.ts';
+import type { Policy } from '../../agents/agent.ts';
 import { LOCAL_CHAT } from '../../chat/channel.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
 import type { Project } from '../../projects/projects.ts';
+import { capped, isWider } from '../../runs/ceiling.ts';
+import { preferencesOf, RUN } from '../../runs/turns.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
 
-/** What every `larkmux task` call says of itself. None of it can be proved, so none of it grants anything. */
+/** What every `larkmux task` call says of itself. None of it can be proved: see `trustOf`. */
 export const Call = z.object({
   session: z.string().optional(),
   chat: z.string().optional(),
@@ -50,4 +53,28 @@ export function callerOf({ sessions, chats, channels, access, projects }: Servic
     projects.list(chat.workspace).find(({ name }) => name === top);
   const project = inside?.project ?? around ?? (call.chat ? chat.project : undefined);
   return { chat, session, project: project ?? { name: basename(cwd), path: cwd }, loose: !project };
+}
+
+/** The id of the run whose step the caller is working on. */
+export const stepRunOf = ({ session }: Caller): string | undefined =>
+  session?.current?.origin?.kind === RUN ? session.current.origin.ref : undefined;
+
+export interface Trust {
+  /** Its prompts need 确认, as its scripts always do. */
+  doubted: boolean;
+  /** The most that its prompts get unconfirmed. */
+  unconfirmed: Policy;
+  /** Set if its own turn is forbidden what a mode would only ask about. No confirmation lifts that. */
+  confined?: Policy;
+}
+
+/** Anyone can name a session, so doing that earns `edits` at most, whose changes can be undone. */
+export function trustOf({ conversations }: Services, caller: Caller): Trust {
+  const turn = caller.session?.current;
+  const confined = turn && isWider({ kind: 'ask' }, turn.policy) ? turn.policy : undefined;
+  const limit: Policy = { kind: turn ? 'edits' : 'ask' };
+  const usual = conversations.policy(preferencesOf(caller.chat, caller.project));
+  // Runs that start runs could go on for ever.
+  const doubted = isWider(usual, limit) || stepRunOf(caller) !== undefined;
+  return { doubted, confined, unconfirmed: capped(limit, confined) };
 }

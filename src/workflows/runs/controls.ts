@@ -9,6 +9,7 @@ import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { aboutRun } from '../../runs/display.ts';
 import { hasEnded, isActive, type Run } from '../../runs/run.ts';
+import { isComplaint } from '../promises/detect.ts';
 import type { Services } from '../services.ts';
 
 const RECENT_SHOWN = 5;
@@ -83,7 +84,7 @@ export function controlWorkflow({ runs, conversations }: Services): Workflow {
     const run =
       asking.find((other) => ctx.about === aboutRun(other.id)) ??
       asking.find(({ asker }) => addressed && asker?.id === ctx.person.id);
-    if (!run || !text.trim() || looksLikeCommand(text)) return false;
+    if (!run || !text.trim() || looksLikeCommand(text) || (addressed && isComplaint(text))) return false;
     const answer = await conversations.compose(ctx, message);
     // While its files were fetched, someone else may have answered.
     if (!asks({ run: run.id, calls: run.calls })) return false;

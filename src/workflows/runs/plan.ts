@@ -7,17 +7,21 @@ import { prompt } from '../../assets.ts';
 import { isInside } from '../../projects/paths.ts';
 import type { Project } from '../../projects/projects.ts';
 import { type AskStep, isTurn, type Step } from '../../runs/step.ts';
+import type { Trust } from './caller.ts';
 
 const MAX_STEPS = 500;
 const MAX_SCRIPT_SECONDS = 24 * 3600;
 
-export const Words = z.string().trim().min(1).max(4000);
+// What a person confirms must be what they see. Prose can do without these, but a command would change its meaning.
+const UNSEEN = /[^\P{Cc}\n\t]|\p{Cf}/gu;
+const Text = z.string().trim().min(1).max(4000);
 
-/** What a person confirms must be what they see. */
-const Shown = Words.refine(
-  (text) => !/[^\P{Cc}\n\t]|\p{Cf}/u.test(text),
-  'must not contain control or invisible characters',
-);
+export const Words = z
+  .string()
+  .transform((text) => text.replace(UNSEEN, ''))
+  .pipe(Text);
+
+const Shown = Text.refine((text) => text.search(UNSEEN) < 0, 'must not contain control or invisible characters');
 
 const message = Words.optional();
 const Action = z.discriminatedUnion('type', [
@@ -29,7 +33,7 @@ const Action = z.discriminatedUnion('type', [
     command: Shown,
     timeout_seconds: z.number().positive().max(MAX_SCRIPT_SECONDS).optional(),
   }),
-  z.strictObject({ type: z.literal('verify_artifact'), message, path: Shown, contains: Words.optional() }),
+  z.strictObject({ type: z.literal('verify_artifact'), message, path: Shown, contains: Text.optional() }),
   z.strictObject({ type: z.literal('ask_user'), message: Words, choices: z.array(Words).max(10).optional() }),
   z.strictObject({ type: z.literal('mark_blocked'), message: Words, recovery_suggestion: Words.optional() }),
 ]);
@@ -51,24 +55,22 @@ export interface Setting {
   loose: boolean;
   /** Names its workers. */
   cause: string;
-  /** Set where the sender may do less than the chat's mode allows. */
-  policy?: Policy;
-  /** Its prompts need 确认 as well as its scripts. */
-  doubted: boolean;
+  trust: Trust;
   agent(typed: string): string;
 }
 
 /** A plan as steps, behind a confirmation of all that its sender could not simply have done alone. */
 export function stepsOf({ goal, steps, action_queue }: Plan, setting: Setting): Step[] {
-  const { lang, project, loose, cause, policy, doubted } = setting;
+  const { lang, project, loose, cause, trust } = setting;
   const t = taskWords[lang];
   const actions =
     action_queue.length > 0 ? action_queue : steps.map((message) => ({ type: 'advance_step', message }) as const);
   const outline = action_queue.length > 0 ? steps.map((step) => `\n- ${step}`).join('') : '';
-  const work = (step: string): { title: string; text: string; policy?: Policy } => ({
+  const brief = goal + outline.slice(0, 2000);
+  const work = (step: string): { title: string; text: string; ceiling?: Policy } => ({
     title: step,
-    text: prompt('task-step', { goal: goal + outline.slice(0, 2000), step }),
-    policy,
+    text: prompt('task-step', { goal: brief, step }),
+    ceiling: trust.doubted ? trust.confined : trust.unconfirmed,
   });
   const planned = actions.map((action, at): Step => {
     switch (action.type) {
@@ -105,8 +107,9 @@ export function stepsOf({ goal, steps, action_queue }: Plan, setting: Setting): 
   const shown = planned.flatMap((step) => {
     if (step.type === 'run_script') return step.command;
     if (step.type === 'verify_artifact' && step.anywhere) return t.reads(step.path, step.contains);
-    return doubted && isTurn(step) ? t.tells(step.title) : [];
+    return trust.doubted && isTurn(step) ? t.tells(step.title) : [];
   });
+  if (trust.doubted && planned.some(isTurn)) shown.unshift(t.goal(brief));
   return shown.length > 0 ? [confirmation(lang, t.question, project, shown), ...planned] : planned;
 }
 

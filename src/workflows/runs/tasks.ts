@@ -9,10 +9,9 @@ import type { Route } from '../../route.ts';
 import type { Next } from '../../runs/kind.ts';
 import { hasEnded, type Run, type RunSpec } from '../../runs/run.ts';
 import { isOutside, isTurn, type StepResult } from '../../runs/step.ts';
-import { narrow, preferencesOf, RUN } from '../../runs/turns.ts';
 import { detect } from '../promises/detect.ts';
 import type { Services } from '../services.ts';
-import { Call, type Caller, callerOf, refusal } from './caller.ts';
+import { Call, type Caller, callerOf, refusal, stepRunOf, trustOf } from './caller.ts';
 import { confirmation, Plan, stepsOf, Words } from './plan.ts';
 import { NO_RUN, statusOf, type TaskStatus } from './status.ts';
 
@@ -27,7 +26,7 @@ function next({ queue: [, ...rest] }: Run, { step, text: answer }: StepResult): 
   return { drop: true, steps: rest.map((other) => (other === first && told) || other) };
 }
 
-/** `larkmux task`. Any agent can call these routes, so they start nothing that its own turn could not have done. */
+/** `larkmux task`. Any agent can call these routes, so what they start unconfirmed is limited. */
 export function taskWorkflow(services: Services): Workflow {
   const { runs, access, agents } = services;
   const tasks = runs.register({ name: 'task', skips: true, next });
@@ -39,8 +38,10 @@ export function taskWorkflow(services: Services): Workflow {
     return now ? statusOf(now, runs.view(now)) : NO_RUN;
   }
 
-  const ownRun = ({ session }: Caller): Run | undefined =>
-    session?.current?.origin?.kind === RUN ? runs.get(session.current.origin.ref ?? '') : undefined;
+  function ownRun(caller: Caller): Run | undefined {
+    const id = stepRunOf(caller);
+    return id ? runs.get(id) : undefined;
+  }
 
   /** The run that is named, or whose step the caller is, or the newest that it started. */
   function meant(caller: Caller, id?: string): Run | undefined {
@@ -69,19 +70,12 @@ export function taskWorkflow(services: Services): Workflow {
     return tasks.start({ ...spec, ...from, chat: chat.id, project, loose, asker, data: {} });
   }
 
-  /** A chat's wider mode is only for its own agent at work, and runs that start runs could go on for ever. */
-  function isDoubted(caller: Caller): boolean {
-    const { mode } = preferencesOf(caller.chat, caller.project);
-    return caller.session?.current ? ownRun(caller) !== undefined : mode !== 'ask' && mode !== 'plan';
-  }
-
   function plan(caller: Caller, planned: Plan): Run {
-    const { chat, project, loose, session } = caller;
+    const { chat, project, loose } = caller;
     const cause = randomUUID();
-    const doubted = isDoubted(caller);
-    const policy = session?.current && narrow(session.current.policy);
+    const trust = trustOf(services, caller);
     const agent = (typed: string): string => agents.pick(typed).name;
-    const steps = stepsOf(planned, { lang: chat.lang, project, loose, cause, policy, doubted, agent });
+    const steps = stepsOf(planned, { lang: chat.lang, project, loose, cause, trust, agent });
     if (loose && steps.some(isTurn)) {
       throw refusal(`agent steps need a project. Run this inside a folder of ${chat.workspace}, or pass --chat.`);
     }
@@ -93,10 +87,9 @@ export function taskWorkflow(services: Services): Workflow {
     if (!meant(caller, id)) {
       if (!words) throw refusal('say what the work is: `larkmux task start "<goal>"`.');
       const outside = { before: await runs.steps.scripts.snapshot(caller) };
-      const step = { type: 'advance_step', title: words, text: '', outside } as const;
-      const { current } = caller.session ?? {};
-      const policy = isDoubted(caller) ? ({ kind: 'ask' } as const) : current && narrow(current.policy);
-      return start(caller, { cause: randomUUID(), title: words, steps: [{ ...step, policy }], shared: true });
+      const ceiling = trustOf(services, caller).unconfirmed;
+      const step = { type: 'advance_step', title: words, text: '', outside, ceiling } as const;
+      return start(caller, { cause: randomUUID(), title: words, steps: [step], shared: true });
     }
     const run = changeable(caller, id);
     const { phase, queue, lang, project } = run;
