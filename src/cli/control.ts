@@ -8,7 +8,10 @@ import { CliError, EXIT } from './exit.ts';
 export async function callBot<T>(route: string, body: unknown = {}): Promise<T> {
   const { controlSocket: socketPath, home } = readConfig().config;
   const call = request({ socketPath, path: `/${route}`, method: 'POST', agent: false }).end(JSON.stringify(body));
-  const [response] = (await once(call, 'response').catch(() => {
+  const [response] = (await once(call, 'response').catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPERM' || error.code === 'EACCES') {
+      throw new CliError(`no permission to reach ${socketPath}. In a sandbox, run this outside it.`);
+    }
     throw new CliError(
       `not running on ${home}. Start it with \`larkmux start\`, or set LARKMUX_HOME.`,
       EXIT.notRunning,
