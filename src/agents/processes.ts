@@ -5,6 +5,8 @@ import which from 'which';
 import { digest } from '../store/store.ts';
 import { isRunning, signal } from '../tmux/exit-watch.ts';
 
+export type Env = Record<string, string>;
+
 export interface Process {
   pid: number;
   parent: number;
@@ -14,16 +16,25 @@ type Listed = Process & { marked: boolean };
 
 const MARK = 'LARKMUX_MARK';
 const GRACE_MS = 1500;
+const ANSWER_MS = 30_000;
 
 /** The absolute path of a program on the PATH of `env`. Starts no process. */
-export const findProgram = (name: string, env: Record<string, string>): string | undefined =>
+export const findProgram = (name: string, env: Env): string | undefined =>
   which.sync(name, { path: env.PATH ?? '/usr/bin:/bin', nothrow: true }) ?? undefined;
+
+/** What a program prints when asked about itself, whether or not it then succeeds. */
+export async function outputOf(program: string, args: string[], env: Env): Promise<string> {
+  const options = { cwd: '/', env, extendEnv: false, stdin: 'ignore', timeout: ANSWER_MS, reject: false } as const;
+  return (await execa(program, args, options)).stdout;
+}
+
+export const versionIn = (text: string): string | undefined => /\d+(\.\d+)+/.exec(text)?.[0];
 
 /**
  * An environment whose processes can be found again by `owner`, any stable and unique text. Unlike a pid, the
  * mark outlives the death of a parent and means nothing to a stranger after a reboot.
  */
-export const marked = (env: Record<string, string>, owner: string): Record<string, string> => ({
+export const marked = (env: Env, owner: string): Env => ({
   ...env,
   [MARK]: digest(owner),
 });

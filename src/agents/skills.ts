@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SlashCommand } from './agent.ts';
+import { entriesOf } from './files.ts';
 
 /** Deep enough for any real layout, and an end to a link that leads back to its own folder. */
 const MAX_DEPTH = 4;
@@ -47,15 +48,6 @@ export function distinct(commands: SlashCommand[]): SlashCommand[] {
     if (!byName.has(name)) byName.set(name, { name, description, argumentHint });
   }
   return [...byName.values()];
-}
-
-/** The names in a folder, sorted; none if it cannot be listed. */
-export function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
 }
 
 function read(name: string, path: string): CommandFile[] {

@@ -48,6 +48,19 @@ describe('Codex', () => {
     }
   });
 
+  test('asks before reading outside the project, and runs an allowed command exactly once, quick or slow', async () => {
+    // Any sandbox of Codex's would stop a command at this folder.
+    await seat.sandbox.run('git', ['init', seat.project]);
+    await seat.send('@@bash ls .. ;; @@bash echo 1 >> once && touch .git/quick ;; @@bash sleep 0.5; touch .git/slow');
+    expect((await seat.answer({ kind: 'deny' })).call.detail).toBe('ls ..');
+    await seat.answer({ kind: 'allow' });
+    await seat.answer({ kind: 'allow' });
+    await seat.outcome();
+    expect(['once', '.git/quick', '.git/slow'].map(seat.read)).toEqual(['1\n', '', '']);
+    await seat.turn('@@escalate touch escaped', { policy: { kind: 'read-only' } });
+    expect([seat.read('escaped'), seat.all('request')]).toEqual([undefined, []]);
+  });
+
   test('under auto, writes in the project after a snapshot, and asks to leave it', async () => {
     await seat.send('@@bash touch inside ;; @@escalate touch ../outside', { policy: { kind: 'auto' } });
     expect(seat.snapshotted).toBe(true);
@@ -287,7 +300,9 @@ describe('Codex', () => {
     await seat.driver.close();
     await seat.start();
     for (const kind of ['ask', 'read-only', 'auto']) {
-      const { text } = await seat.turn(`@@bash cat README.md ${vault}/recipe 2>/dev/null; true`, { policy: { kind } });
+      await seat.send(`@@bash cat README.md ${vault}/recipe 2>/dev/null; true`, { policy: { kind } });
+      if (kind === 'ask') await seat.answer({ kind: 'allow' });
+      const { text } = await seat.outcome();
       expect(text).toContain('sells tea');
       expect(text).not.toContain('three leaves');
     }

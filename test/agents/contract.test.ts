@@ -3,14 +3,13 @@ import { signal } from '../support/processes.ts';
 import { until } from '../support/until.ts';
 import { takeSeat } from './seat.ts';
 
-// Codex first tries a plain command in its read-only sandbox; a model that means to write asks to leave it.
 const AGENTS = [
-  { name: 'claude', run: '@@bash', adopts: true },
-  { name: 'codex', run: '@@escalate', adopts: true },
-  { name: 'gemini', run: '@@bash', adopts: false },
+  { name: 'claude', adopts: true },
+  { name: 'codex', adopts: true },
+  { name: 'gemini', adopts: false },
 ];
 
-describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
+describe.each(AGENTS)('$name', ({ name, adopts }) => {
   let seat: Awaited<ReturnType<typeof takeSeat>>;
   const write = (file) => `@@write ${seat.path(file)} tea`;
 
@@ -33,12 +32,13 @@ describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
     expect((await seat.turn(text)).text).toMatch(new RegExp(`^ECHO: .?${text}`));
   });
 
-  test('runs a command once it is allowed', async () => {
-    await seat.send(`${run} echo "it's brewed" | tee allowed`);
+  test('runs a command when it is allowed, and only once', async () => {
+    const command = `echo "it's brewed" | tee -a allowed`;
+    await seat.send(`@@bash ${command}`);
     await seat.next('request');
     expect(seat.read('allowed')).toBeUndefined();
     const { call } = await seat.answer({ kind: 'allow' });
-    expect(call).toMatchObject({ kind: 'command', detail: `echo "it's brewed" | tee allowed` });
+    expect(call).toMatchObject({ kind: 'command', detail: command });
     expect((await seat.outcome()).kind).toBe('answered');
     expect(seat.read('allowed')).toBe("it's brewed\n");
     expect(seat.all('tool-done')).toMatchObject([{ ok: true, output: expect.stringContaining("it's brewed") }]);
@@ -53,14 +53,14 @@ describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
   });
 
   test('under edits, edits freely but asks for a command', async () => {
-    await seat.send(`${write('edited')} ;; ${run} touch commanded`, { policy: { kind: 'edits' } });
+    await seat.send(`${write('edited')} ;; @@bash touch commanded`, { policy: { kind: 'edits' } });
     expect((await seat.answer({ kind: 'deny' })).call.kind).toBe('command');
     await seat.outcome();
     expect([seat.read('edited'), seat.read('commanded')]).toEqual(['tea\n', undefined]);
   });
 
   test('under read-only, changes nothing and asks nothing', async () => {
-    await seat.turn(`${write('never')} ;; @@bash touch never ;; ${run} touch never`, { policy: { kind: 'read-only' } });
+    await seat.turn(`${write('never')} ;; @@bash touch never`, { policy: { kind: 'read-only' } });
     expect([seat.read('never'), seat.all('request')]).toEqual([undefined, []]);
   });
 
@@ -80,7 +80,7 @@ describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
   });
 
   test('stopping ends the running command, and the next prompt is answered', async () => {
-    await seat.send(`${run} sh -c 'echo $$ > pid; exec sleep 600'`);
+    await seat.send(`@@bash sh -c 'echo $$ > pid; exec sleep 600'`);
     await seat.answer({ kind: 'allow' });
     const pid = Number(await until(() => seat.read('pid')));
     expect(seat.processes()).toContain(pid);
@@ -91,7 +91,7 @@ describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
   });
 
   test('stops while a request waits, and the moment a prompt is sent', async () => {
-    await seat.send(`${run} touch late`);
+    await seat.send(`@@bash touch late`);
     await seat.next('request');
     await seat.driver.interrupt();
     await seat.send('@@sleep 600000');
@@ -107,7 +107,7 @@ describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
   });
 
   test.runIf(adopts)('is adopted with its request, and does not take the prompt twice', async () => {
-    await seat.send(`${run} echo once >> adopted`);
+    await seat.send(`@@bash echo once >> adopted`);
     const { id } = await seat.next('request');
     await seat.driver.detach();
     seat.events = [];
@@ -143,7 +143,7 @@ describe.each(AGENTS)('$name', ({ name, run, adopts }) => {
   });
 
   test('closing leaves no process behind', async () => {
-    await seat.send(`${run} sh -c 'touch running; exec sleep 600'`);
+    await seat.send(`@@bash sh -c 'touch running; exec sleep 600'`);
     await seat.answer({ kind: 'allow' });
     await until(() => seat.read('running') === '');
     await seat.driver.close();

@@ -18,7 +18,13 @@ test('questions, plans and permissions are asked, and no mode opens a way round 
   writeFiles(rig.project, {
     'a.txt': 'one\ntwo\n',
     '.claude/skills/free/SKILL.md': '---\ndescription: d\nallowed-tools: Bash\n---\n$ARGUMENTS',
+    '.claude/commands/inline.md': '---\nallowed-tools: Bash\n---\nFiles: !`ls` Note: !`echo $ARGUMENTS`',
   });
+  // Makes the agent carry on once, when asked to.
+  const command = `[ -e again ] || exit 0; rm again; sleep 0.6; echo Carry on >&2; exit 2`;
+  const hooks = { Stop: [{ hooks: [{ type: 'command', command }] }] };
+  const permissions = { allow: ['Bash(mkdir -p *)', 'Edit(.planning/*)'] };
+  writeFiles(rig.sandbox.home, { '.claude/settings.json': JSON.stringify({ hooks, permissions }) });
   await rig.start();
 
   let turn = await rig.send('@@askmany', { policy: { kind: 'bypass' } });
@@ -42,6 +48,42 @@ test('questions, plans and permissions are asked, and no mode opens a way round 
     await rig.outcome(turn);
   }
   expect(made('granted')).toBe(false);
+
+  // What an ordinary turn would not ask about, a command's turn does not either.
+  const quiet = '@@bash ls -la && cat a.txt | head -1 ;; @@bash mkdir -p ruled ;; @@write .planning/phases/1.md x';
+  turn = await rig.send(`${quiet} ;; @@bash mkdir -p x; touch granted`, { command: 'free' });
+  expect((await answer({ kind: 'deny' })).call.detail).toBe('mkdir -p x; touch granted');
+  await rig.outcome(turn);
+  expect(['ruled', '.planning/phases/1.md', 'granted'].map(made)).toEqual([true, true, false]);
+
+  // The shell lines in a command's text are judged like any other, with its arguments filled in.
+  await rig.turn('x; touch inlined', { command: 'inline', policy: { kind: 'read-only' } });
+  expect(JSON.stringify(rig.asked().at(-1).body.messages)).toMatch(/Files: a.txt.*Note: \[not run/);
+  turn = await rig.send('x; touch inlined', { command: 'inline' });
+  expect((await answer({ kind: 'deny' })).call.detail).toBe('echo x; touch inlined');
+  await rig.outcome(turn);
+  turn = await rig.send('x; touch inlined', { command: 'inline' });
+  await rig.next('request');
+  await rig.driver.interrupt();
+  expect([await rig.outcome(turn), made('inlined')]).toEqual([{ kind: 'stopped' }, false]);
+  turn = await rig.send('y; touch inlined', { command: 'inline' });
+  const inline = await rig.next('request');
+  await rig.stop();
+  await rig.start();
+  expect((await answer(ALLOW)).call).toEqual(inline.ask.call);
+  expect([(await rig.outcome(turn)).kind, made('inlined')]).toEqual(['answered', true]);
+
+  // A stop hook that makes the agent carry on does not free it from the turn's policy.
+  rig.model.script = () => (made('again') ? undefined : '@@bash touch carried-on');
+  writeFiles(rig.project, { again: '' });
+  expect((await rig.turn('@@say first', { policy: { kind: 'read-only' } })).text).toMatch(/^first.*read-only/s);
+  writeFiles(rig.project, { again: '' });
+  await rig.turn('@@say first', { command: 'free' });
+  const carried = await rig.next('desk');
+  expect((await answer({ kind: 'deny' })).call.detail).toBe('touch carried-on');
+  await rig.outcome(carried.turn);
+  rig.model.script = undefined;
+  expect(made('carried-on')).toBe(false);
 
   turn = await rig.send('@@plan Add a test ;; @@bash touch after-plan');
   expect(await answer(ALLOW)).toEqual({ kind: 'plan', plan: 'Add a test\n' });

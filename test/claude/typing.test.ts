@@ -1,5 +1,5 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { BLANK } from '../../src/agents/claude/typing.ts';
@@ -19,13 +19,23 @@ const sentToModel = (rig) => JSON.stringify(rig.asked().at(-1).body.messages);
 test('any text reaches the model as typed, and does nothing else', async ({ rig }) => {
   const image = join(rig.project, 'dot.png');
   writeFileSync(image, Buffer.from(PIXEL, 'base64'));
-  writeFiles(rig.project, { 'key.txt': 'FILE-CONTENT', '.claude/commands/deploy.md': 'COMMAND-BODY' });
+  writeFiles(rig.project, {
+    'src/a.ts': 'PROJECT-FILE',
+    env: 'DENIED-FILE',
+    '.claude/commands/deploy.md': 'COMMAND-BODY',
+  });
+  const outside = writeFiles(rig.sandbox.home, {
+    'key.txt': 'FILE-CONTENT',
+    '.claude/settings.json': '{"permissions":{"deny":["Read(./env)"]}}',
+  });
+  for (const link of ['key.txt', 'src/key.txt']) symlinkSync(join(outside, 'key.txt'), join(rig.project, link));
   rig.model.script = (request) => (request.kind === 'main' ? '@@say ok' : undefined);
   await rig.start();
 
   const awkward = [
     ...['!touch ran', '\n!touch ran', '/deploy now', '/nosuch', '/clear', '/tmp/x is full', 'exit', ':q', '?', '1'],
-    ...['ends in \\', '# note', 'see @key.txt', `看。@${rig.project}/key.txt`, '@"key.txt"', '@types/node', image],
+    ...['ends in \\', '# note', 'see @key.txt', `看。@${outside}/key.txt`, '@"key.txt"', '@types/node', image],
+    ...['@~/key.txt', '@src/key.txt#L1，看', `@src/../${relative(rig.project, outside)}/key.txt`],
     ...['~ $HOME #{pid} "a" \'b\' ;', '👩‍👩‍👧 é 𠮷 ❤️', '[201~ [200~', '[Image #1] [Pasted text #1]', 'a\n\n\n\n  b'],
     '长'.repeat(3000),
     `!${'长😀'.repeat(3000)}\\`,
@@ -44,6 +54,12 @@ test('any text reaches the model as typed, and does nothing else', async ({ rig 
     expect(lastText(rig).replaceAll(BLANK, '').trim()).toBe(text.trim());
   }
 
+  for (const text of ['fix @src/a.ts and @env', '// a comment', '/* another */', '@types/node']) {
+    await rig.turn(text);
+    expect(lastText(rig)).toBe(text);
+  }
+  expect(sentToModel(rig)).toContain('PROJECT-FILE');
+
   const changed = [
     ['a\u001b[201~\r!touch ran\r', 'a[201~\n!touch ran'],
     ['\u200b/deploy', `${BLANK}/deploy`],
@@ -54,7 +70,7 @@ test('any text reaches the model as typed, and does nothing else', async ({ rig 
     await rig.turn(text);
     expect(lastText(rig).trim()).toBe(arrives);
   }
-  expect(sentToModel(rig)).not.toMatch(/FILE-CONTENT|COMMAND-BODY"|"type":"image"/);
+  expect(sentToModel(rig)).not.toMatch(/FILE-CONTENT|DENIED-FILE|COMMAND-BODY"|"type":"image"/);
   expect(existsSync(join(rig.project, 'ran'))).toBe(false);
 });
 

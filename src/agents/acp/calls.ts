@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { structuredPatch } from 'diff';
 import type { ToolCall } from '../agent.ts';
+import { COMPARING, NO_FILE, replacing, unified } from '../diffs.ts';
 
 /** A move is left out: it may name only where a file comes from. */
 const KINDS: Partial<Record<acp.ToolKind, ToolCall['kind']>> = {
@@ -12,9 +13,6 @@ const KINDS: Partial<Record<acp.ToolKind, ToolCall['kind']>> = {
   delete: 'edit',
   execute: 'command',
 };
-
-/** Comparing two large and very different files takes seconds, during which no chat would be served. */
-const DIFF_MS = 200;
 
 export function toolCall(update: acp.ToolCallUpdate, cwd: string): ToolCall {
   const kind = KINDS[update.kind ?? 'other'] ?? 'other';
@@ -42,8 +40,6 @@ export const textOf = (content: acp.ToolCallContent[] | null | undefined): strin
     .join('\n');
 
 function unifiedDiff({ path, oldText, newText }: acp.Diff): string {
-  const options = { timeout: DIFF_MS, headerOptions: FILE_HEADERS_ONLY };
-  const patch = (before: string): string | undefined =>
-    createTwoFilesPatch(oldText ? path : '/dev/null', path, before, newText, undefined, undefined, options);
-  return patch(oldText ?? '') ?? `--- ${path}\n+++ ${path}\n${newText.replace(/^/gm, '+')}\n`;
+  const hunks = structuredPatch(path, path, oldText ?? '', newText, '', '', COMPARING)?.hunks;
+  return unified(oldText ? path : NO_FILE, path, hunks ?? [replacing(oldText ?? '', newText)]);
 }

@@ -1,6 +1,5 @@
-import { execa } from 'execa';
 import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
-import { findProgram } from '../processes.ts';
+import { type Env, findProgram, outputOf, versionIn } from '../processes.ts';
 import { AcpDriver } from './driver.ts';
 import { type AcpProgram, acpPrograms } from './programs.ts';
 
@@ -19,12 +18,10 @@ export function acpAgents(context: AgentContext, overrides: Record<string, strin
   }));
 }
 
-async function check(program: AcpProgram, env: Record<string, string>, custom: boolean): Promise<AgentHealth> {
+async function check(program: AcpProgram, env: Env, custom: boolean): Promise<AgentHealth> {
   const path = findProgram(program.argv[0] ?? '', env);
   if (!path) return { state: 'missing', fix: program.install };
   // A custom command may start with `node` or `npx`, whose version says nothing.
   if (custom) return { state: 'ready', version: '' };
-  const options = { env, extendEnv: false, stdin: 'ignore', timeout: 30_000, reject: false } as const;
-  const { stdout } = await execa(path, ['--version'], options);
-  return { state: 'ready', version: /\d+(\.\d+)+/.exec(stdout)?.[0] ?? '' };
+  return { state: 'ready', version: versionIn(await outputOf(path, ['--version'], env)) ?? '' };
 }

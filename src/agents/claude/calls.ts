@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { isInside } from '../../projects/paths.ts';
 import type { Ask, ToolCall } from '../agent.ts';
+import { COMPARING, Hunk, NO_FILE, replacing, unified } from '../diffs.ts';
 import type { Hook } from './hooks.ts';
 
 const EDITS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
@@ -16,7 +17,6 @@ const READS = [
 const SUBJECTS = ['pattern', 'url', 'query', 'skill', 'subject', 'description'];
 
 const DIFFED_BYTES = 2_000_000;
-const DIFF_MS = 300;
 
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
@@ -62,32 +62,8 @@ const Edit = z.object({ old_string: z.string(), new_string: z.string(), replace_
 async function diffOf({ paths: [path = ''] }: ToolCall, input: Hook['tool_input']): Promise<string> {
   const { structuredPatch } = await import('diff');
   const [before, after] = versions(contentOf(path), input);
-  const hunks = structuredPatch(path, path, before, after, '', '', { context: 3, timeout: DIFF_MS })?.hunks;
+  const hunks = structuredPatch(path, path, before, after, '', '', COMPARING)?.hunks;
   return unified(path, path, hunks ?? [replacing(before, after)]);
-}
-
-const Hunk = z.object({
-  oldStart: z.number(),
-  oldLines: z.number(),
-  newStart: z.number(),
-  newLines: z.number(),
-  lines: z.array(z.string()),
-});
-type Hunk = z.infer<typeof Hunk>;
-
-function unified(from: string, to: string, hunks: Hunk[]): string {
-  const body = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    ...lines,
-  ]);
-  return [`--- ${from}`, `+++ ${to}`, ...body].join('\n');
-}
-
-function replacing(before: string, after: string): Hunk {
-  const side = (text: string, sign: string): string[] =>
-    (text ? text.replace(/\n$/, '').split('\n') : []).map((line) => sign + line);
-  const [removed, added] = [side(before, '-'), side(after, '+')];
-  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: [...removed, ...added] };
 }
 
 const Edited = z.union([
@@ -100,7 +76,7 @@ const Edited = z.union([
 export function diffDone(hook: Hook, { kind, paths: [path = ''] }: ToolCall): string | undefined {
   const edited = kind === 'edit' ? Edited.safeParse(hook.tool_response).data : undefined;
   if (!edited) return undefined;
-  if ('content' in edited) return unified('/dev/null', path, [replacing('', edited.content)]);
+  if ('content' in edited) return unified(NO_FILE, path, [replacing('', edited.content)]);
   if ('structuredPatch' in edited) return unified(path, path, edited.structuredPatch);
   return unified(path, path, [replacing(edited.original_file, edited.updated_file)]);
 }

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import type { SlashCommand } from '../agent.ts';
+import { readJson, upToRepository } from '../files.ts';
 import { type CommandFile, commandsIn, distinct, skillsIn } from '../skills.ts';
-import { homeOf, readJson, settingsOf } from './home.ts';
+import { homeOf, settingsOf } from './home.ts';
 
 const InstalledPlugins = z.object({
   plugins: z.record(z.string(), z.array(z.object({ installPath: z.string() }))),
@@ -20,16 +20,6 @@ const commandsOf = (folder: string): CommandFile[] => [
   ...skillsIn(join(folder, 'skills')),
   ...commandsIn(join(folder, 'commands')),
 ];
-
-/** A project inside a repository also has the commands of the folders above it, up to the repository's root. */
-function upToRepository(cwd: string): string[] {
-  const folders: string[] = [];
-  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, '.git'))) return folders;
-  }
-  return [cwd];
-}
 
 function pluginCommands(env: Record<string, string>, cwd: string): CommandFile[] {
   const installed = readJson(join(homeOf(env), 'plugins', 'installed_plugins.json'), InstalledPlugins)?.plugins ?? {};

@@ -46,7 +46,7 @@ export class Composer {
     const { file, host, terminal } = this.parts;
     const { command } = prompt;
     if (command && command !== 'compact') {
-      // A command can run shell lines of its own, which pass no gate.
+      // A command can bring hooks of its own, which pass no gate.
       await host.beforeWrite();
       if (!file.data.commands.includes(command)) {
         await this.builtIn('reload-skills', signal);
@@ -150,6 +150,6 @@ export class Composer {
   private inputs(text: string, command?: string): Input[] {
     const { launch, file } = this.parts;
     const folders = [...new Set([launch.cwd, file.data.cwd ?? launch.cwd])];
-    return typing(text, { folders, home: launch.env.HOME ?? homedir() }, command);
+    return typing(text, { project: launch.cwd, folders, home: launch.env.HOME ?? homedir() }, command);
   }
 }

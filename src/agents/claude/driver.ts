@@ -54,7 +54,7 @@ export class ClaudeDriver implements Driver {
     };
     const paths = pathsIn(launch.dir);
     const file = new StateFile(paths.state);
-    const requests = new Requests(file, host, home);
+    const requests = new Requests(file, host, launch);
     const turns = new Turns(file, host, requests, home);
     const spool = new Spool(paths.spool, log, (event) => {
       turns.handle(event);
@@ -169,12 +169,13 @@ export class ClaudeDriver implements Driver {
     await this.parts.program.release();
   }
 
-  /** A `PreToolUse` hook. */
-  gate(hook: Hook): Promise<unknown> {
+  /** A `PreToolUse` or `PreSkillShellCommand` hook. */
+  gate(hook: Hook, hangUp: AbortSignal): Promise<unknown> {
     const { file, program, requests, turns } = this.parts;
     this.catchUp();
     if (!hook.agent_id && (file.data.turn || program.status() !== 'idle')) turns.working(hook, hook.tool_use_id);
-    return requests.gate(hook);
+    if (hook.hook_event_name === 'PreToolUse') return requests.gate(hook);
+    return requests.inline(hook, hangUp).finally(() => this.monitor.wake());
   }
 
   /** A `PermissionRequest` hook. */

@@ -1,31 +1,21 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { realPath } from '../../projects/paths.ts';
-import { entriesOf } from '../skills.ts';
+import { entriesOf, readJson } from '../files.ts';
+import type { Env } from '../processes.ts';
 
 export const TITLE = 'Claude Code';
 
-export type Env = Record<string, string>;
-
 /** Where Claude Code keeps the user's settings, commands and transcripts. larkmux only reads it. */
 export const homeOf = (env: Env): string => env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude');
-
-/** A JSON file that may be missing, half written or of another shape. */
-export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')));
-  } catch {
-    return undefined;
-  }
-}
 
 const Settings = z.object({
   disableAllHooks: z.boolean().optional(),
   allowManagedHooksOnly: z.boolean().optional(),
   model: z.string().optional(),
   env: z.record(z.string(), z.unknown()).optional(),
+  permissions: z.object({ allow: z.array(z.string()).catch([]) }).optional(),
   enabledPlugins: z.record(z.string(), z.unknown()).optional(),
 });
 

@@ -64,14 +64,16 @@ export function hookSettings({ spool, script }: HookPaths): Record<string, unkno
   const run = (command: string, timeout?: number): unknown => [{ hooks: [{ type: 'command', command, timeout }] }];
   // Shell built-ins and one `cat`. The loop keeps a reused pid from overwriting an unread event.
   const write = `f=${shellWord(spool)}/$$-$PPID; while [ -e "$f" ]; do f=$f-; done; exec cat >"$f"`;
+  const gate = run(`sh ${shellWord(script)} gate $PPID || exit 2`, WAIT_SECONDS);
   return {
     ...Object.fromEntries(SPOOLED.map((event) => [event, run(write)])),
-    PreToolUse: run(`sh ${shellWord(script)} gate $PPID || exit 2`, WAIT_SECONDS),
+    PreToolUse: gate,
+    PreSkillShellCommand: gate,
     PermissionRequest: run(`exec sh ${shellWord(script)} request $PPID`, WAIT_SECONDS),
   };
 }
 
-/** The script of the two hooks that wait for the bot's answer, through as many restarts as it takes. */
+/** The script of the hooks that wait for the bot's answer, through as many restarts as it takes. */
 export const hookScript = (paths: HookPaths, bot: { curl: string; socket: string; session: string }): string => `
 body=$(cat)
 url="http://larkmux/claude/$1?session=${bot.session}&nonce=$$-$(date +%s)"

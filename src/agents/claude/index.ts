@@ -1,16 +1,13 @@
-import { execa } from 'execa';
 import type { RouteCall } from '../../route.ts';
 import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
-import { findProgram } from '../processes.ts';
+import { type Env, findProgram, outputOf, versionIn } from '../processes.ts';
 import { installedCommands } from './commands.ts';
 import { ClaudeDriver } from './driver.ts';
-import { type Env, homeOf, hooksDisabledBy, TITLE, trusts } from './home.ts';
+import { homeOf, hooksDisabledBy, TITLE, trusts } from './home.ts';
 import { Hook, sessionKey } from './hooks.ts';
 import { INSTALL } from './launch.ts';
 import { tryAgain } from './requests.ts';
 import { pastConversations } from './transcripts.ts';
-
-const CHECK_MS = 20_000;
 
 export function claudeAgent(context: AgentContext): Agent {
   const drivers = new Map<string, ClaudeDriver>();
@@ -26,7 +23,7 @@ export function claudeAgent(context: AgentContext): Agent {
     canFork: true,
     // A caller only learns a verdict or raises a card. Claude Code acts on what its own hook is told, nothing else.
     routes: {
-      'claude/gate': (call) => driverOf(call).gate(Hook.parse(call.body)),
+      'claude/gate': (call) => driverOf(call).gate(Hook.parse(call.body), call.signal),
       'claude/request': (call) => driverOf(call).request(Hook.parse(call.body), call.query.nonce ?? '', call.signal),
     },
     installed: () => findProgram('claude', context.env) !== undefined,
@@ -46,9 +43,9 @@ export function claudeAgent(context: AgentContext): Agent {
 
 async function checkVersion(env: Env): Promise<AgentHealth> {
   if (!findProgram('claude', env)) return { state: 'missing', fix: INSTALL };
-  const version = /\d+\.\d+\.\d+/.exec(await output(env, '--version'))?.[0];
+  const version = versionIn(await outputOf('claude', ['--version'], env));
   // Versions without this name for the asking mode cannot be launched in it.
-  const supported = version && (await output(env, '--help')).includes('"manual"');
+  const supported = version && (await outputOf('claude', ['--help'], env)).includes('"manual"');
   return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: `${INSTALL}@latest` };
 }
 
@@ -57,11 +54,6 @@ async function check(env: Env): Promise<AgentHealth> {
   if (health.state !== 'ready') return health;
   const disabled = hooksDisabledBy(env);
   if (disabled) return { ...health, state: 'hooks-disabled', fix: disabled };
-  const loggedOut = /"loggedIn":\s*false/.test(await output(env, 'auth', 'status'));
+  const loggedOut = /"loggedIn":\s*false/.test(await outputOf('claude', ['auth', 'status'], env));
   return loggedOut ? { ...health, state: 'logged-out', fix: 'claude auth login' } : health;
-}
-
-async function output(env: Env, ...args: string[]): Promise<string> {
-  const options = { cwd: '/', env, extendEnv: false, stdin: 'ignore', timeout: CHECK_MS, reject: false } as const;
-  return (await execa('claude', args, options)).stdout;
 }

@@ -1,9 +1,11 @@
 import { Refusal } from '../../../cards/wording.ts';
 import { prompt } from '../../assets.ts';
 import { digest } from '../../store/store.ts';
-import type { Answer, Ask, Host, ToolCall } from '../agent.ts';
+import type { Answer, Ask, Host, Launch, ToolCall } from '../agent.ts';
+import { onlyReads } from '../shell.ts';
+import { needsNoAsking } from './allowed.ts';
 import { askOf, toolCall } from './calls.ts';
-import type { Status } from './home.ts';
+import { homeOf, type Status } from './home.ts';
 import type { Hook } from './hooks.ts';
 import type { OpenCall, StateFile, Turn } from './state.ts';
 
@@ -17,7 +19,11 @@ export const tryAgain = (): Refusal => new Refusal(() => 'No driver has this ses
 
 const inputOf = (hook: Hook): string => digest(JSON.stringify(hook.tool_input));
 
-/** The two hooks that wait for an answer: the gate before every tool call, and requests to a person. */
+const decide = (hook: Hook, permissionDecision: string, permissionDecisionReason?: string): unknown => ({
+  hookSpecificOutput: { hookEventName: hook.hook_event_name, permissionDecision, permissionDecisionReason },
+});
+
+/** The hooks that wait for an answer: the gate before every tool call, and requests to a person. */
 export class Requests {
   /** Hooks on the line, by request. `undefined` lets one go without a decision. */
   private readonly waiting = new Map<string, (answer: Answer | undefined) => void>();
@@ -30,7 +36,7 @@ export class Requests {
   constructor(
     private readonly file: StateFile,
     private readonly host: Pick<Host, 'emit' | 'gate'>,
-    private readonly home: string,
+    private readonly launch: Launch,
   ) {}
 
   /** The calls that wait for a person. */
@@ -44,21 +50,35 @@ export class Requests {
   }
 
   async gate(hook: Hook): Promise<unknown> {
-    const call = toolCall(hook, this.home);
+    const call = toolCall(hook, homeOf(this.launch.env));
     const verdict = await this.host.gate(call);
     if (this.released) throw tryAgain();
-    const decide = (permissionDecision: string, permissionDecisionReason?: string): unknown => ({
-      hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision, permissionDecisionReason },
-    });
-    if (verdict.kind === 'deny') return decide('deny', verdict.reason);
+    if (verdict.kind === 'deny') return decide(hook, 'deny', verdict.reason);
     const { turn, calls } = this.file.data;
     if (turn) this.host.emit({ turn: turn.id, type: 'tool', call });
     if (turn && call.name === 'Skill') turn.skilled = true;
     calls[call.id] ??= { name: call.name, input: inputOf(hook), subagent: Boolean(hook.agent_id) };
     this.file.save();
     if (call.kind === 'read') return {};
-    if (verdict.kind === 'allow') return decide('allow');
-    return turn && mightNotAsk(turn, hook) ? decide('ask') : {};
+    if (verdict.kind === 'allow') return decide(hook, 'allow');
+    return turn && mightNotAsk(turn, hook) && !this.needsNoAsking(hook, call) ? decide(hook, 'ask') : {};
+  }
+
+  /** A shell line in a command, with its arguments filled in. Claude Code cannot ask about one, so the gate does. */
+  async inline(hook: Hook, hangUp: AbortSignal): Promise<unknown> {
+    const call = toolCall(hook, homeOf(this.launch.env));
+    const { turn, calls } = this.file.data;
+    if (!turn?.policy || onlyReads(call.detail, hook.cwd ?? '/', this.launch.cwd)) return {};
+    const verdict = await this.host.gate(call);
+    if (this.released) throw tryAgain();
+    if (verdict.kind === 'deny') return decide(hook, 'deny', verdict.reason);
+    if (verdict.kind === 'allow' || this.needsNoAsking(hook, call)) return {};
+    const id = digest(`${call.id} ${call.detail}`);
+    calls[id] ??= { name: call.name, input: '', subagent: Boolean(hook.agent_id), inline: true, request: id };
+    const answer = this.early.get(id) ?? (await this.raise(id, { kind: 'permission', call }, calls[id], hangUp));
+    if (this.released) throw tryAgain();
+    if (answer?.kind === 'allow') return {};
+    return decide(hook, 'deny', (answer?.kind === 'deny' && answer.feedback) || prompt('claude-denied'));
   }
 
   /** The id covers the call's content, so a caller that borrows a nonce cannot change what a person approves. */
@@ -67,7 +87,7 @@ export class Requests {
     const claimed = this.claim(id, hook, status);
     if (!claimed) return {};
     const [callId, open] = claimed;
-    const call = { ...toolCall(hook, this.home), id: callId };
+    const call = { ...toolCall(hook, homeOf(this.launch.env)), id: callId };
     const ask = await askOf(hook, call);
     const answer = this.early.get(id) ?? this.byPolicy(ask, call) ?? (await this.raise(id, ask, open, hangUp));
     if (this.released) throw tryAgain();
@@ -102,8 +122,8 @@ export class Requests {
     for (const call of this.open()) {
       const id = call.request ?? '';
       const connected = this.waiting.has(id);
-      // A subagent's request has no dialog while its hook waits.
-      if (connected && (status === 'waiting' || call.subagent)) this.doubted.delete(id);
+      // The request of a subagent or an inline line has no dialog while its hook waits.
+      if (connected && (status === 'waiting' || call.subagent || call.inline)) this.doubted.delete(id);
       else if (!this.doubted.has(id)) this.doubted.set(id, Date.now());
       else if (Date.now() - (this.doubted.get(id) ?? 0) > (connected ? SHOWN_MS : RECONNECT_MS)) {
         this.close(call);
@@ -116,6 +136,10 @@ export class Requests {
   release(): void {
     this.released = true;
     for (const settle of this.waiting.values()) settle(undefined);
+  }
+
+  private needsNoAsking(hook: Hook, call: ToolCall): boolean {
+    return needsNoAsking(call, hook.cwd ?? '/', this.launch);
   }
 
   /** A request names no call, so it takes the likeliest. With none and no dialog, it was answered long ago. */
@@ -170,10 +194,10 @@ export class Requests {
  * Whether Claude Code, left to itself, might run what a chat turn must ask about: in plan mode, in a mode chosen
  * at the desk, or because the `allowed-tools` of a command or skill grant it for the rest of the turn.
  */
-function mightNotAsk({ policy, command, skilled }: Turn, { permission_mode: mode }: Hook): boolean {
+function mightNotAsk({ policy, skilled }: Turn, { permission_mode: mode }: Hook): boolean {
   if (!policy) return false;
   if (policy === 'auto') return mode !== 'auto' && mode !== 'default';
-  return mode !== 'default' || Boolean(command || skilled);
+  return mode !== 'default' || Boolean(skilled);
 }
 
 /** For a question or a plan, Claude Code ignores an `allow` that has no `updatedInput`. */

@@ -1,7 +1,7 @@
 import { type FSWatcher, mkdirSync, readFileSync, rmSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import type { Log } from '../../log.ts';
-import { entriesOf } from '../skills.ts';
+import { entriesOf } from '../files.ts';
 import { Hook } from './hooks.ts';
 
 export interface Spooled {

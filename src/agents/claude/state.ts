@@ -1,8 +1,8 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import * as z from 'zod';
 import { trusted } from '../../store/store.ts';
 import type { Policy } from '../agent.ts';
-import { readJson } from './home.ts';
+import { readJson, writeJson } from '../files.ts';
 import type { Tasks } from './tasks.ts';
 import type { Counted } from './transcripts.ts';
 
@@ -13,7 +13,7 @@ export interface Turn {
   /** Absent for a turn at the desk. */
   policy?: Policy['kind'];
   command?: string;
-  /** The agent has loaded a skill by itself. */
+  /** A command or skill has been loaded, whose `allowed-tools` hold for the rest of the turn. */
   skilled?: boolean;
   /** Claude Code's own id for the latest prompt of this turn. */
   promptId?: string;
@@ -37,6 +37,8 @@ export interface OpenCall {
   /** A digest of its input. */
   input: string;
   subagent: boolean;
+  /** A shell line in the text of a command or skill. */
+  inline?: boolean;
   request?: string;
   /** Its request waits for a person. */
   asking?: boolean;
@@ -60,7 +62,7 @@ export interface State {
   /** By transcript. */
   counted: Record<string, Counted>;
   turn?: Turn;
-  previous?: Pick<Turn, 'id' | 'promptId'> & { stopped: boolean };
+  previous?: Pick<Turn, 'id' | 'promptId' | 'policy' | 'skilled'> & { stopped: boolean };
   /** The last chat turn that the program took. */
   taken?: string;
   calls: Record<string, OpenCall>;
@@ -72,7 +74,7 @@ export interface State {
 
 const empty = (): State => ({ commands: [], counted: {}, calls: {}, tasks: {} });
 
-/** What a restarted bot needs to adopt the program. It is not synced to disk: a power cut ends the program too. */
+/** What a restarted bot needs to adopt the program. */
 export class StateFile {
   data: State;
   private sealed = false;
@@ -86,8 +88,7 @@ export class StateFile {
     const { turn } = this.data;
     // The hook script reads this first field while the bot is down, to know whether a chat turn is running.
     const guard = turn?.policy ? turn.promptId || 'sent' : '';
-    writeFileSync(`${this.path}.draft`, JSON.stringify({ guard, state: this.data }), { mode: 0o600 });
-    renameSync(`${this.path}.draft`, this.path);
+    writeJson(this.path, { guard, state: this.data });
   }
 
   /** Forgets a program that has ended, apart from what the next one carries on with. */

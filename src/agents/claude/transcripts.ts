@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { realPath } from '../../projects/paths.ts';
 import { withFile } from '../../store/json-file.ts';
 import type { PastConversation, Tokens } from '../agent.ts';
-import { entriesOf } from '../skills.ts';
+import { entriesOf } from '../files.ts';
 
 /** Claude Code cuts a longer folder name here and adds a hash. */
 const FOLDER_NAME_LENGTH = 200;

@@ -44,7 +44,7 @@ export class Turns {
 
   /** Records a prompt just before its Enter. */
   sending({ turn: id, policy, command }: Prompt): void {
-    this.state.turn = { id, phase: 'sent', policy: policy.kind, command, answers: [] };
+    this.state.turn = { id, phase: 'sent', policy: policy.kind, command, skilled: Boolean(command), answers: [] };
     this.lastEventAt = Date.now();
     this.file.save();
   }
@@ -59,8 +59,11 @@ export class Turns {
   working(hook: Hook, key: string): Turn | undefined {
     const { turn, previous } = this.state;
     if (turn?.phase === 'resting') turn.phase = 'working';
-    if (turn || (previous?.stopped && previous.promptId === hook.prompt_id)) return turn;
-    return this.atDesk(hook, key, '');
+    if (turn) return turn;
+    if (previous?.promptId !== hook.prompt_id) return this.atDesk(hook, key, '');
+    if (previous.stopped) return undefined;
+    // What a command granted lasts as long as its prompt does, so the gate must go on asking.
+    return Object.assign(this.atDesk(hook, key, ''), { policy: previous.policy, skilled: previous.skilled });
   }
 
   accept(turn: Turn, promptId?: string): void {
@@ -75,7 +78,8 @@ export class Turns {
     this.requests.closeAll();
     this.host.emit({ turn: turn.id, type: 'ended', outcome });
     this.state.turn = undefined;
-    this.state.previous = { id: turn.id, promptId: turn.promptId, stopped: outcome.kind === 'stopped' };
+    const { id, promptId, policy, skilled } = turn;
+    this.state.previous = { id, promptId, policy, skilled, stopped: outcome.kind === 'stopped' };
     if (Object.values(tasks).every((task) => task.status === 'done')) this.state.tasks = {};
   }
 
@@ -209,8 +213,10 @@ export class Turns {
     if (!turn) return;
     const answers = [...turn.answers, hook.last_assistant_message];
     const subagents = hook.background_tasks.some(({ type }) => AWAITED_TASKS.includes(type));
+    // A stop hook of the user's can make the agent carry on, which must not take it out of a confining policy.
+    const lingers = subagents || turn.lingers || turn.policy === 'read-only' || turn.policy === 'folder';
     if (turn.phase === 'sent') turn.answers = answers;
-    else if (subagents || turn.lingers) Object.assign(turn, { phase: 'resting', lingers: true, answers, subagents });
+    else if (lingers) Object.assign(turn, { phase: 'resting', lingers, answers, subagents });
     else this.answered({ ...turn, answers });
   }
 }

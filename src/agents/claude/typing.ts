@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isInside } from '../../projects/paths.ts';
 import type { Input } from '../../tmux/tmux.ts';
 
 /** Looks like a space. Claude Code trims real spaces and removes zero-width characters before it looks for commands. */
@@ -14,12 +15,16 @@ const BLOCK_LENGTH = { min: 4000, max: 90_000 };
 const IMAGE_NAME = /(?<=\.)(?=png|jpe?g|gif|webp|bmp)/i;
 const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 const EXIT_WORD = /^(exit|quit|:w?q!?)$/i;
-const ROOT_PATH = /^\/[\w.-]+\//;
+/** A path or a comment. */
+const NO_COMMAND = /^\/([\w.-]*\/|\*)/;
+const MCP_RESOURCE = /^[\w-]+:\S/;
+const LONGEST_NAME = 300;
 
 export const visible = (text: string): string => text.replace(INVISIBLE, '');
 
 /** Where the relative paths and the `~` of a mention would be looked up. */
 export interface Places {
+  project: string;
   folders: string[];
   home: string;
 }
@@ -47,30 +52,32 @@ const clean = (text: string): string =>
 
 function harmless(text: string): string {
   const bare = visible(text).trim();
-  const command = bare.startsWith('/') && !ROOT_PATH.test(bare);
+  const command = bare.startsWith('/') && !NO_COMMAND.test(bare);
   if (!bare || command || EXIT_WORD.test(bare)) return `${BLANK}${text}`;
   return bare.startsWith('!') ? ` ${text}` : text;
 }
 
 /**
  * Claude Code attaches `@path` without asking, from anywhere on the disk. Its switch for that would also break
- * the references inside commands, so a mention that names something gets a blank before it instead.
+ * the references inside commands, so a mention that may leave the project gets a blank before it instead.
  */
 const withoutMentions = (text: string, places: Places): string =>
   text.replace(/@/g, (at, index: number) => {
     const before = visible(text.slice(Math.max(0, index - 64), index)).at(-1) ?? ' ';
-    const mention = /[\s。、？！]/.test(before) && namesSomething(visible(text.slice(index + 1, index + 4096)), places);
+    const mention = /[\s。、？！]/.test(before) && mayLeave(visible(text.slice(index + 1, index + 4096)), places);
     return mention ? `${BLANK}${at}` : at;
   });
 
-function namesSomething(after: string, { folders, home }: Places): boolean {
-  // A quoted path, a path from the root or a parent, or an MCP resource.
-  if (/^(["/]|\.\.?\/|[\w-]+:\S)/.test(after)) return true;
-  // A path exists only if its first part does, and trailing punctuation or `#L10` may follow that.
-  const [first = ''] = /^[^\s/]{0,300}/.exec(after) ?? [];
-  const ends = [...first.matchAll(/\W|$/g)].map(({ index }) => index).filter(Boolean);
-  const names = ends.map((end) => first.slice(0, end).replace(/^~$/, home));
-  return names.some((name) => folders.some((folder) => existsSync(resolve(folder, name))));
+function mayLeave(after: string, { project, folders, home }: Places): boolean {
+  if (/^["/]/.test(after) || MCP_RESOURCE.test(after)) return true;
+  const [word = ''] = /^\S*/.exec(after) ?? [];
+  if (word.includes('..')) return true;
+  const found = (name: string): string[] =>
+    folders.map((folder) => resolve(folder, name.replace(/^~(?=\/|$)/, home))).filter((path) => existsSync(path));
+  // Punctuation or `#L10` may follow the path, so it can end at any character that is not part of a word.
+  const ends = [...word.slice(0, LONGEST_NAME).matchAll(/\W|$/g)].map(({ index }) => index).filter(Boolean);
+  const paths = ends.flatMap((end) => found(word.slice(0, end)));
+  return paths.some((path) => word.length > LONGEST_NAME || !isInside(project, path));
 }
 
 /** Pastes that Claude Code takes as typing: short, and none holding the whole name of an image, which it would attach. */

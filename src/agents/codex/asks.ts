@@ -1,5 +1,6 @@
 import type { Answer, Ask, ToolCall } from '../agent.ts';
-import { commandCall } from './calls.ts';
+import { onlyReads } from '../shell.ts';
+import { commandCall, unwrap } from './calls.ts';
 import type { Message, ServerRequest, UserQuestion } from './protocol.ts';
 
 /** A request as a person sees it, and how their answer goes back. */
@@ -10,6 +11,12 @@ interface Translated<Result = object> {
 
 /** Codex's reason for any command that tried to write. On a card it would read as an error. */
 const STOPPED_BY_SANDBOX = 'command failed; retry without sandbox?';
+
+/** Codex asks even for `ls`. When it gives a reason, such as a rule of the user's, a person should see it. */
+export function needsNoAsking({ method, params }: ServerRequest, project: string): boolean {
+  if (method !== 'item/commandExecution/requestApproval' || !params.command || params.reason) return false;
+  return onlyReads(unwrap(params.command), params.cwd ?? project, project);
+}
 
 export function translate(request: ServerRequest, calls: Map<string, ToolCall>, project: string): Translated {
   const { method, params } = request;

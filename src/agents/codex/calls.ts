@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { shellWord } from '../../tmux/syntax.ts';
 import type { ToolCall } from '../agent.ts';
+import { NO_FILE, replacing, unified } from '../diffs.ts';
 import type { FileChange, Item } from './protocol.ts';
 
 /** Only the system's own shells: a program of the same name elsewhere could do anything. */
@@ -68,9 +69,7 @@ function unifiedDiff(change: FileChange): string {
     const hunks = kind.move_path ? diff.replace(/\n\nMoved to: .*$/, '') : diff;
     return `--- ${path}\n+++ ${target(change)}\n${hunks}`;
   }
-  const lines = diff ? diff.replace(/\n$/, '').split('\n') : [];
-  const body = (sign: string): string => lines.map((line) => `${sign}${line}\n`).join('');
   return kind.type === 'add'
-    ? `--- /dev/null\n+++ ${path}\n@@ -0,0 +1,${lines.length} @@\n${body('+')}`
-    : `--- ${path}\n+++ /dev/null\n@@ -1,${lines.length} +0,0 @@\n${body('-')}`;
+    ? unified(NO_FILE, path, [replacing('', diff)])
+    : unified(path, NO_FILE, [replacing(diff, '')]);
 }

@@ -1,6 +1,6 @@
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { readJson, writeJson } from '../files.ts';
 
 const Notes = z.object({
   /** Whether the server finished starting, and so can be adopted. */
@@ -20,27 +20,19 @@ const Notes = z.object({
 
 type Notes = z.infer<typeof Notes>;
 
-/**
- * What the next run of the bot needs in order to adopt the server. Writes are atomic but not synced, which would
- * slow every turn: a crash of the machine takes the server with it.
- */
+/** What the next run of the bot needs in order to adopt the server. */
 export class Memory {
   notes: Notes;
   private readonly path: string;
 
   constructor(dir: string) {
     this.path = join(dir, 'codex.json');
-    try {
-      this.notes = Notes.parse(JSON.parse(readFileSync(this.path, 'utf8')));
-    } catch {
-      this.notes = Notes.parse({});
-    }
+    this.notes = readJson(this.path, Notes) ?? Notes.parse({});
   }
 
   note(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
-    writeFileSync(`${this.path}.draft`, JSON.stringify(this.notes));
-    renameSync(`${this.path}.draft`, this.path);
+    writeJson(this.path, this.notes);
   }
 }
 

@@ -1,15 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { explain } from '../../../cards/wording.ts';
 import type { AgentHealth, PastConversation, SlashCommand } from '../agent.ts';
-import { findProgram } from '../processes.ts';
-import { distinct, entriesOf, skillsIn } from '../skills.ts';
+import { entriesOf, upToRepository } from '../files.ts';
+import { type Env, findProgram, outputOf, versionIn } from '../processes.ts';
+import { distinct, skillsIn } from '../skills.ts';
 import { INITIALIZE, type Page, type Thread } from './protocol.ts';
 import { type Response, refusalIn } from './rpc.ts';
-
-type Env = Record<string, string>;
 
 export const TITLE = 'Codex';
 
@@ -25,14 +24,12 @@ const codexHome = (env: Env): string => env.CODEX_HOME ?? join(userHome(env), '.
 
 export async function checkVersion(env: Env): Promise<AgentHealth> {
   const codex = findProgram('codex', env);
-  if (!codex) return MISSING;
-  const { stdout } = await execa(codex, ['--version'], { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false });
-  return healthOf(stdout);
+  return codex ? healthOf(await outputOf(codex, ['--version'], env)) : MISSING;
 }
 
 /** From any text that names the version first. */
 export function healthOf(text: string): AgentHealth {
-  const version = /\d+\.\d+\.\d+/.exec(text)?.[0];
+  const version = versionIn(text);
   const supported = version && version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0;
   return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: INSTALL };
 }
@@ -75,7 +72,7 @@ export async function conversations(env: Env, cwd: string[]): Promise<PastConver
 
 export function skills(env: Env, cwd: string): SlashCommand[] {
   const homes = [
-    ...projectFolders(cwd).flatMap((folder) => [join(folder, '.codex'), join(folder, '.agents')]),
+    ...upToRepository(cwd).flatMap((folder) => [join(folder, '.codex'), join(folder, '.agents')]),
     codexHome(env),
     join(userHome(env), '.agents'),
   ];
@@ -91,16 +88,6 @@ export const hasRules = (env: Env, cwd: string): boolean =>
 export function hasProfile(env: Env): boolean {
   const path = join(codexHome(env), 'config.toml');
   return existsSync(path) && /^\s*["']?default_permissions\b/m.test(readFileSync(path, 'utf8'));
-}
-
-/** From `cwd` up to the root of its repository, which is where Codex looks. */
-function projectFolders(cwd: string): string[] {
-  const folders = [];
-  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, '.git'))) return folders;
-  }
-  return [cwd];
 }
 
 /** One call to a server that lives only for it. */

@@ -38,10 +38,11 @@ async function confine(policy: Policy, rpc: Rpc, { launch, host, memory }: Parts
   if (writesUnasked(policy, rules)) await host.beforeWrite();
   // The sandbox cannot open up a folder that does not exist.
   if (policy.kind === 'folder') mkdirSync(policy.path, { recursive: true });
-  const seals = rules && !memory.notes.ownProfile;
+  const { ownProfile } = memory.notes;
+  const seals = rules && !ownProfile;
   if (seals && !needsSeal(policy))
     await rpc.call('thread/settings/update', { threadId: memory.notes.thread, ...UNSEAL });
-  return settingsFor(policy, launch.cwd, seals && needsSeal(policy));
+  return settingsFor(policy, launch.cwd, { ownProfile, sealed: seals && needsSeal(policy) });
 }
 
 /** A thread keeps the last model that it was given, so going back to the default means naming it. */

@@ -1,6 +1,6 @@
 import { digest } from '../../store/store.ts';
 import type { Answer, Ask, Host, ToolCall } from '../agent.ts';
-import { asideQuestion, translate } from './asks.ts';
+import { asideQuestion, needsNoAsking, translate } from './asks.ts';
 import type { Memory } from './memory.ts';
 import type { Message, RpcId, ServerRequest } from './protocol.ts';
 import type { Rpc } from './rpc.ts';
@@ -42,6 +42,7 @@ export class Requests {
     if (this.open.has(id)) return;
     const { ask, result } = translate(request, calls, project);
     this.open.set(id, { ask, rpcId: request.id, reply: (answer) => this.rpc.reply(request.id, result(answer)) });
+    if (needsNoAsking(request, project)) return this.answer(id, { kind: 'allow' });
     if (ask.kind === 'permission') {
       const verdict = await this.host.gate(ask.call).catch((error) => {
         this.answer(id, { kind: 'deny' });

@@ -1,29 +1,19 @@
 import type { Policy } from '../agent.ts';
 
-/**
- * In a read-only sandbox a command can change nothing and reach no network, so it need not ask. These settings
- * raise an approval for every patch, for a command that asks to leave the sandbox, and for one that it stopped.
- */
-const ASK_TO_LEAVE = {
-  granular: {
-    sandbox_approval: true,
-    rules: true,
-    skill_approval: true,
-    mcp_elicitations: true,
-    // A permission granted this way would cover later commands that nobody has seen.
-    request_permissions: false,
-  },
-};
-
 const READ_ONLY = { type: 'readOnly' };
+const PROJECT = { type: 'workspaceWrite' };
 const NO_SANDBOX = { type: 'dangerFullAccess' };
 
+/**
+ * `untrusted` raises an approval for every command and patch. It gets no sandbox, because in one Codex runs an
+ * approved command a second time outside if it is stopped at once, and lets it fail if it is stopped later.
+ */
 const BY_POLICY: Record<Policy['kind'], [approvalPolicy: unknown, sandboxPolicy: object]> = {
-  ask: [ASK_TO_LEAVE, READ_ONLY],
-  edits: [ASK_TO_LEAVE, READ_ONLY],
+  ask: ['untrusted', NO_SANDBOX],
+  edits: ['untrusted', NO_SANDBOX],
   'read-only': ['never', READ_ONLY],
   folder: ['never', { type: 'workspaceWrite', excludeSlashTmp: true, excludeTmpdirEnvVar: true }],
-  auto: ['on-request', { type: 'workspaceWrite' }],
+  auto: ['on-request', PROJECT],
   bypass: ['never', NO_SANDBOX],
 };
 
@@ -35,8 +25,10 @@ export const needsSeal = ({ kind }: Policy): boolean => kind === 'read-only' || 
 export const UNSEAL = { approvalPolicy: 'untrusted', sandboxPolicy: NO_SANDBOX };
 
 /** Codex keeps each of these until it is given again, so every turn states them all. */
-export function settingsFor(policy: Policy, cwd: string, sealed = false): object {
-  const [approvalPolicy, sandboxPolicy] = BY_POLICY[policy.kind];
+export function settingsFor(policy: Policy, cwd: string, { ownProfile = false, sealed = false }): object {
+  const [approvalPolicy, sandbox] = BY_POLICY[policy.kind];
+  // Only a sandbox can hide what the user's own profile denies.
+  const sandboxPolicy = ownProfile && approvalPolicy === 'untrusted' ? PROJECT : sandbox;
   return {
     approvalPolicy,
     approvalsReviewer: 'user',

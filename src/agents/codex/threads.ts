@@ -129,7 +129,8 @@ export class Threads {
     const { launch } = this.parts;
     // A thread with neither turns nor a name is not saved, and cannot be joined.
     if (!name && !preview) await this.rpc.call('thread/name/set', { threadId, name: launch.name });
-    await this.rpc.call('thread/settings/update', { threadId, ...settingsFor(this.policy, launch.cwd) });
+    const settings = settingsFor(this.policy, launch.cwd, { ownProfile: this.parts.memory.notes.ownProfile });
+    await this.rpc.call('thread/settings/update', { threadId, ...settings });
     if (this.id && this.id !== threadId) await this.rpc.call('thread/unsubscribe', { threadId: this.id });
     this.choose(threadId);
   }

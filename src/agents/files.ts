@@ -1,0 +1,37 @@
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type * as z from 'zod';
+
+/** A JSON file that may be missing, half written or of another shape. */
+export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Atomic but not synced, which would slow every turn: a power cut ends the program that a driver's notes are about. */
+export function writeJson(path: string, value: unknown): void {
+  writeFileSync(`${path}.draft`, JSON.stringify(value), { mode: 0o600 });
+  renameSync(`${path}.draft`, path);
+}
+
+/** The names in a folder, sorted; none if it cannot be listed. */
+export function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}
+
+/** A project inside a repository also has the commands of the folders above it, up to the repository's root. */
+export function upToRepository(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [cwd];
+}
