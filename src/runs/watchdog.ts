@@ -1,8 +1,10 @@
 import { runWords } from '../../cards/runs/words.ts';
+import type { Policy } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
 import type { Session } from '../sessions/session.ts';
 import { isRunning } from '../tmux/exit-watch.ts';
 import type { RunEvent } from './advance.ts';
+import { capped } from './ceiling.ts';
 import type { RunParts } from './parts.ts';
 import { attemptOf, isActive, type Run } from './run.ts';
 import { isOutside } from './step.ts';
@@ -59,10 +61,15 @@ export class Watchdog {
     this.runs.apply(id, { type: 'silent' });
     if (session && isDead(session, attemptOf(run))) {
       void this.turns.abandon(run, runWords[run.lang].sessionDied);
-    } else if (step?.type === 'advance_step' && starter?.record.turns.length === 0) {
-      const text = prompt('run-abandoned', { goal: run.title, note: run.note ?? run.title });
-      this.runs.apply(id, { type: 'reload', step: { ...step, outside: undefined, text } });
-    }
+    } else if (starter?.record.turns.length === 0) this.reload(run);
+  }
+
+  /** Has the session that opened a run, and left it open, finish it with no more than `limit`. */
+  reload({ id, title, note, queue: [step] }: Run, limit?: Policy): void {
+    if (step?.type !== 'advance_step') return;
+    const text = prompt('run-abandoned', { goal: title, note: note ?? title });
+    const ceiling = limit ? capped(limit, step.ceiling) : step.ceiling;
+    this.runs.apply(id, { type: 'reload', step: { ...step, outside: undefined, text, ceiling } });
   }
 }
 

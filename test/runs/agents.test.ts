@@ -112,6 +112,14 @@ test('a run that an agent opened and walked away from is taken up again', async 
   await chat.waitFor({ tone: 'done', text: /未验证 · Tidy the cart[\s\S]*A half-done/ });
   expect(promptsOf(claude).at(-1)).toContain('Goal: Tidy the cart');
   expect(chat.messages('没有动静')).toHaveLength(1);
+
+  // One that it leaves with a promise does not have to go stale first.
+  claude.echoResults = false;
+  await chat.say('@@bash larkmux task start Sweep up ;; @@say 我继续做。');
+  await chat.press('允许');
+  await chat.waitFor({ tone: 'done', text: /已完成.*Sweep up/ });
+  expect(promptsOf(claude).at(-1)).toContain('Goal: Sweep up');
+  expect(chat.messages('没有动静')).toHaveLength(1);
 });
 
 test('a worker that is killed mid-step carries on, and a step that reports a blocker is not done', async ({

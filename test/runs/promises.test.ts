@@ -1,7 +1,7 @@
 import { detect, isComplaint } from '../../src/workflows/promises/detect.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
-import { heldOut, tuning, unseen } from './replies.ts';
+import { heldOut, second, tuning, unseen } from './replies.ts';
 import { linesOf } from './support.ts';
 
 const isFollowUp = (prompt) => prompt.includes('that you would go on');
@@ -21,7 +21,8 @@ function tally(replies) {
 test('promises are found as often as docs/runs.md says', () => {
   expect(tally(tuning)).toEqual({ found: 46, missed: 0, falseAlarms: 0, ignored: 65 });
   expect(tally(heldOut)).toEqual({ found: 37, missed: 2, falseAlarms: 2, ignored: 53 });
-  expect(tally(unseen)).toEqual({ found: 31, missed: 9, falseAlarms: 0, ignored: 44 });
+  expect(tally(second)).toEqual({ found: 36, missed: 4, falseAlarms: 0, ignored: 44 });
+  expect(tally(unseen)).toEqual({ found: 13, missed: 17, falseAlarms: 1, ignored: 29 });
   const plain = [
     '我继续做',
     '我接着处理',
@@ -119,6 +120,17 @@ test('empty promises stop after three, busy ones at a cap, and a person comes fi
   expect(followUps(claude)).toHaveLength(12);
   await chat.press('继续');
   await chat.next({ tone: 'done', text: 'asks you to carry on' });
+
+  // A read-only discussion is not followed up, and 继续 leaves it read-only.
+  await chat.ask('/mode bypass');
+  await chat.ask('/clawspec proposal greet Greet people', '已创建变更');
+  await chat.turn('@@say 好的，我来收尾。', '好的，我来收尾');
+  claude.script = ({ prompt }) =>
+    prompt.includes('asks you to carry on') ? `@@write ${shop}/b.txt x ;; @@say tried` : undefined;
+  await chat.click(await chat.ask('你怎么停了', { text: '现在没有在执行', button: '继续' }), '继续');
+  await chat.next({ tone: 'done', text: 'tried' });
+  expect(linesOf(shop, 'b.txt')).toEqual([]);
+  expect(followUps(claude)).toHaveLength(12);
 });
 
 test("a heavy promise goes on in a fork of Codex's conversation, which a reply reaches", async ({

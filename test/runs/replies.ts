@@ -17,5 +17,8 @@ const isHeldOut = ({ text }) => createHash('sha256').update(`${SEED}${text}`).di
 export const tuning = all.filter((reply) => !isHeldOut(reply));
 export const heldOut = all.filter(isHeldOut);
 
-/** Written without sight of the patterns or the other replies. Tune on these, and a new set has to be written. */
+/** By another author, and used for tuning after one measurement. */
+export const second = read('replies-second');
+
+/** Nothing was tuned on these. Look at their mistakes, and a new set has to be written. */
 export const unseen = read('replies-unseen');

@@ -16,7 +16,7 @@ const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join('|
 // Only verbs of work count, so "I'll keep that in mind" and 我会记住 need no rule of their own.
 const ZH_WORK = oneOf(`
   继续 繼續 接着 接著 开始 開始 动手 着手 做 处理 處理 收尾 推进 搞定 完成 实现 执行 运行 跑 修 改 写 补 加上 添加 删 清 查 看一?下 看看
-  读 定位 分析 调研 研究 调试 测试 验证 试 更新 同步 迁移 重构 优化 创建 生成 安装 配置 部署 提交 合并 整理 梳理 解决`);
+  读 定位 分析 调研 研究 调试 测试 验证 试 更新 同步 迁移 重构 优化 创建 生成 安装 装上 配置 部署 提交 合并 整理 梳理 解决`);
 const ZH_SOON = oneOf('现在 現在 马上 馬上 立即 立刻 这就 接下来 接下來 下一步 下面 随后');
 const EN_WORK = oneOf(`
   continue carry_on keep_(?:going|working) proceed go_ahead move_on pick_up resume start begin get_started finish
@@ -29,19 +29,20 @@ const EN_FILLER = oneOf('now next then first also just quickly immediately');
 const COMMITS = anyOf(
   `我(?:就|再|先|来|來|去|会|會|将|將|${ZH_SOON})[^，。,；;你您]{0,14}?${ZH_WORK}`,
   `我(?:继续|繼續|接着|接著|开始|開始|把[^，。,]{1,20}${ZH_WORK}|换个)`,
+  `(?:^|，)(?:让我${ZH_WORK}|我${ZH_WORK}一下|下面开始${ZH_WORK})`,
   `(?:${ZH_SOON}|接着)，?我[^，。,你您]{0,14}?${ZH_WORK}`,
   `(?:^|，)(?:(?:现在|马上|立即|这就)(?:就|开始|去)+${ZH_WORK}|(?:正在)?继续(?:处理|推进|排查|修|做))`,
   `\\b(?:I'll|I will|I(?:'m| am) (?:now )?(?:going|about) to|let me)(?: ${EN_FILLER})* ${EN_WORK}\\b`,
   `\\b${EN_FILLER},? I(?:'ll| will):`,
   '^(?:continuing with|moving on to|proceeding (?:to|with))\\b',
-  '^(?:working on|doing|starting|running|fixing) .{1,60} now\\W*$',
+  "^(?:I'm |I am )?(?:working on|doing|starting|running|fixing) .{1,60} now\\W*$",
 );
 
 /** It hangs on someone or something, is only on offer, or is for another day. */
 const NOT_NOW = anyOf(
   '如果|如需|如有|若|假如|要是|一旦|只要|除非|的话|是否|要不要|还是|(?<!稍)等(?!级|于|价)|[^然随最]后[，,]?我|之后|随时|告诉我|给我看|发给我|贴给我|说一声',
   '(?<!不需要|无需|不用)[你您](?:先|确认|同意|批准|提供|选|说|回复)|请(?!稍|求)|建议|以后|今后|下次|明天|稍后|后台',
-  '\\b(?:if|once|when(?:ever)?|after|unless|until|as soon as|should|assuming|approv\\w+|please|let me know|say the word)\\b',
+  '\\b(?:if|once|when(?:ever)?|after|unless|(?<!continue |keep going )until|as soon as|should|assuming|approv\\w+|please|let me know|say the word)\\b',
   '\\b(?:tomorrow|later|next time|from now on|going forward|in (?:the )?future|background|whatever)\\b',
   "^(?:just )?(?:send|give|tell|pick|choose|reply|say|share|paste|confirm)\\b.* I(?:'ll| will)",
 );
@@ -85,7 +86,8 @@ export function detect(reply: string): Commitment | undefined {
   const words = sentences.at(-1) ?? '';
   const announces = list.length > 0 && /我[会将][:：]$/.test(words);
   const waits = sentences.slice(-2).some((sentence) => NOT_NOW.test(sentence));
-  if (!(announces || COMMITS.test(words)) || waits || NOT_WORK.test(words)) return undefined;
+  const from = announces ? 0 : words.search(COMMITS);
+  if (from < 0 || waits || NOT_WORK.test(words.slice(from))) return undefined;
   const whole = [words, ...list].join('\n');
   const size =
     HEAVY.test(whole) || list.length > 3 ? 'heavy' : SEVERAL.test(whole) || list.length > 0 ? 'medium' : 'light';

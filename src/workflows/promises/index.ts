@@ -6,6 +6,7 @@ import { prompt } from '../../assets.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { runOf } from '../../runs/display.ts';
 import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
+import { isOutside } from '../../runs/step.ts';
 import { RUN } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
 import type { Result } from '../../sessions/results.ts';
@@ -43,8 +44,13 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
     const busy = ({ phase, session: from }: Run): boolean =>
       phase.state === 'idle' || isActive(phase) || (phase.state === 'waiting-user' && from === session.id);
     if (origin || ending.kind !== 'answered' || session.record.role !== MAIN) return;
-    const made = hasWork(session) || runs.open(chat).some(busy) ? undefined : detect(ending.text);
+    const made = hasWork(session) ? undefined : detect(ending.text);
     if (!made) return;
+    const open = runs.open(chat).filter(busy);
+    // A run that the agent opened for itself only looks busy, now that its turn is over.
+    const left = open.find((run) => run.session === session.id && isOutside(run.queue[0]));
+    if (left) runs.watchdog.reload(left, policy);
+    if (open.length > 0) return;
     const size = made.size === 'heavy' && !agents.get(agent).canFork ? 'medium' : made.size;
     const data = { size, role: `promise/${id}`, ceiling: policy, followUps: 0, fakes: 0 };
     promises.start({
