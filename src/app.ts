@@ -79,7 +79,13 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const tmux = new Tmux(config.tmuxSocket, config.childEnv);
   const agents = new Agents(config, { tmux, log, env: config.childEnv, controlSocket: config.controlSocket });
   const parts = {
-    ...{ config, log, store, agents, channels, chats, outbox },
+    config,
+    log,
+    store,
+    agents,
+    channels,
+    chats,
+    outbox,
     projects: new Projects(store, config),
     snapshots: new Snapshots(store, config),
     rules: new SavedRules(store),
@@ -92,7 +98,11 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const services: Services = { ...below, conversations, runs };
 
   const http = new HttpServer({
-    ...{ config, store, log, web, webhook: feishu?.webhook },
+    config,
+    store,
+    log,
+    web,
+    webhook: feishu?.webhook,
     health: () => ({
       channels: Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()])),
       backlog: { inbox: inbox.backlog, outbox: outbox.backlog },
@@ -127,12 +137,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   control.serve(Object.assign({}, ...[...agents.enabled, ...workflows].map(({ routes }) => routes)));
   inbox.start();
   for (const channel of channels.all) channel.start(reception);
-  store.watchDamage((path) =>
-    reception.alert(
-      path,
-      storeWords.phrase((t) => t.damaged(path)),
-    ),
-  );
+  store.watchDamage((path) => reception.alert(path, (lang) => storeWords[lang].damaged(path)));
   startHousekeeping(services);
 
   return {
