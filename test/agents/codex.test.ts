@@ -299,6 +299,7 @@ describe('Codex', () => {
     await seat.turn('begun');
     await seat.driver.close();
     await seat.start();
+    await seat.turn('with no sandbox', { policy: { kind: 'bypass' } });
     for (const kind of ['ask', 'read-only', 'auto']) {
       await seat.send(`@@bash cat README.md ${vault}/recipe 2>/dev/null; true`, { policy: { kind } });
       if (kind === 'ask') await seat.answer({ kind: 'allow' });

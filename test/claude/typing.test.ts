@@ -37,7 +37,8 @@ test('any text reaches the model as typed, and does nothing else', async ({ rig 
     ...['ends in \\', '# note', 'see @key.txt', `看。@${outside}/key.txt`, '@"key.txt"', '@types/node', image],
     ...['@~/key.txt', '@src/key.txt#L1，看', `@src/../${relative(rig.project, outside)}/key.txt`],
     ...['~ $HOME #{pid} "a" \'b\' ;', '👩‍👩‍👧 é 𠮷 ❤️', '[201~ [200~', '[Image #1] [Pasted text #1]', 'a\n\n\n\n  b'],
-    '长'.repeat(3000),
+    '长'.repeat(900),
+    `/deploy @key.txt\n${'长'.repeat(1000)}`,
     `!${'长😀'.repeat(3000)}\\`,
     `${'line\n'.repeat(1000)}${image}`,
     Array.from({ length: 900 }, (_, line) => `${line} 第${line}行 the quick brown fox jumps over the lazy dog`).join(
@@ -64,6 +65,7 @@ test('any text reaches the model as typed, and does nothing else', async ({ rig 
     ['a\u001b[201~\r!touch ran\r', 'a[201~\n!touch ran'],
     ['\u200b/deploy', `${BLANK}/deploy`],
     ['\u200d!touch ran', '!touch ran'],
+    [`a\tb${'c'.repeat(1000)}`, `a    b${'c'.repeat(1000)}`],
     ['a\tb\r\nc', 'a    b\nc'],
   ];
   for (const [text, arrives] of changed) {

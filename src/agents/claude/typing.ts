@@ -9,8 +9,8 @@ export const BLANK = '\u2800';
 /** A longer paste, or one of over three lines, is wrapped in tags as quoted material. */
 const PASTE_LENGTH = 700;
 
-/** Between these lengths, one block is much faster than many pieces. Claude Code unfolds none over 100,000. */
-const BLOCK_LENGTH = { min: 4000, max: 90_000 };
+/** Between these lengths, one block is faster than many pieces. Claude Code unfolds none over 100,000. */
+const BLOCK_LENGTH = { min: 1000, max: 90_000 };
 
 const IMAGE_NAME = /(?<=\.)(?=png|jpe?g|gif|webp|bmp)/i;
 const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;

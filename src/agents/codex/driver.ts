@@ -2,7 +2,7 @@ import { unusable } from '../../../cards/agents.ts';
 import type { AgentContext, Answer, Driver, Host, Launch, Prompt } from '../agent.ts';
 import { Connection } from './connection.ts';
 import { Memory } from './memory.ts';
-import { hasProfile, healthOf, LOGGED_OUT, loggedOut, TITLE } from './program.ts';
+import { healthOf, LOGGED_OUT, loggedOut, profileOf, TITLE } from './program.ts';
 import { loadSkills } from './prompt.ts';
 import type { Rpc } from './rpc.ts';
 import { Server } from './server.ts';
@@ -92,7 +92,7 @@ export class CodexDriver implements Driver {
     this.connection?.close();
     this.life.signal.throwIfAborted();
     const { env, dir } = this.launch;
-    const ownProfile = hasProfile(env);
+    const ownProfile = profileOf(env);
     this.memory.note({ ready: false, ownProfile });
     const connection = this.connect(await this.server.start(serverSettings(dir, ownProfile), this.life.signal));
     const health = healthOf(connection.rpc.userAgent);

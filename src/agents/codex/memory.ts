@@ -5,8 +5,8 @@ import { readJson, writeJson } from '../files.ts';
 const Notes = z.object({
   /** Whether the server finished starting, and so can be adopted. */
   ready: z.boolean().default(false),
-  /** Whether the user had a permission profile of their own when it started. */
-  ownProfile: z.boolean().default(false),
+  /** The user's own permission profile when it started. */
+  ownProfile: z.string().optional(),
   thread: z.string().optional(),
   /** Turns whose ids sort after this have not been reported to their end. */
   since: z.string().optional(),

@@ -84,10 +84,11 @@ export function skills(env: Env, cwd: string): SlashCommand[] {
 export const hasRules = (env: Env, cwd: string): boolean =>
   [codexHome(env), join(cwd, '.codex')].some((home) => entriesOf(join(home, 'rules')).length > 0);
 
-/** Whether the user has chosen a permission profile, which may hide files from commands. */
-export function hasProfile(env: Env): boolean {
+/** The permission profile that the user has chosen, if any. It may hide files from commands. */
+export function profileOf(env: Env): string | undefined {
   const path = join(codexHome(env), 'config.toml');
-  return existsSync(path) && /^\s*["']?default_permissions\b/m.test(readFileSync(path, 'utf8'));
+  const settings = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  return /^\s*["']?default_permissions["']?\s*=\s*["']+([^"']+)/m.exec(settings)?.[1];
 }
 
 /** One call to a server that lives only for it. */

@@ -40,8 +40,11 @@ async function confine(policy: Policy, rpc: Rpc, { launch, host, memory }: Parts
   if (policy.kind === 'folder') mkdirSync(policy.path, { recursive: true });
   const { ownProfile } = memory.notes;
   const seals = rules && !ownProfile;
-  if (seals && !needsSeal(policy))
-    await rpc.call('thread/settings/update', { threadId: memory.notes.thread, ...UNSEAL });
+  const update = (settings: object): Promise<unknown> =>
+    rpc.call('thread/settings/update', { threadId: memory.notes.thread, ...settings });
+  if (seals && !needsSeal(policy)) await update(UNSEAL);
+  // A turn with no sandbox forgets what the user's profile hides.
+  if (ownProfile) await update({ approvalPolicy: 'untrusted', permissions: ownProfile });
   return settingsFor(policy, launch.cwd, { ownProfile, sealed: seals && needsSeal(policy) });
 }
 

@@ -24,8 +24,13 @@ export const needsSeal = ({ kind }: Policy): boolean => kind === 'read-only' || 
 /** Any other sandbox inherits what the last one hid. This lasts until the turn starts, and asks for everything. */
 export const UNSEAL = { approvalPolicy: 'untrusted', sandboxPolicy: NO_SANDBOX };
 
+interface Hiding {
+  ownProfile?: string;
+  sealed?: boolean;
+}
+
 /** Codex keeps each of these until it is given again, so every turn states them all. */
-export function settingsFor(policy: Policy, cwd: string, { ownProfile = false, sealed = false }): object {
+export function settingsFor(policy: Policy, cwd: string, { ownProfile, sealed }: Hiding): object {
   const [approvalPolicy, sandbox] = BY_POLICY[policy.kind];
   // Only a sandbox can hide what the user's own profile denies.
   const sandboxPolicy = ownProfile && approvalPolicy === 'untrusted' ? PROJECT : sandbox;
@@ -38,7 +43,7 @@ export function settingsFor(policy: Policy, cwd: string, { ownProfile = false, s
 }
 
 /** What the server is started with, on top of the user's own settings. */
-export function serverSettings(privateDir: string, ownProfile: boolean): string[] {
+export function serverSettings(privateDir: string, ownProfile: string | undefined): string[] {
   const hidden = `":root"="read",${JSON.stringify(privateDir)}="deny"`;
   const profiles = [
     `permissions.larkmux-read-only.filesystem={${hidden}}`,
