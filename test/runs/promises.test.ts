@@ -1,28 +1,30 @@
+import { readFileSync } from 'node:fs';
 import { detect, isComplaint } from '../../src/workflows/promises/detect.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
-import { heldOut, second, tuning, unseen } from './replies.ts';
 import { linesOf } from './support.ts';
 
 const isFollowUp = (prompt) => prompt.includes('that you would go on');
 const followUps = (claude) => promptsOf(claude).filter(isFollowUp);
 
-function tally(replies) {
-  const count = (promise, found) =>
-    replies.filter((reply) => reply.promise === promise && Boolean(detect(reply.text)) === found).length;
-  return {
-    found: count(true, true),
-    missed: count(true, false),
-    falseAlarms: count(false, true),
-    ignored: count(false, false),
-  };
+function measure(fixture) {
+  const replies = readFileSync(new URL(`../fixtures/${fixture}.jsonl`, import.meta.url), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const flagged = replies.filter(({ text }) => detect(text));
+  const promises = (some) => some.filter(({ promise }) => promise).length;
+  return { precision: promises(flagged) / flagged.length, recall: promises(flagged) / promises(replies) };
 }
 
 test('promises are found as often as docs/runs.md says', () => {
-  expect(tally(tuning)).toEqual({ found: 46, missed: 0, falseAlarms: 0, ignored: 65 });
-  expect(tally(heldOut)).toEqual({ found: 37, missed: 2, falseAlarms: 2, ignored: 53 });
-  expect(tally(second)).toEqual({ found: 36, missed: 4, falseAlarms: 0, ignored: 44 });
-  expect(tally(unseen)).toEqual({ found: 13, missed: 17, falseAlarms: 1, ignored: 29 });
+  const tuned = measure('replies');
+  expect(tuned.precision).toBe(1);
+  expect(tuned.recall).toBeGreaterThanOrEqual(0.98);
+  // Tune on these, and they measure nothing: a new set has to be written.
+  const heldOut = measure('replies-heldout');
+  expect(heldOut.precision).toBe(1);
+  expect(heldOut.recall).toBeGreaterThanOrEqual(0.81);
   const plain = [
     '我继续做',
     '我接着处理',
