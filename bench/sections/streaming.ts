@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { now } from '../../test/support/feishu/util.ts';
-import { amountRow, GAP_MS, timeRow } from '../measure.ts';
+import { amountRow, GAP_MS, type Row, timeRow } from '../measure.ts';
 import { AGENTS, type AgentName, type Stage, timeAsk, type World, warmChat } from '../stage.ts';
 
 const MINUTE_MS = 60_000;
 const LINE_MS = 500;
+const CARD_ROUTES = ['message.create', 'message.reply', 'message.patch'];
 
 async function stream(world: World, agent: AgentName, { report, size }: Stage): Promise<void> {
   const chat = await warmChat(world, 'shop');
@@ -15,13 +16,17 @@ async function stream(world: World, agent: AgentName, { report, size }: Stage): 
   const first = await timeAsk(chat, `@@stream ${(minutes * MINUTE_MS) / LINE_MS + 4} ${LINE_MS}`, { text: /line \d/ });
   report(timeRow(`First streamed text, ${agent}`, [first], 1300));
   await chat.next({ tone: 'done' }, { timeoutMs: (minutes + 1) * MINUTE_MS });
-  const calls = (from: number, to: number): number =>
-    world.feishu.calls.filter(
-      ({ at, billed }) => billed && at >= began + from * MINUTE_MS && at < began + to * MINUTE_MS,
-    ).length;
-  report(amountRow(`API calls in a stream's first minute, ${agent}`, calls(0, 1), '', 10));
-  if (minutes > 1)
-    report(amountRow(`API calls a minute after that, ${agent}`, calls(1, minutes) / (minutes - 1), '', 1));
+  const callsRow = (measure: string, from: number, to: number, limit: number): Row => {
+    const routes: string[] = world.feishu.calls
+      .filter(({ at, billed }) => billed && at >= began + from * MINUTE_MS && at < began + to * MINUTE_MS)
+      .map(({ route }) => route);
+    // Whatever the bot does meanwhile for other reasons is billed too, so it is named.
+    const others = routes.filter((route) => !CARD_ROUTES.includes(route));
+    const row = amountRow(`${measure}, ${agent}`, (routes.length - others.length) / (to - from), '', limit);
+    return { ...row, beside: others.length > 0 ? `also ${others.join(', ')}` : undefined };
+  };
+  report(callsRow("Sends and edits in a stream's first minute", 0, 1, 10));
+  if (minutes > 1) report(callsRow('Sends and edits a minute after that', 1, minutes, 1));
 }
 
 /** A long reply of two lines a second. The agents run side by side, since they mostly wait. */
