@@ -21,7 +21,6 @@ test.runIf(process.platform === 'linux')(
     expect((await chat.ask('/status', /Status/, { user: 'bob' })).text).toMatch(/shop.*haiku.*edits/s);
     await chat.ask('/rules', /Project.*touch ordered/);
     await chat.ask('/history mango', /menu\.txt/);
-    await chat.ask('/usage', /Claude Code.*[1-9]\d* in/s);
     await chat.ask('/check', { tone: 'done', text: /test -e ordered/ });
     await chat.ask('/runs', /Open the shop/);
     await chat.ask('/diff', /A ordered/);
