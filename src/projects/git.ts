@@ -28,7 +28,10 @@ export async function gitBytes(config: Config, args: string[], { cwd, input = ''
     stripFinalNewline: false,
     reject: false,
   });
-  if (result.timedOut) throw snapshotWords.refusal((t) => t.slow(`git ${args[0]}`, config.toolTimeoutMs / 1000));
+  if (result.timedOut)
+    throw snapshotWords.refusal((t) =>
+      t.slow(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))}`, config.toolTimeoutMs / 1000),
+    );
   if (!result.failed) return Buffer.from(result.stdout);
   if (result.exitCode === undefined) throw new Error(result.shortMessage);
   throw new GitError(Buffer.from(result.stderr).toString().trim() || result.shortMessage);

@@ -139,10 +139,6 @@ export class Tmux {
     await this.run([command('kill-session', '-t', `=${sessionName(session)}`)]);
   }
 
-  async killWindow(target: Required<Target>): Promise<void> {
-    await this.run([command('kill-window', '-t', exactly(target))]);
-  }
-
   /** Calls `gone` once, within two seconds of the death of the pane's program or of tmux. Returns how to stop watching. */
   watch(pane: Pane, gone: () => void): () => void {
     return this.exits.add(pane, gone);

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -11,6 +11,7 @@ import { settle } from '../../src/sessions/request.ts';
 import { isDestructive, ruleFor } from '../../src/sessions/rules.ts';
 import { advance, attemptId, MAX_LOSSES, newTurn } from '../../src/sessions/turn.ts';
 import { Lines } from '../../src/store/lines.ts';
+import { DAY_MS, Store } from '../../src/store/store.ts';
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 7717, numRuns: 300 });
 const bash = (detail) => ({ id: '1', name: 'Bash', kind: 'command', detail, paths: [] });
@@ -174,4 +175,16 @@ test('a log that was cut off anywhere keeps its whole lines and takes new ones',
   const long = [{ text: '长'.repeat(50_000) }, { text: 'short' }, { text: 'é'.repeat(70_001) }];
   writeFileSync(path, long.map((entry) => JSON.stringify(entry)).join('\n'));
   expect(new Lines(path, z.unknown()).all()).toEqual(long);
+});
+
+test('pruning removes what is old, and never what was set aside as damaged', async () => {
+  const store = new Store(scratch());
+  const folder = store.folder('seen');
+  for (const [name, days] of Object.entries({ old: 8, recent: 6, 'old.json.damaged-1': 8 })) {
+    const written = new Date(Date.now() - days * DAY_MS);
+    writeFileSync(join(folder, name), '');
+    utimesSync(join(folder, name), written, written);
+  }
+  await store.prune('seen', 7 * DAY_MS);
+  expect(readdirSync(folder).toSorted()).toEqual(['old.json.damaged-1', 'recent']);
 });

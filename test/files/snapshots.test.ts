@@ -251,3 +251,14 @@ test('old snapshots are pruned, unless their project is held', async () => {
   await p.undo([await p.turn(['a'], () => p.write({ a: 'd\n' }))]);
   expect(p.read('a')).toBe('c\n');
 });
+
+test('a first snapshot of many files, which is packed, brings each back exactly', async () => {
+  const many = Array.from({ length: 1200 }, (_, n) => [`d${n % 30}/f${n}.txt`, `file ${n}\r\n`]);
+  const p = scratchProject({ ...Object.fromEntries(many), empty: '' });
+  p.sh("printf '\\000\\377' > logo.bin; ln -s empty link");
+  const original = contents(p.dir);
+  const span = await p.turn([], () => p.sh('rm -r d7 empty logo.bin link; echo more >> d1/f1.txt'));
+  expect(await p.snapshots.diff(p.dir, span)).toContain('+more');
+  await p.undo([span], 'all');
+  expect(contents(p.dir)).toEqual(original);
+});

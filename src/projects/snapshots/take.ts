@@ -11,6 +11,7 @@ const MAX_FILE_BYTES = 10 * 2 ** 20;
 const MAX_NEW_FILES = 500_000;
 const MAX_NEW_GIGABYTES = 4;
 const BATCH = 10_000;
+const WORTH_PACKING = 1000;
 /** Past this, naming the ignored paths to git costs more than having it list every file. */
 const MAX_NAMED = 200;
 
@@ -61,14 +62,21 @@ async function save(vault: Vault): Promise<Snapshot> {
     return last;
   }
   if (drop.length) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(drop));
+  const how = add.length > WORTH_PACKING ? await packing(vault) : [];
   // In batches, so that a large first snapshot stays within the time limit and keeps its progress if cut short.
   for (let from = 0; from < add.length; from += BATCH) {
     const paths = nulSeparated(add.slice(from, from + BATCH));
-    await vault.git(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], paths);
+    await vault.git([...how, 'update-index', '-z', '--add', '--remove', '--replace', '--stdin'], paths);
   }
   const snapshot = await vault.commit({ at: Date.now(), head, ...notes });
   vault.record(snapshot);
   return snapshot;
+}
+
+/** Taking every file for a big one writes one pack, not a file each. Before git 2.37 it would be a pack each. */
+async function packing(vault: Vault): Promise<string[]> {
+  const recent = (await vault.git(['version'])).localeCompare('git version 2.37', 'en', { numeric: true }) >= 0;
+  return recent ? ['-c', 'core.bigFileThreshold=1', '-c', 'pack.compression=1'] : [];
 }
 
 /**

@@ -13,7 +13,7 @@ const LEAST_NODE = '20.19';
 /** The programs that larkmux runs, and the oldest version of each that will do. */
 const TOOLS = [
   { name: 'tmux', flag: '-V', least: '3.2' },
-  { name: 'git', flag: '--version', least: '2.20' },
+  { name: 'git', flag: '--version', least: '2.31' },
   { name: 'curl', flag: '--version', least: '7.40' },
 ];
 
