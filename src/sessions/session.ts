@@ -16,6 +16,8 @@ import { newTurn, type Turn, type TurnSpec } from './turn.ts';
 import { type TurnListener, Turns } from './turns.ts';
 
 const ASK: Policy = { kind: 'ask' };
+/** Usage comes just ahead of an answer, which should not wait for it to be stored. */
+const USAGE_DELAY_MS = 25;
 const QUEUE_LIMIT = 50;
 const PROMPT_BYTES = 400_000;
 
@@ -114,8 +116,8 @@ export class Session {
       record.turns.pop();
       throw error;
     }
-    showQueued(this.shared, turn);
     this.turns.pump();
+    showQueued(this.shared, turn);
   }
 
   /** Stops a live turn, or withdraws a waiting one. */
@@ -228,7 +230,7 @@ export class Session {
         this.requests.withdraw('answered-in-terminal', ({ id }) => id === event.id);
         break;
       case 'usage':
-        guarded(() => results.addTokens(record.agent, event.tokens));
+        setTimeout(guarded, USAGE_DELAY_MS, () => results.addTokens(record.agent, event.tokens));
         break;
       case 'lost':
         this.lose(event.detail);

@@ -136,9 +136,13 @@ export class Turns {
 
   private watch(turn: Turn): void {
     const waiting = (): boolean => this.requests.open.length > 0;
-    const progress = this.progress.get(turn.id) ?? new Progress(this.shared, () => this.find(turn.id) ?? turn, waiting);
-    this.progress.set(turn.id, progress);
-    progress.refresh();
+    const draw = (): unknown => this.progress.get(turn.id)?.refresh();
+    if (this.progress.has(turn.id)) draw();
+    else {
+      this.progress.set(turn.id, new Progress(this.shared, () => this.find(turn.id) ?? turn, waiting));
+      // The card goes beside the prompt, not ahead of it.
+      setImmediate(draw);
+    }
   }
 
   private async send(turn: Turn): Promise<void> {
