@@ -145,8 +145,9 @@ export class ClaudeDriver implements Driver {
     // The turn at the desk that a prompt was waiting for is not the one to stop.
     if (!turn || !program || (sending && !turn.policy)) return;
     // Esc leaves subagents and background commands running, and steered text waiting. A new process has none.
-    const subagentAsks = requests.open().some((call) => call.subagent);
-    const escaped = !turn.background && !turn.lingers && !subagentAsks && (await this.composer.escape(turn));
+    // A hook that waits with no dialog leaves nothing on the screen to show that Esc has been taken.
+    const asksUnseen = requests.open().some((call) => call.subagent || call.inline);
+    const escaped = !turn.background && !turn.lingers && !asksUnseen && (await this.composer.escape(turn));
     if (file.data.turn === turn) turns.end({ kind: 'stopped' });
     file.save();
     if (!escaped) await this.relaunch(program);
