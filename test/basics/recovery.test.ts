@@ -211,3 +211,17 @@ test('an agent that is missing, takes no prompt or is logged out is named, with 
   await chat.click(late, '重试');
   await chat.next({ tone: 'failed', text: /重新登录/ });
 });
+
+test('a conversation that was cut off before its first line was saved starts afresh', async ({
+  bot,
+  chat,
+  sandbox,
+}) => {
+  await inShop(bot, chat);
+  await chat.turn('@@say first', 'first');
+  await chat.ask('/close', /已关闭/);
+  const folder = join(sandbox.home, '.claude/projects');
+  const transcripts = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
+  for (const name of transcripts) writeFileSync(join(folder, name), '{"type":"mode"}\n');
+  expect((await chat.ask('@@say second', { tone: 'finished' })).title).toBe('已完成');
+});

@@ -16,7 +16,9 @@ export class Terminal {
   ) {}
 
   async read(): Promise<Screen> {
-    return readScreen(await this.tmux.captureStyled(this.target));
+    const screen = readScreen(await this.tmux.captureStyled(this.target));
+    // tmux's notice of the death scrolls the top line away, and that may be the only one to say why.
+    return screen.kind === 'exited' ? readScreen(await this.tmux.capture(this.target, 1)) : screen;
   }
 
   /** The first screen that passes, if one does in time. */
