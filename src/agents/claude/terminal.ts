@@ -78,8 +78,14 @@ export class Terminal {
 
   /** Keys are dropped while a dialog is new, so each step is repeated until the screen shows it. */
   async trust(): Promise<void> {
-    for (let screen = await this.read(); screen.kind === 'trust'; ) {
+    for (let screen = await this.read(), presses = 0; screen.kind === 'trust'; presses++) {
       const { text, yesSelected } = screen;
+      // A Down that was taken for dropped may only be late, and would move back to No.
+      const moved = yesSelected && presses > 1 && (await this.until((now) => now.text !== text, 600));
+      if (moved) {
+        screen = moved;
+        continue;
+      }
       const [key, when] = yesSelected ? ['Enter', '#{C:❯ Yes}'] : ['Down', '#{C:❯ No}'];
       await this.tmux.send(this.target, [{ key }], when);
       screen = (await this.until((now) => now.text !== text, yesSelected ? 1500 : 400)) ?? (await this.read());
