@@ -177,9 +177,17 @@ test('stopping ends commands and subagents, and leaves nothing in the box', asyn
     expect(await rig.driver.terminal.screen()).toMatch(/^❯\u00a0?$/m);
   };
   const bypass = { policy: { kind: 'bypass' } };
+  const hooks = {
+    UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'if grep -q slow; then sleep 600; fi' }] }],
+  };
+  writeFiles(rig.sandbox.home, { '.claude/settings.json': JSON.stringify({ hooks }) });
   await rig.start();
   await stop(await rig.send('@@sleep 60000'));
   await stop(await rig.send('@@sleep 60001'));
+  // Stopped this early, a prompt comes back to the box only after the program looks idle.
+  const early = await rig.send('slow to start');
+  await rig.driver.interrupt();
+  expect([await rig.outcome(early), (await rig.turn('instead')).text]).toEqual([{ kind: 'stopped' }, 'ECHO: instead']);
   const retried = await rig.send('@@http 401');
   await rig.next('retrying', (event) => event.notice.includes('401'));
   await stop(retried);

@@ -6,6 +6,7 @@ import { TITLE } from './home.ts';
 import type { Monitor } from './monitor.ts';
 import type { Parts } from './parts.ts';
 import { noteOf } from './program.ts';
+import type { Screen } from './screen.ts';
 import type { Turn } from './state.ts';
 import { ENTER, isEmpty } from './terminal.ts';
 import { typing, visible } from './typing.ts';
@@ -89,22 +90,23 @@ export class Composer {
     if (!(await this.until(cleared, CLEAR_MS))) throw new Error(`${TITLE} did not start a new conversation`);
   }
 
-  /** Whether Esc brought the program back to an empty box. */
+  /** Whether Esc was seen to have its whole effect. If not, any of it may yet land in the next prompt. */
   async escape(turn: Turn): Promise<boolean> {
     const { file, program, terminal } = this.parts;
     if (!(await this.until(() => turn.phase !== 'sent', ESCAPE_MS))) return false;
     // The screen lags the hook, and may still show the prompt in the box.
     const before = await terminal.until((screen) => screen.kind !== 'box' || screen.working, REDRAW_MS);
-    // The first may only close a menu, or leave vim's insert mode.
-    for (let presses = 0; presses < 2 && file.data.turn === turn; presses++) {
-      await terminal.press('Escape');
-      const idle = (): boolean => (program.status() ?? 'idle') === 'idle';
-      if (!(await terminal.until((screen) => screen.kind === 'box' && !screen.working && idle(), ESCAPE_MS))) continue;
-      // Before any output, Esc puts the prompt back in the box. A draft that was already there is somebody's own.
-      if (before && isEmpty(before)) await terminal.erase();
-      return true;
-    }
-    return file.data.turn !== turn;
+    if (file.data.turn !== turn) return true;
+    await terminal.press('Escape');
+    // Before any output, Esc puts the prompt back in the box, a moment after the program looks idle.
+    const settled = (screen: Screen): boolean =>
+      screen.kind === 'box' &&
+      !screen.working &&
+      (program.status() ?? 'idle') === 'idle' &&
+      Boolean(turn.spoke || screen.typed);
+    if (!(await terminal.until(settled, ESCAPE_MS))) return false;
+    // A draft that was already there is somebody's own.
+    return !before || !isEmpty(before) || terminal.erase();
   }
 
   private async until(holds: () => boolean, limitMs: number): Promise<boolean> {

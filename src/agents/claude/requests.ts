@@ -53,8 +53,9 @@ export class Requests {
     const call = toolCall(hook, homeOf(this.launch.env));
     const verdict = await this.host.gate(call);
     if (this.released) throw tryAgain();
-    if (verdict.kind === 'deny') return decide(hook, 'deny', verdict.reason);
     const { turn, calls } = this.file.data;
+    if (turn) turn.spoke = true;
+    if (verdict.kind === 'deny') return decide(hook, 'deny', verdict.reason);
     if (turn) this.host.emit({ turn: turn.id, type: 'tool', call });
     if (turn && call.name === 'Skill') turn.skilled = true;
     calls[call.id] ??= { name: call.name, input: inputOf(hook), subagent: Boolean(hook.agent_id) };

@@ -19,6 +19,8 @@ export interface Turn {
   promptId?: string;
   /** The text of each stop so far. */
   answers: string[];
+  /** The model has written a line or called a tool. */
+  spoke?: boolean;
   /** More than one stop is possible, so the turn ends when the program falls idle. */
   lingers?: boolean;
   /** Text was steered in and Claude Code has yet to report it. */

@@ -52,12 +52,11 @@ export class Terminal {
     return Boolean(await this.until(isEmpty, 1000));
   }
 
-  /** Empties the box for good. */
-  async erase(): Promise<void> {
+  /** Empties the box for good, and says whether it is empty. */
+  async erase(): Promise<boolean> {
     const screen = await this.until((now) => now.kind !== 'box' || !now.typed || !now.aboutToExit, 3000);
-    if (screen?.kind !== 'box' || !screen.typed) return;
-    await this.tmux.send(this.target, [{ key: 'C-c' }], BOX_SHOWN);
-    await this.until(isEmpty, 1000);
+    if (screen?.kind === 'box' && screen.typed) await this.tmux.send(this.target, [{ key: 'C-c' }], BOX_SHOWN);
+    return Boolean(await this.until(isEmpty, 1000));
   }
 
   /** Pastes each path alone and waits until it has been read: an Enter before that is lost. */
@@ -78,15 +77,10 @@ export class Terminal {
 
   /** Keys are dropped while a dialog is new, so each step is repeated until the screen shows it. */
   async trust(): Promise<void> {
-    for (let screen = await this.read(), presses = 0; screen.kind === 'trust'; presses++) {
+    for (let screen = await this.read(); screen.kind === 'trust'; ) {
       const { text, yesSelected } = screen;
-      // A Down that was taken for dropped may only be late, and would move back to No.
-      const moved = yesSelected && presses > 1 && (await this.until((now) => now.text !== text, 600));
-      if (moved) {
-        screen = moved;
-        continue;
-      }
-      const [key, when] = yesSelected ? ['Enter', '#{C:❯ Yes}'] : ['Down', '#{C:❯ No}'];
+      // Not Down: one that was taken for dropped may only be late, and would wrap round to No.
+      const [key, when] = yesSelected ? ['Enter', '#{C:❯ Yes}'] : ['End', '#{C:❯ No}'];
       await this.tmux.send(this.target, [{ key }], when);
       screen = (await this.until((now) => now.text !== text, yesSelected ? 1500 : 400)) ?? (await this.read());
     }

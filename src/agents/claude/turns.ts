@@ -186,6 +186,7 @@ export class Turns {
     const { turn, previous } = this.state;
     const late = hook.prompt_id === previous?.promptId && hook.prompt_id !== turn?.promptId;
     if (!turn || turn.phase === 'sent' || late) return;
+    turn.spoke = true;
     if (hook.message_id !== this.message.id) this.message = { id: hook.message_id, lines: [] };
     this.message.lines[hook.index] = hook.delta;
     const text = this.message.lines.join('');
