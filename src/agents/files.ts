@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type * as z from 'zod';
+import { isRepository } from '../projects/paths.ts';
 
 /** A JSON file that may be missing, half written or of another shape. */
 export function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
@@ -31,7 +32,7 @@ export function upToRepository(cwd: string): string[] {
   const folders: string[] = [];
   for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
     folders.push(folder);
-    if (existsSync(join(folder, '.git'))) return folders;
+    if (isRepository(folder)) return folders;
   }
   return [cwd];
 }

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { isInside } from '../projects/paths.ts';
+import { resolve } from 'node:path';
+import { isInside, isRepository } from '../projects/paths.ts';
 
 /** An operator, a way to be rid of error output, or a word in which no shell expands anything. */
 const TOKEN =
@@ -38,8 +37,8 @@ export const onlyReads = (script: string, cwd: string, project: string): boolean
 
 export function reads(words: string[], cwd: string, project: string): boolean {
   const [program = '', ...args] = words;
-  // Where there is no `.git`, ordinary files can pose as a repository, whose settings name programs to run.
-  if (!isInside(project, cwd) || (program === 'git' && !existsSync(join(cwd, '.git')))) return false;
+  // Outside a repository, ordinary files can pose as one, whose settings name programs to run.
+  if (!isInside(project, cwd) || (program === 'git' && !isRepository(cwd))) return false;
   const inProject = (word: string): boolean => !word.split('/').includes('..') && isInside(project, resolve(cwd, word));
   const allowed = (rest: string[], options?: RegExp): boolean =>
     rest.every((word) => inProject(word) && (!word.startsWith('-') || options?.test(word)));

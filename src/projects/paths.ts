@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { errorCode } from '../store/json-file.ts';
 
@@ -22,4 +22,12 @@ export function isInside(folder: string, path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Whether a repository or a worktree starts here. Codex's sandbox makes an empty `.git`, which git passes over. */
+export function isRepository(folder: string): boolean {
+  const git = join(folder, '.git');
+  return (
+    existsSync(join(git, 'HEAD')) || (existsSync(git) && Boolean(statSync(git, { throwIfNoEntry: false })?.isFile()))
+  );
 }

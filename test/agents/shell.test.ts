@@ -28,4 +28,6 @@ test('only plain reads inside the project are spared a card', () => {
   ];
   expect(others.filter((script) => spared(script))).toEqual([]);
   expect([spared('ls', root), spared('git status', join(project, 'src'))]).toEqual([false, false]);
+  writeFiles(join(project, 'src/.git'));
+  expect(spared('git status', join(project, 'src'))).toBe(false);
 });

@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { changeWords, stepButton, takeOverButton } from '../../../cards/clawspec/change.ts';
 import type { ChatId } from '../../chat/channel.ts';
 import type { Config } from '../../config.ts';
-import { isInside } from '../../projects/paths.ts';
+import { isInside, isRepository } from '../../projects/paths.ts';
 import type { Project } from '../../projects/projects.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { Store } from '../../store/store.ts';
@@ -62,7 +61,7 @@ export class Changes {
   repositoryOf({ path }: Project): string {
     const homes = [this.config.home, this.config.childEnv.HOME ?? homedir()];
     for (let folder = path; !homes.some((home) => isInside(folder, home)); folder = dirname(folder)) {
-      if (existsSync(join(folder, '.git'))) return folder;
+      if (isRepository(folder)) return folder;
       if (folder === dirname(folder)) break;
     }
     return path;

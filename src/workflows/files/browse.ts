@@ -7,7 +7,7 @@ import { diffCard, fileSize, fileWords, folderCard, logCard } from '../../../car
 import { unquote } from '../../chat/parse.ts';
 import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
 import { answeredNo, git } from '../../projects/git.ts';
-import { isInside, realPath } from '../../projects/paths.ts';
+import { isInside, isRepository, realPath } from '../../projects/paths.ts';
 import { redact } from '../../secrets.ts';
 import { digest } from '../../store/store.ts';
 import type { Services } from '../services.ts';
@@ -94,7 +94,7 @@ export function browseWorkflow({ config, store, outbox, snapshots }: Services, r
     }
     const options = ['--no-show-signature', '--date=short', '--format=%h %ad %an%d%n  %s', `--max-count=${count}`];
     // A project may be one folder of a larger repository.
-    const scope = existsSync(join(path, '.git')) ? [] : ['--', '.'];
+    const scope = isRepository(path) ? [] : ['--', '.'];
     ctx.reply(
       logCard(ctx.lang, name, await git(config, ['log', ...options, ...scope], { cwd: path }).catch(answeredNo)),
     );
