@@ -64,9 +64,10 @@ test('a restarted bot hears what it missed, runs nothing twice, and lets nothing
   expect((await rig.outcome(turn)).text).toBe('one');
   expect((await rig.outcome((await rig.next('desk')).turn)).kind).toBe('answered');
 
-  turn = await rig.send('@@sleep 300 ;; @@bash touch gated', { policy: { kind: 'read-only' } });
+  turn = await rig.send('@@hold ;; @@bash touch gated', { policy: { kind: 'read-only' } });
   await rig.next('accepted');
   await rig.stop();
+  rig.model.release();
   await rig.shows(/PreToolUse hook/);
   await rig.start();
   expect([(await rig.outcome(turn)).kind, made('gated')]).toEqual(['answered', false]);
@@ -80,9 +81,10 @@ test('a restarted bot hears what it missed, runs nothing twice, and lets nothing
   expect([(await rig.outcome(turn)).kind, made('asked')]).toEqual(['answered', true]);
 
   // The chat's turn ends while the bot is down, and then the desk is free again.
-  turn = await rig.send('@@sleep 300 ;; @@say last words');
+  turn = await rig.send('@@hold ;; @@say last words');
   await rig.next('accepted');
   await rig.stop();
+  rig.model.release();
   await rig.shows(/● last words[\s\S]*done/);
   await rig.atDesk('@@bash touch later');
   await until(() => made('later'));

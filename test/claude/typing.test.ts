@@ -121,9 +121,11 @@ test('commands, images and steered text arrive, and what was left in the box doe
   await rig.shows(/my draft/);
   expect((await rig.turn('hello')).text).toBe('ECHO: hello');
 
-  const steered = await rig.send('@@say first ;; @@sleep 800');
+  const steered = await rig.send('@@say first ;; @@hold');
   await rig.next('text');
   expect(await rig.driver.steer('@@say second')).toBe(true);
+  await rig.shows(/@@say second/);
+  rig.model.release();
   expect((await rig.outcome(steered)).text).toBe('first\n\nsecond');
   expect(await rig.driver.steer('too late')).toBe(false);
   await rig.shows(/❯\u00a0my draft/);

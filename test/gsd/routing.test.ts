@@ -40,7 +40,7 @@ test('a GSD command runs to its result through a question, an approval, and the 
   expect(result.text).toContain('A planned  +1');
   expect(lastContext(claude)).toContain('<command-name>/gsd-plan-phase</command-name>');
   expect(promptsOf(claude).filter((prompt) => prompt === '/gsd-plan-phase 1')).toHaveLength(1);
-  expect(chat.messages('Phase 1 is planned.')).toHaveLength(1);
+  expect(chat.messages({ text: 'Phase 1 is planned.', tone: 'done' })).toHaveLength(1);
 });
 
 test.for([

@@ -97,7 +97,7 @@ test('a passing fault is retried up to a cap, a real one blocks at once, and sil
   await chat.say('/continue');
   await until(() => silent.reached, 'the turn');
   await chat.next({ tone: 'waiting', text: '没有动静' });
-  expect(await task('status')).toMatchObject({ status: 'stale', exitCode: 4 });
+  await expect.poll(() => task('status')).toMatchObject({ status: 'stale', exitCode: 4 });
   silent.release();
   await chat.waitFor({ tone: 'done', text: 'Flaky' });
   expect(silent.reached).toBe(1);

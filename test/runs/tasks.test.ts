@@ -54,7 +54,7 @@ test('a run is blocked and recovered several times, and an agent cannot rerun it
     script('echo try >> tries; test -f key || { echo "no key here" >&2; exit 7; }'),
     { type: 'mark_blocked', message: 'DNS is not set up', recovery_suggestion: 'Add the record' },
     { type: 'verify_artifact', path: 'receipt' },
-    script('echo $$ > pid; sleep 600', { timeout_seconds: 0.5 }),
+    script('echo $$ > pid; sleep 600', { timeout_seconds: 2 }),
   );
   await chat.press('确认');
   const failed = await chat.waitFor({ tone: 'failed', text: /no key here[\s\S]*退出码 7[\s\S]*建议[\s\S]*下一步/ });

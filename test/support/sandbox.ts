@@ -35,8 +35,9 @@ export function writeFiles(folder, files = {}) {
  * Nothing of the caller's environment gets in, so no real login or key can be used.
  */
 export async function createSandbox() {
-  // Not os.tmpdir(): on macOS it is too long for the sockets that live under it.
-  const root = realpathSync(mkdtempSync('/tmp/lm-'));
+  // Not os.tmpdir(): on macOS it is too long for the sockets under it, and on Linux the sandbox of any Codex that
+  // is running makes a /tmp/.git come and go, which Claude Code takes for a repository around its project.
+  const root = realpathSync(mkdtempSync('/var/tmp/lm-'));
   const [home, workspace, bin, tmp] = ['home', 'ws', 'bin', 'tmp'].map((name) => writeFiles(join(root, name)));
   const stateDir = join(workspace, '.larkmux');
   const tmuxSocket = join(stateDir, 'tmux.sock');

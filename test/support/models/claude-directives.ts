@@ -47,6 +47,8 @@ function expand(name, rest, body) {
       return Array.from({ length: Number(first) }, (_, i) => ({ wait: Number(tail), text: `line ${i + 1}\n` }));
     case '@@sleep':
       return { wait: Number(first) };
+    case '@@hold':
+      return { hold: true };
     case '@@http':
       return { status: Number(first), times: tail ? Number(tail) : Infinity };
     case '@@bash':

@@ -13,6 +13,7 @@
  *   @@say <text>            reply with text (`\n` becomes a newline)
  *   @@stream <n> <ms>       reply with n lines, one every ms
  *   @@sleep <ms>            stay silent
+ *   @@hold                  stay silent until `model.release()`, which may come first
  *   @@http <status> [n]     fail with that status: always, or the first n tries
  *   @@bash <command>        Bash
  *   @@write <path> <text>   Write
@@ -50,6 +51,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
+import { until } from '../until.ts';
 import { isSideRequest, readTurn, sideAnswer } from './claude-conversation.ts';
 import { parseSteps } from './claude-directives.ts';
 import { createReply, sendError, sendJson } from './claude-reply.ts';
@@ -60,6 +62,7 @@ const toolUseId = (index) => `toolu_${randomBytes(8).toString('hex')}_step${inde
 export async function startClaudeModel() {
   const requests = [];
   const failures = new Map();
+  let releases = 0;
 
   const server = createServer((req, res) => {
     handle(req, res).catch((error) => {
@@ -106,6 +109,7 @@ export async function startClaudeModel() {
         if (seen < step.times) return reply.fail(step.status);
       }
       if (step.wait) await delay(step.wait, undefined, { signal: hangUp.signal });
+      if (step.hold) await until(() => releases > 0 && releases--, 'the test to release the model');
       if (step.text) reply.text(step.text);
     }
     if (toolResult && model.echoResults) reply.text(`RESULT: ${toolResult.text}`);
@@ -117,6 +121,7 @@ export async function startClaudeModel() {
     script: undefined as ((request) => unknown) | undefined,
     /** False leaves out the closing `RESULT:`, for a script that has its own last words. */
     echoResults: true,
+    release: () => void releases++,
     url: `http://127.0.0.1:${server.address().port}`,
     requests,
     close: () =>
