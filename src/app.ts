@@ -104,7 +104,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     web,
     webhook: feishu?.webhook,
     health: () => ({
-      channels: Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()])),
+      channels: channels.health(),
       backlog: { inbox: inbox.backlog, outbox: outbox.backlog },
     }),
     overview: () => overview(sessions, runs, outbox),

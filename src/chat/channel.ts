@@ -98,6 +98,14 @@ export interface ChannelHealth {
   problem?: string;
 }
 
+/** This month's API calls. A limit of 0 is none. */
+export interface Quota {
+  calls: number;
+  limit: number;
+}
+
+export const runsLow = ({ calls, limit }: Quota): boolean => limit > 0 && calls >= limit * 0.8;
+
 /** A chat platform. All that crosses this interface is plain JSON. */
 export interface Channel {
   readonly name: string;
@@ -116,8 +124,8 @@ export interface Channel {
   download(attachment: Attachment, path: string): Promise<void>;
   /** The chat that only this person and the bot can read. */
   directChat(person: Person): ChatId;
-  /** This month's API calls, where the platform counts them. */
-  usage(): { calls: number; limit: number } | undefined;
+  /** Where the platform counts calls. */
+  usage(): Quota | undefined;
 }
 
 /** Why a channel could not deliver. The outbox acts on `remedy`, never on the wording. */

@@ -1,4 +1,4 @@
-import { type Channel, type ChatId, parseChatId } from './channel.ts';
+import { type Channel, type ChannelHealth, type ChatId, parseChatId, runsLow } from './channel.ts';
 
 /** The channels that are switched on. */
 export class Channels {
@@ -16,9 +16,13 @@ export class Channels {
     return channel;
   }
 
-  /** Whether this chat's platform has used up four fifths of its monthly calls. */
+  /** Whether this chat's platform is running out of its monthly calls. */
   isSparing(chat: ChatId): boolean {
     const usage = this.find(chat)?.usage();
-    return usage !== undefined && usage.limit > 0 && usage.calls >= usage.limit * 0.8;
+    return usage !== undefined && runsLow(usage);
+  }
+
+  health(): Record<string, ChannelHealth> {
+    return Object.fromEntries(this.all.map((channel) => [channel.name, channel.health()]));
   }
 }

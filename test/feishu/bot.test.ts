@@ -1,5 +1,5 @@
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
-import { describe, expect, test } from '../support/test.ts';
+import { describe, expect, test, until } from '../support/test.ts';
 
 const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
@@ -20,11 +20,8 @@ describe('with a content audit', () => {
     await chat.turn('@@say warm', 'warm');
     const quiet = feishu.calls.length;
     await chat.turn('@@say quick', 'quick');
-    // On a slow machine the turn outlasts a second, and its card is redrawn meanwhile.
-    expect([...new Set(feishu.calls.slice(quiet).map(({ route }) => route))]).toEqual([
-      'message.reply',
-      'message.patch',
-    ]);
+    // How often its card is redrawn depends on the machine.
+    expect(feishu.calls.slice(quiet).filter(({ route }) => !/^message\.(reply|patch)$/.test(route))).toEqual([]);
 
     const reply = [
       '<at id=all></at> Array<string> ![](./x.png) bob@example.com',
@@ -127,12 +124,14 @@ test('answers keep their order through passing faults, and stay in their topic',
 describe('without the scope for group messages', () => {
   test.override({ feishuOptions: { groupMessages: false } });
 
-  test('each group is told once that commands need an @', async ({ bot, chat, feishu }) => {
-    await feishu.waitFor(() => feishu.billed >= 2);
-    await chat.ask('/help', 'im:message.group_msg');
+  test('each group is told once that commands need an @', async ({ bot, chat }) => {
+    // A message can arrive before the bot has read its scopes.
+    const speakUntilTold = (group) =>
+      until(async () => (await group.ask('/help', '/status')) && group.messages('im:message.group_msg').length);
+    await speakUntilTold(chat);
     await bot.restart();
+    await speakUntilTold(chat.other('ops'));
     await chat.ask('/help', '/status');
-    await chat.other('ops').ask('/help', 'im:message.group_msg');
     expect(chat.messages('im:message.group_msg')).toHaveLength(1);
   });
 });

@@ -43,10 +43,12 @@ export const test = base.extend({
           log,
           lang: 'en',
         });
+        // It knows its scopes after one call, and the first time it also asks who it is.
+        const ready = Math.max(2, link.channel.usage().calls + 1);
         link.channel.start(sink);
         if (overrides.appSecret) return;
         await feishu.connected();
-        await feishu.waitFor(() => link.channel.usage().calls === feishu.billed && feishu.billed >= 2);
+        await feishu.waitFor(() => link.channel.usage().calls >= ready);
       },
       async stop() {
         await link.channel.stop();

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { onTestFinished, vi } from 'vitest';
 import { image, markdown, mention, text } from '../../cards/card.ts';
 import { describe, expect } from '../support/test.ts';
 import { button, callsTo, page, test } from './rig.ts';
@@ -8,6 +9,11 @@ const hello = page([markdown('**hello**')]);
 const refusal = (subCode, why = '') => ({
   msg: `Failed to create card content, ext=ErrCode: ${subCode}; ErrMsg: ${why}`,
 });
+
+function stopClock() {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+}
 
 test.for([
   [230020, 400, 'retry'],
@@ -76,6 +82,7 @@ test('a missing scope is named until a call works again', async ({ link, feishu 
 });
 
 test.for([99991400, 99991403])('after %s, no call is made until the wait is over', async (code, { link, feishu }) => {
+  stopClock();
   feishu.failNext('message.create', 429, code);
   await expect(link.send(hello)).rejects.toMatchObject({ remedy: 'retry', waitMs: code === 99991400 ? 1000 : 60_000 });
   await expect(link.send(hello, { chat: 'feishu:oc_other' })).rejects.toMatchObject({ remedy: 'retry' });
@@ -126,6 +133,41 @@ test('an answer to a recalled message goes to the chat, and a lost response make
   await link.send(hello, { replyTo, uuid: 'same' });
   expect(feishu.messages('team').filter(({ fromBot }) => fromBot)).toHaveLength(1);
   expect(link.heard.recalled).toEqual([replyTo]);
+});
+
+test('a message whose response was lost is not repeated hours later, and one that never arrived is sent', async ({
+  link,
+  feishu,
+}) => {
+  stopClock();
+  const path = join(link.folder, 'report.txt');
+  writeFileSync(path, 'figures');
+  const inThread = await feishu.say({ text: 'aside', threadId: true });
+  const inGroup = await feishu.say({ text: 'question' });
+  const chat = 'feishu:oc_team';
+  const sends = [
+    (card) => link.channel.send({ chat, uuid: 'thread', replyTo: inThread.messageId }, card),
+    (card) => link.channel.send({ chat, uuid: 'reply', replyTo: inGroup.messageId }, card),
+    () => link.channel.sendFile({ chat, uuid: 'file' }, { path, name: 'report.txt' }),
+    // It reads like the confirmed one just before it, and Feishu does not take it.
+    () => link.channel.send({ chat, uuid: 'twin' }, hello),
+  ];
+  const fromBot = () => feishu.messages('team').flatMap(({ id, fromBot }) => (fromBot ? [id] : []));
+  vi.advanceTimersByTime(1000);
+  await link.send(hello);
+  vi.advanceTimersByTime(1000);
+  feishu.failNext(/message\.(create|reply)/, 'reset', 0, 3, { applied: true });
+  feishu.failNext('message.create', 'reset', 0);
+  for (const send of sends) await expect(send(page([text('working')]))).rejects.toMatchObject({ remedy: 'retry' });
+  const taken = fromBot().slice(1);
+
+  await link.stop();
+  vi.advanceTimersByTime(2 * 3600_000);
+  await link.start();
+  const ids = [];
+  for (const send of sends) ids.push(await send(page([text('done')])));
+  expect(ids).toEqual([...taken, expect.any(String)]);
+  expect(fromBot().slice(1)).toEqual(ids);
 });
 
 test('an image is uploaded once, a bad one is described, and files go both ways', async ({ link, feishu }) => {

@@ -21,6 +21,8 @@ const HistoryPage = data(
 const OLDEST_MS = 6.5 * DAY_MS;
 /** A thread that has been quiet this much longer than its room is not worth a call. */
 const THREAD_MS = DAY_MS;
+/** Without this, a card reads back as a placeholder. */
+const WHOLE_CARDS = { card_msg_content_type: 'user_card_content' };
 
 async function list(api: Api, kind: 'chat' | 'thread', id: string, since: number): Promise<Incoming[]> {
   const query = {
@@ -30,6 +32,7 @@ async function list(api: Api, kind: 'chat' | 'thread', id: string, since: number
     start_time: kind === 'chat' ? Math.floor(since / 1000) : undefined,
     sort_type: 'ByCreateTimeDesc',
     page_size: 50,
+    ...WHOLE_CARDS,
   };
   const found: Incoming[] = [];
   for (let token: string | undefined; ; ) {
@@ -42,12 +45,10 @@ async function list(api: Api, kind: 'chat' | 'thread', id: string, since: number
   }
 }
 
-/** All that was written in a room and its live threads since its cursor, oldest first. */
-export async function readHistory(api: Api, room: Room): Promise<Incoming[]> {
-  const since = Math.max(room.cursor, Date.now() - OLDEST_MS);
-  const found = await list(api, 'chat', room.id, since);
-  const live = room.threads.filter(({ activeAt }) => activeAt > room.activeAt - THREAD_MS).map(({ id }) => id);
-  for (const thread of new Set([...live, ...found.flatMap(({ thread }) => thread ?? [])])) {
+/** All that was written since a time in a room, in these threads of it and in any new ones, oldest first. */
+export async function readSince(api: Api, room: string, threads: string[], since: number): Promise<Incoming[]> {
+  const found = await list(api, 'chat', room, since);
+  for (const thread of new Set([...threads, ...found.flatMap(({ thread }) => thread ?? [])])) {
     try {
       found.push(...(await list(api, 'thread', thread, since)));
     } catch (error) {
@@ -57,10 +58,19 @@ export async function readHistory(api: Api, room: Room): Promise<Incoming[]> {
   return [...new Map(found.map((message) => [message.id, message])).values()].sort((a, b) => a.sentAt - b.sentAt);
 }
 
+/** What may have been missed in a room and its live threads. */
+export function readHistory(api: Api, room: Room): Promise<Incoming[]> {
+  const live = room.threads.filter(({ activeAt }) => activeAt > room.activeAt - THREAD_MS).map(({ id }) => id);
+  return readSince(api, room.id, live, Math.max(room.cursor, Date.now() - OLDEST_MS));
+}
+
+/** Resolves to nothing if the message is gone. */
 export async function readMessage(api: Api, id: string): Promise<Incoming | undefined> {
-  // Without this, a card reads back as a placeholder.
-  const query = { card_msg_content_type: 'user_card_content' };
-  const call: Call = { method: 'GET', endpoint: 'im/v1/messages/:id', ids: [id], query };
-  const { items } = await insist(() => api.call(call, HistoryPage));
-  return items[0];
+  const call: Call = { method: 'GET', endpoint: 'im/v1/messages/:id', ids: [id], query: WHOLE_CARDS };
+  try {
+    return (await insist(() => api.call(call, HistoryPage))).items[0];
+  } catch (error) {
+    if (!hasFault(error, 'gone', 'invalid')) throw error;
+    return undefined;
+  }
 }

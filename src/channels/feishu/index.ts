@@ -13,6 +13,8 @@ import {
   LOCAL_CHAT,
   type Message,
   type Page,
+  type Quota,
+  runsLow,
   type Sink,
 } from '../../chat/channel.ts';
 import type { FeishuConfig } from '../../config.ts';
@@ -22,7 +24,6 @@ import { Api, type Problem } from './api.ts';
 import { paginate } from './card/paginate.ts';
 import { Connection, sdkLogger } from './connection.ts';
 import { readContent } from './content.ts';
-import { hasFault } from './errors.ts';
 import { Files } from './files.ts';
 import { readMessage } from './history.ts';
 import { ClickEvent, chatId, MessageEvent, RecallEvent } from './incoming.ts';
@@ -87,7 +88,7 @@ export class FeishuChannel implements Channel {
         receiver.catchUp(gapMs);
         return this.loadProfile();
       });
-    const silent = (): void => void (this.counter.low || receiver.probe());
+    const silent = (): void => void (runsLow(this.counter) || receiver.probe());
     if (this.webhook) connected();
     else this.connection = new Connection(this.parts, this.dispatcher, { connected, silent });
     this.connection?.open();
@@ -126,16 +127,10 @@ export class FeishuChannel implements Channel {
   }
 
   async fetch(id: string): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
-    try {
-      const message = await readMessage(this.parts.api, id);
-      const content = message && readContent(message, await this.parts.profile.bot());
-      return content?.text || content?.attachments.length
-        ? { text: content.text, attachments: content.attachments }
-        : undefined;
-    } catch (error) {
-      if (!hasFault(error, 'gone', 'invalid')) throw error;
-      return undefined;
-    }
+    const message = await readMessage(this.parts.api, id);
+    if (!message) return undefined;
+    const { text, attachments } = readContent(message, await this.parts.profile.bot());
+    return text || attachments.length > 0 ? { text, attachments } : undefined;
   }
 
   download(attachment: Attachment, path: string): Promise<void> {
@@ -144,10 +139,10 @@ export class FeishuChannel implements Channel {
 
   /** Until someone's direct chat is known, their open id stands in for it. */
   directChat(person: Person): ChatId {
-    return chatId(this.parts.rooms.all().find((room) => room.person === person.id)?.id ?? person.id);
+    return chatId(this.parts.rooms.direct(person.id)?.id ?? person.id);
   }
 
-  usage(): { calls: number; limit: number } {
+  usage(): Quota {
     return { calls: this.counter.calls, limit: this.counter.limit };
   }
 
@@ -186,8 +181,8 @@ export class FeishuChannel implements Channel {
   private count(): void {
     this.counter.add();
     this.saveSoon();
-    const { calls, limit, low } = this.counter;
-    if (low)
+    const { calls, limit } = this.counter;
+    if (runsLow(this.counter))
       this.sink?.alert(
         `feishu/quota-low/${thisMonth()}`,
         feishuWords.phrase((t) => t.quotaLow(calls, limit)),

@@ -53,6 +53,11 @@ export class Rooms {
     return this.known.get(id);
   }
 
+  /** The direct chat with this person, once it is known. */
+  direct(person: string): Room | undefined {
+    return this.all().find((room) => room.person === person);
+  }
+
   /** Most recently active first. */
   all(): Room[] {
     return [...this.known.values()].sort((a, b) => b.activeAt - a.activeAt);

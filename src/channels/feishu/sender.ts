@@ -7,13 +7,16 @@ import type { Log } from '../../log.ts';
 import type { Marks } from '../../store/marks.ts';
 import { digest, type Store } from '../../store/store.ts';
 import { type Api, data } from './api.ts';
+import { Attempts } from './attempts.ts';
 import { controlsOnly, mask, plainText, simplify } from './card/degrade.ts';
 import { renderCard } from './card/render.ts';
 import { hasFault } from './errors.ts';
 import type { Files } from './files.ts';
 import type { Rooms } from './rooms.ts';
 
-const Sent = data(z.object({ message_id: z.string(), chat_id: z.string(), create_time: z.coerce.number() }));
+const Sent = data(z.object({ message_id: z.string(), chat_id: z.string(), create_time: z.coerce.number() })).transform(
+  (sent) => ({ id: sent.message_id, room: sent.chat_id, sentAt: sent.create_time }),
+);
 
 const BAD_MENTION = 100290;
 
@@ -24,9 +27,11 @@ type Concession = 'audit' | 'card' | 'mention' | 'controls';
 export class Sender {
   /** What it took to show each message that was refused at first. */
   private readonly conceded: Marks;
+  private readonly attempts: Attempts;
 
   constructor(private readonly parts: { api: Api; rooms: Rooms; files: Files; store: Store; log: Log; lang: Lang }) {
     this.conceded = parts.store.marks('feishu-concessions');
+    this.attempts = new Attempts(parts);
   }
 
   async send(envelope: Envelope, page: Page): Promise<string> {
@@ -42,7 +47,7 @@ export class Sender {
   }
 
   async sendFile(envelope: Envelope, name: string, source: string | Blob): Promise<string> {
-    return this.post(envelope, 'file', { file_key: await this.parts.files.upload(name, source) });
+    return this.post(envelope, 'file', { file_key: await this.parts.files.upload(name, source) }, name);
   }
 
   async edit(message: string, page: Page): Promise<void> {
@@ -113,7 +118,17 @@ export class Sender {
     }
   }
 
-  private async post({ chat, uuid, replyTo }: Envelope, type: string, content: object): Promise<string> {
+  private post(envelope: Envelope, type: string, content: object, fileName?: string): Promise<string> {
+    // History shows a file under its name, which the call that sends it does not carry.
+    const readBack = { type, content: JSON.stringify({ ...content, file_name: fileName }) };
+    return this.attempts.once(envelope, readBack, () => this.create(envelope, type, content));
+  }
+
+  private async create(
+    { chat, uuid, replyTo }: Envelope,
+    type: string,
+    content: object,
+  ): Promise<z.infer<typeof Sent>> {
     const { api, rooms } = this.parts;
     const { room, topic } = parseChatId(chat);
     const body = { msg_type: type, content: JSON.stringify(content), uuid };
@@ -122,7 +137,7 @@ export class Sender {
       if (!target) continue;
       try {
         const call = { ...common, endpoint: 'im/v1/messages/:id/reply', ids: [target], body };
-        return (await api.call(call, Sent)).message_id;
+        return await api.call(call, Sent);
       } catch (error) {
         if (!hasFault(error, 'gone', 'invalid')) throw error;
       }
@@ -133,9 +148,9 @@ export class Sender {
       { ...common, endpoint: 'im/v1/messages', query, body: { ...body, receive_id: room } },
       Sent,
     );
-    if (person && !rooms.get(sent.chat_id)) rooms.add(sent.chat_id, sent.create_time, person);
+    if (person && !rooms.get(sent.room)) rooms.add(sent.room, sent.sentAt, person);
     // The topic is gone and this opened another, where the rest should follow.
-    if (topic) rooms.setAnchor(topic, sent.message_id);
-    return sent.message_id;
+    if (topic) rooms.setAnchor(topic, sent.id);
+    return sent;
   }
 }

@@ -22,10 +22,6 @@ export class Usage {
     return this.count.data.month === thisMonth() ? this.count.data.calls : 0;
   }
 
-  get low(): boolean {
-    return this.limit > 0 && this.calls >= this.limit * 0.8;
-  }
-
   add(): void {
     this.count.data = { month: thisMonth(), calls: this.calls + 1 };
   }

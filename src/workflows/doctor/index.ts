@@ -1,7 +1,6 @@
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
 import { doctorCard, doctorWords } from '../../../cards/doctor.ts';
-import type { ChannelHealth } from '../../chat/channel.ts';
 import { firstWord } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import { readConfig } from '../../config.ts';
@@ -9,9 +8,6 @@ import type { Services } from '../services.ts';
 import type { AskFeishu } from './feishu.ts';
 
 export function doctorWorkflow({ config, agents, channels }: Services, askFeishu: AskFeishu): Workflow {
-  const health = (): Record<string, ChannelHealth> =>
-    Object.fromEntries(channels.all.map((channel) => [channel.name, channel.health()]));
-
   async function run(ctx: Context, args: string): Promise<void> {
     const { word } = firstWord(args);
     const fix = ['fix', '--fix', '修复'].includes(word);
@@ -22,16 +18,12 @@ export function doctorWorkflow({ config, agents, channels }: Services, askFeishu
     // Read again, since a setting broken after the start would stop the next one.
     const { problems } = readConfig();
     const cwd = ctx.chat.project?.path ?? config.home;
-    edit(
-      doctorCard(
-        ctx.lang,
-        await examine({ config, problems, agents: agents.enabled, askFeishu, cwd, channels: health() }, fix),
-      ),
-    );
+    const patient = { config, problems, agents: agents.enabled, askFeishu, cwd, channels: channels.health() };
+    edit(doctorCard(ctx.lang, await examine(patient, fix)));
   }
 
   return {
     commands: [{ name: '/doctor', role: 'member', group: 'basics', ...doctorWords.help('doctor'), urgent: true, run }],
-    routes: { health },
+    routes: { health: () => channels.health() },
   };
 }

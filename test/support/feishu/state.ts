@@ -114,7 +114,7 @@ export function createState({ appId, botName, owner }) {
           title: message.content.header?.title?.content ?? null,
           elements: [[{ tag: 'text', text: 'Upgrade the client to view this card.' }]],
         }
-      : message.content;
+      : { ...message.content, file_name: message.content.file_name ?? resources.get(message.content.file_key)?.name };
     return {
       message_id: message.id,
       root_id: message.rootId,

@@ -1,0 +1,94 @@
+import * as z from 'zod';
+import { type Envelope, parseChatId } from '../../chat/channel.ts';
+import type { Log } from '../../log.ts';
+import type { Collection } from '../../store/collection.ts';
+import { digest, type Store } from '../../store/store.ts';
+import type { Api } from './api.ts';
+import { readContent } from './content.ts';
+import { hasFault } from './errors.ts';
+import { readMessage, readSince } from './history.ts';
+import type { Incoming } from './incoming.ts';
+import type { Rooms } from './rooms.ts';
+
+const Attempt = z.object({
+  /** When it was first tried. */
+  at: z.number(),
+  /** If Feishu took it, that was after this time on Feishu's clock. */
+  after: z.number(),
+  /** The gist of each form in which it was tried. */
+  gists: z.array(z.string()),
+});
+type Attempt = z.infer<typeof Attempt>;
+
+/** Feishu knows a repeated uuid for an hour. */
+const RECOGNISED_MS = 55 * 60_000;
+/** How far this machine's clock may be ahead of Feishu's. */
+const SKEW_MS = 5 * 60_000;
+
+type Outgoing = Pick<Incoming, 'type' | 'content'>;
+
+/** What stays the same when a message is read back: its words or its file's name, but not the order of JSON keys. */
+function gist({ type, content }: Outgoing): string {
+  const { text, attachments } = readContent({ id: '', type, content, mentions: [] });
+  return digest(JSON.stringify([type, text.split('\n').sort(), attachments.map(({ name }) => name)]));
+}
+
+/** Messages that Feishu may have taken without saying so. Once their uuid has expired, only history can tell. */
+export class Attempts {
+  private readonly stored: Collection<Attempt>;
+  /** When Feishu created the latest message that it confirmed. */
+  private confirmedAt = 0;
+
+  constructor(private readonly parts: { api: Api; rooms: Rooms; store: Store; log: Log }) {
+    this.stored = parts.store.collection('feishu-attempts', Attempt);
+  }
+
+  /** Resolves to the message that an earlier attempt made, or else to the one that `send` makes. */
+  async once(
+    envelope: Envelope,
+    message: Outgoing,
+    send: () => Promise<Pick<Incoming, 'id' | 'sentAt'>>,
+  ): Promise<string> {
+    const { uuid } = envelope;
+    const earlier = this.stored.get(uuid);
+    const expired = earlier && Date.now() - earlier.at > RECOGNISED_MS;
+    const found = expired ? await this.find(envelope, earlier) : undefined;
+    if (!found) this.note(uuid, gist(message), expired ? undefined : earlier);
+    const { id, sentAt } = found ?? (await send());
+    this.confirmedAt = Math.max(this.confirmedAt, sentAt);
+    // Not before the caller has stored the id.
+    setImmediate(() => this.keep(() => this.stored.delete(uuid)));
+    return id;
+  }
+
+  private note(uuid: string, form: string, earlier?: Attempt): void {
+    const now = Date.now();
+    const { at, after, gists } = earlier ?? { at: now, after: Math.max(this.confirmedAt, now - SKEW_MS), gists: [] };
+    if (!gists.includes(form)) this.keep(() => this.stored.put(uuid, { at, after, gists: [...gists, form] }));
+  }
+
+  /** Sending goes on when the disk is full. */
+  private keep(write: () => void): void {
+    try {
+      write();
+    } catch (err) {
+      this.parts.log.error({ err }, 'could not store an attempt to send');
+    }
+  }
+
+  private async find({ chat, replyTo }: Envelope, { after, gists }: Attempt): Promise<Incoming | undefined> {
+    const { api, rooms, log } = this.parts;
+    const { room, topic } = parseChatId(chat);
+    try {
+      const thread = topic ?? (replyTo && (await readMessage(api, replyTo))?.thread);
+      const recent = await readSince(api, rooms.direct(room)?.id ?? room, thread ? [thread] : [], after + 1);
+      const inPlace = (other: Incoming): boolean =>
+        other.parent === undefined || (thread ? other.thread === thread : other.parent === replyTo);
+      return recent.find((other) => !other.person && inPlace(other) && gists.includes(gist(other)));
+    } catch (err) {
+      if (!hasFault(err, 'scope', 'invalid')) throw err;
+      log.warn({ err, chat }, 'could not look for an unconfirmed message, so it is sent again');
+      return undefined;
+    }
+  }
+}
