@@ -24,6 +24,16 @@ export const preferencesOf = ({ record }: Chat, { path }: Project): Preferences 
   ...record.preferences[path],
 });
 
+/** The policy and model for a turn in a session, whichever project its chat is in by now. */
+export function settingsOf(
+  { chats, conversations }: Pick<RunParts, 'chats' | 'conversations'>,
+  { chat, project, record }: Session,
+  atLeast?: 'edits',
+): { policy: Policy; model?: string } {
+  const { mode, models } = preferencesOf(chats.get(chat), project);
+  return { policy: conversations.policy({ mode }, atLeast), model: models[record.agent] };
+}
+
 /** The steps that are turns. */
 export class StepTurns {
   private readonly waiting = new Map<string, (outcome: Outcome) => void>();
@@ -94,10 +104,7 @@ export class StepTurns {
   }
 
   private specOf(run: Run, step: TurnStep, session: Session): TurnSpec {
-    const { chats, conversations } = this.parts;
-    const { mode, models } = preferencesOf(chats.get(run.chat), run.project);
-    const policy: Policy =
-      typeof step.policy === 'object' ? step.policy : conversations.policy({ mode }, step.policy && 'edits');
+    const { policy, model } = settingsOf(this.parts, session, step.policy && 'edits');
     // Work that an earlier attempt had begun is continued, not started again.
     const tries = run.log.slice(run.log.findLastIndex(({ finished, turn }) => finished || !turn) + 1);
     const last = tries.some(({ turn }) => turn?.tools || turn?.acted) ? tries.at(-1) : undefined;
@@ -107,8 +114,8 @@ export class StepTurns {
         ? { text: prompt('error-recovery', { error, request: asTyped(step) }) }
         : { text: step.text, command: step.command, fresh: step.fresh }),
       ...{ id: attemptOf(run), title: step.title, asker: run.asker, replyTo: run.replyTo },
-      policy: capped(policy, step.ceiling),
-      model: models[session.record.agent],
+      policy: capped(typeof step.policy === 'object' ? step.policy : policy, step.ceiling),
+      model,
       origin: { kind: RUN, ref: run.id },
       quiet: !step.loud,
     };

@@ -7,7 +7,7 @@ import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { runOf } from '../../runs/display.ts';
 import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
 import { isOutside } from '../../runs/step.ts';
-import { RUN } from '../../runs/turns.ts';
+import { RUN, settingsOf } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
 import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
@@ -22,7 +22,8 @@ const noted = (card: Card, remark: string): Card => ({
 });
 
 /** Holds an agent to "I'll carry on", and answers "why did you stop?". */
-export function promiseWorkflow({ runs, sessions, results, agents, chats, conversations }: Services): Workflow {
+export function promiseWorkflow(services: Services): Workflow {
+  const { runs, sessions, results, agents, chats, conversations } = services;
   const hasWork = (session?: Session): boolean =>
     Boolean(session?.record.turns.some(({ phase }) => phase.state !== 'ended'));
 
@@ -110,7 +111,7 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
         const taken = fork ? id === repliedTo?.id : data.size !== 'heavy';
         if (taken && !isActing(phase) && phase.state !== 'paused') void runs.cancel(id, ctx.person);
       }
-      if (fork) await conversations.say(ctx, message, { session: fork });
+      if (fork) await conversations.say(ctx, message, { session: fork, turn: settingsOf(services, fork) });
       return fork !== undefined;
     },
     actions: [action({ name: 'carry-on', role: 'member', data: z.unknown(), run: carryOn })],
