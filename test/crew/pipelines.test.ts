@@ -159,6 +159,8 @@ test('plain questions need no agent, a light task runs at once, and a heavy one 
   const files = {
     'src/cart.js': 'a\nb\nc',
     'src/pay.js': 'a\n',
+    'src/icons/logo.png': '\0',
+    'src/__init__.py': '',
     'dist/big.js': 'x\n'.repeat(99),
     '.gitignore': 'dist\n',
   };
@@ -169,6 +171,9 @@ test('plain questions need no agent, a light task runs at once, and a heavy one 
   await chat.ask('/code src 下有哪些文件', 'pay.js');
   await chat.ask('/code 查 git 记录', 'Start');
   await chat.ask('/code 有没有 pay.js', /没有 pay.js[\s\S]*src\/pay.js/);
+  await chat.ask('/code logo.png 在吗', 'src/icons/logo.png');
+  await chat.ask('/code is there an icons folder', 'src/icons/');
+  await chat.ask('/code is there a `__init__.py`', 'src/__init__.py');
   await chat.ask('/code does src/pay.js exist?', '有 src/pay.js');
   await chat.ask('/code does ../../home/.gitconfig exist', { text: '.gitconfig', tone: 'waiting' });
   await chat.ask('/code 让 gemini 看一下', { text: 'gemini', tone: 'waiting' });
@@ -182,14 +187,19 @@ test('plain questions need no agent, a light task runs at once, and a heavy one 
   writeFileSync(settings, loggedIn);
 
   const done = await chat.turn('/code 修一下按钮 @@say 修好了', '修好了');
-  const said = chat.messages().map(({ text }) => text);
-  expect(said.at(-2)).toMatch(/交给 Codex\s+原因：需要定位并修复/);
+  const [first] = chat.messages(/交给 Codex|修一下按钮/);
+  expect(first.text).toMatch(/交给 Codex\s+原因：需要定位并修复/);
   await chat.turn('@@say 也改了', /也改了[\s\S]*Codex/, { replyTo: done.id, mention: false });
-  expect(JSON.stringify(codex.requests.at(-1).body.input)).toContain('修好了');
+  expect(JSON.stringify(codex.requests.findLast(({ side }) => !side).body.input)).toContain('修好了');
 
   const heavy = await chat.ask('/code 审查整个项目 @@bash touch probe ;; @@say 没有问题', { button: '允许' });
   await chat.waitFor(/交给 Claude Code[\s\S]*后台/);
   await chat.turn('@@say 我还在', '我还在');
   await chat.click(heavy, '拒绝');
-  await chat.next({ text: /对话 [\s\S]*没有问题/, tone: 'done' });
+  const result = await chat.next({ text: /对话 [\s\S]*没有问题/, tone: 'done' });
+
+  // A reply gets the mode of its card's project, not of the one that the chat has moved to.
+  await chat.ask('/project blog', '已创建项目');
+  await chat.ask('/mode bypass', '模式已设为 bypass');
+  await chat.ask('@@bash touch wide', { text: 'touch wide', button: '允许' }, { replyTo: result.id, mention: false });
 });

@@ -20,7 +20,7 @@ const VERBS: [Topic, RegExp][] = [
   ],
   [
     'fix',
-    /[查找] ?(?:一?下|一?个)? ?bug|(?<![的次些])(?:修(?!改)|解决)|\b(?:fix|debug|repair|resolve|^address|(?:find|hunt)(?: \w+)? bugs?)\b/,
+    /[查找] ?(?:一?下|一?个)? ?bug|(?<![的次些])(?:修(?!改)|解决)(?!复?[后过完]的)|\b(?:fix|debug|repair|resolve|^address|(?:find|hunt)(?: \w+)? bugs?)\b/,
   ],
   ['review', /审查|审核|评审|审计|走查|检查|\b(?:review|audit|inspect|check)\b/],
   [

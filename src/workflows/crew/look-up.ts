@@ -9,12 +9,20 @@ import { isInside } from '../../projects/paths.ts';
 import type { Services } from '../services.ts';
 import type { Lookup } from './questions.ts';
 
-/** With `--no-index`, git counts in any folder, and leaves out what is ignored or binary. */
-async function countLines(config: Config, cwd: string, pathspec: string): Promise<CountedFile[]> {
-  const args = ['grep', '--no-index', '--exclude-standard', '--no-color', '-I', '-c', '-z', '', '--', pathspec];
-  const output = (await git(config, args, { cwd }).catch(answeredNo)) ?? '';
+/** With `--no-index`, git looks in any folder, and leaves out what is ignored. */
+async function grep(config: Config, cwd: string, options: string[], pathspecs: string[]): Promise<string> {
+  const args = ['grep', '--no-index', '--exclude-standard', '--no-color', '-z', ...options, '--', ...pathspecs];
+  return (await git(config, args, { cwd }).catch(answeredNo)) ?? '';
+}
+
+async function countLines(config: Config, cwd: string, pathspecs: string[]): Promise<CountedFile[]> {
+  const output = await grep(config, cwd, ['-I', '-c', ''], pathspecs);
   return [...output.matchAll(/^(.+)\0(\d+)$/gm)].map(([, path = '', lines]) => ({ path, lines: Number(lines) }));
 }
+
+/** Only a search for files *without* a match lists the empty ones too, and no line matches this. */
+const findFiles = async (config: Config, cwd: string, pathspecs: string[]): Promise<string[]> =>
+  (await grep(config, cwd, ['-L', '-E', 'a^'], pathspecs)).split('\0').filter(Boolean);
 
 /** Answers with no agent. */
 export async function lookUp({ config, router }: Services, ctx: Context, { about, subject }: Lookup): Promise<void> {
@@ -23,9 +31,8 @@ export async function lookUp({ config, router }: Services, ctx: Context, { about
   const path = resolve(root, subject);
   if (!isInside(root, path)) throw fileWords.refusal((t) => t.outside(subject));
   const [name, exists] = [relative(root, path) || '.', existsSync(path)];
-  // People name a file without its folder.
-  const pathspec = exists ? `:(literal)${name}` : `:(glob,icase)**/${name}`;
-  const files = exists && about === 'exists' ? [] : await countLines(config, root, pathspec);
-  const paths = files.map((file) => file.path);
-  ctx.reply(about === 'lines' ? linesCard(ctx.lang, name, files) : existsCard(ctx.lang, name, exists, paths));
+  // People name a file or a folder without the folders above it.
+  const pathspecs = exists ? [`:(literal)${name}`] : [`:(glob,icase)**/${name}`, `:(glob,icase)**/${name}/**`];
+  if (about === 'lines') ctx.reply(linesCard(ctx.lang, name, await countLines(config, root, pathspecs)));
+  else ctx.reply(existsCard(ctx.lang, name, exists, exists ? [] : await findFiles(config, root, pathspecs)));
 }

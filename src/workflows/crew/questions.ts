@@ -18,7 +18,7 @@ const ASKS: [Lookup['about'], RegExp][] = [
     'files',
     /文件(?:列表|清单)|目录(?:结构|树)|(?:哪些|什么)文件|(?<=列出.{0,60})文件|^(?:ls|tree)\b|\bfile (?:list|tree)\b|\b(?:directory|folder) (?:structure|tree)\b|(?<=\b(?:list|show|what|which)\b.{0,10})\bfiles\b/i,
   ],
-  ['exists', /是否存在|存不存在|在不在|存在|有没有|是否有|\bexists?\b|\b(?:is there|do we have)\b/i],
+  ['exists', /是否存在|存不存在|在不在|在吗|存在|有没有|是否有|\bexists?\b|\b(?:is there|do we have)\b/i],
 ];
 
 const FILLER_ZH =

@@ -40,6 +40,8 @@ const WIDE =
 const PART = /模块|系统|\b(?:modules?|system|layer)\b/;
 const GREENFIELD =
   /从头|从零|从 ?0|复杂|多个?模块|\b(?:from scratch|from the ground up|complex|multi-?module|(?:multiple|several) modules)\b/;
+/** Enough by itself, with no verb: 从头开始一个博客. */
+const FROM_SCRATCH = /^从[头零]开始|\bfrom scratch\b/;
 const CHECKED =
   /质量检查|代码审查|\b(?:quality checks?|(?:with|needs?|including) (?:an? )?(?:code )?review|reviewed)\b/;
 
@@ -47,7 +49,7 @@ function pipelineFor(text: string, topics: Topic[]): Pipeline | undefined {
   const work = topics.findIndex(writes);
   const [before, topic, after] = [topics.slice(0, work), topics[work], topics.slice(work + 1)];
   if (topics.includes('diagnose')) return 'bug';
-  if (!topic) return undefined;
+  if (!topic) return topics.length === 0 && FROM_SCRATCH.test(text) ? 'feature' : undefined;
   if (before.includes('plan') || (topic === 'change' && GREENFIELD.test(text))) return 'feature';
   if (topic === 'fix' && (before.includes('analyse') || WIDE.test(text))) return 'bug';
   if (after.includes('review') || CHECKED.test(text)) return 'reviewed';
