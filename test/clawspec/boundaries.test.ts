@@ -112,6 +112,9 @@ test('a bare acknowledgement is no requirement, but a short requirement is', () 
     '👍',
     '+1',
     'thank you',
+    '[THUMBSUP]',
+    '可以的，谢谢你',
+    'sounds good',
     '不行',
     '用 go',
     '好的，再加注册',
@@ -119,5 +122,5 @@ test('a bare acknowledgement is no requirement, but a short requirement is', () 
     '15',
     'C++',
   ];
-  expect(texts.filter((text) => !isAcknowledgement(text))).toEqual(texts.slice(6));
+  expect(texts.filter((text) => !isAcknowledgement(text))).toEqual(texts.slice(9));
 });

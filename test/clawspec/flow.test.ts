@@ -44,7 +44,7 @@ test.for(['claude', 'codex'])(
     await chat.ask('cs-status', /执行中[\s\S]*0\/2/);
     expect((await chat.ask('/clawspec worker status', 'gsd-demo-app-work')).text).toMatch(/pid\W+\d+/);
     await chat.ask('/clawspec archive', '任务正在执行');
-    await chat.ask('/clawspec pause', /暂停/);
+    await chat.ask('/clawspec pause', '当前步骤结束后暂停');
     first.open();
     await chat.next({ text: '已暂停', button: '继续' });
     expect(team.of('task')).toHaveLength(1);

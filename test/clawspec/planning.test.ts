@@ -11,7 +11,7 @@ test('discussion changes nothing, and planning only its own folder, with errors 
   feishu,
 }) => {
   const { project, team } = await plannedChange({ bot, chat, sandbox }, '');
-  await chat.ask('/mode bypass', { tone: 'done' });
+  await chat.ask('/mode bypass', '模式已设为 bypass');
   await chat.turn(`@@write ${project}/talk.txt no`);
   await chat.ask('cs-detach', '已分离');
   await chat.say('off the record', { mention: false });
@@ -20,15 +20,21 @@ test('discussion changes nothing, and planning only its own folder, with errors 
   const slip = await chat.say('wrong chat, sorry', { mention: false });
   await until(() => journalOf(project).some(({ text }) => text.includes('wrong chat')), 'the entry');
   await feishu.recall(slip.messageId);
-  const file = { file_key: feishu.attach(Buffer.from('a sketch'), 'file'), file_name: 'sketch.txt' };
-  await chat.say(undefined, { type: 'file', content: file, mention: false });
-  await chat.say('make it look like this', { mention: false });
+  // The same words twice, to the bot and to the room, each time with a file of their own.
+  for (const [name, mention] of Object.entries({ draft: true, sketch: false })) {
+    const file = { file_key: feishu.attach(Buffer.from(`a ${name}`), 'file'), file_name: `${name}.txt` };
+    await chat.say(undefined, { type: 'file', content: file, mention: false });
+    await (mention
+      ? chat.turn('make it look like this', 'Understood')
+      : chat.say('make it look like this', { mention }));
+  }
 
   team.onPlan = () => `@@write ${project}/code.txt no ;; @@bash touch ${project}/ran.txt ;; @@say Planned.`;
   await chat.ask('cs-plan', { tone: 'failed', text: '没有通过校验' });
   expect(team.of('plan').map(({ prompt }) => /did not pass[\s\S]*tasks/.test(prompt))).toEqual([false, true, true]);
   expect(team.of('plan')[0].prompt).not.toMatch(/off the record|wrong chat/);
-  expect(read(/- (\S+sketch\.txt)\s+make it look like this/.exec(team.of('plan')[0].prompt)[1])).toBe('a sketch');
+  const shown = [...team.of('plan')[0].prompt.matchAll(/- (\S+\.txt)\s+make it look like this/g)];
+  expect(shown.map(([, path]) => read(path))).toEqual(['a draft', 'a sketch']);
   expect(
     ['talk.txt', 'code.txt', 'ran.txt', 'ordinary.txt'].filter((name) => read(project, name) !== undefined),
   ).toEqual(['ordinary.txt']);

@@ -13,7 +13,7 @@ const Entry = z.object({
   at: z.number(),
   role: z.enum(['user', 'assistant']),
   text: z.string(),
-  /** The text as an agent is given it, where files were sent with it. */
+  /** The text as an agent is given it, where it came with files or a quote. */
   withFiles: z.string().optional(),
 });
 

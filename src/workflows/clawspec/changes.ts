@@ -90,7 +90,8 @@ export class Changes {
   }
 
   close({ id }: Change): void {
-    if (this.unfinished.has(id)) this.records.move(id, this.closed);
+    // Written afresh, since a closed change is kept by the age of its file.
+    if (this.update(id, () => ({}))) this.records.move(id, this.closed);
     this.unfinished.delete(id);
   }
 

@@ -2,7 +2,7 @@ import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
 import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
 import { firstWord, looksLikeCommand } from '../../chat/parse.ts';
-import type { Context, Workflow } from '../../chat/workflow.ts';
+import type { Workflow } from '../../chat/workflow.ts';
 import { type Change, type Entry, folderOf } from './change.ts';
 import { journalFile, writeJournal } from './notes.ts';
 import { isAcknowledgement } from './parse.ts';
@@ -23,23 +23,18 @@ function revise({ changes, log }: Parts, id: string, journal: Entry[]): void {
 
 /** Adds an entry, unless it asks for nothing or has been added before. */
 export function record(parts: Parts, { id: change, journal, plannedUpTo }: Change, entry: Omit<Entry, 'at'>): void {
-  const repeated = journal.findLast(({ role }) => role === entry.role)?.text === entry.text;
-  if (repeated || isAcknowledgement(entry.text) || journal.some(({ id }) => id === entry.id)) return;
+  if (isAcknowledgement(entry.text) || journal.some(({ id }) => id === entry.id)) return;
   const at = Math.max(Date.now(), (journal.at(-1)?.at ?? 0) + 1, plannedUpTo + 1);
   revise(parts, change, [...journal, { ...entry, at }]);
 }
 
-/** No turn brings the agent a mock-up that was shown to the room, so its entry has to. */
-async function addFiles(parts: Parts, ctx: Context, change: string, { id, text, attachments }: Message): Promise<void> {
-  const journal = (): Entry[] => parts.changes.get(change)?.journal ?? [];
-  if (!journal().some((entry) => entry.id === id)) return;
-  const { text: withFiles } = await parts.conversations.compose(ctx, { text, attachments });
+/** The conversation that plans may never have seen a mock-up that came with a requirement, so its entry brings it. */
+function addFiles(parts: Parts, change: string, { id, text }: Message, withFiles: string): void {
   if (withFiles === text) return;
-  revise(
-    parts,
-    change,
-    journal().map((entry) => (entry.id === id ? { ...entry, withFiles } : entry)),
-  );
+  const journal = parts.changes
+    .get(change)
+    ?.journal.map((entry) => (entry.id === id ? { ...entry, withFiles } : entry));
+  if (journal) revise(parts, change, journal);
 }
 
 /** What a prompt says of a change, with the newest entries that fit. */
@@ -83,13 +78,22 @@ export function discussion(parts: Parts): Workflow {
       const isCommand = looksLikeCommand(message.text) && (message.addressed || !firstWord(message.text).rest);
       if (!change?.attached || !message.text.trim() || isCommand) return false;
       record(parts, change, { id: message.id, role: 'user', text: message.text });
-      if (!message.addressed) return addFiles(parts, ctx, change.id, message).then(() => false);
+      if (!message.addressed && isAcknowledgement(message.text)) return false;
+      // Nobody asked the bot about a message to the room, so a quote that cannot be read must not get an error.
+      const words = message.addressed ? message : { text: message.text, attachments: message.attachments };
+      const { text, images, used } = await conversations.compose(ctx, words);
+      addFiles(parts, change.id, message, text);
+      if (!message.addressed) return false;
       const earlier = change.journal.filter(({ id }) => id !== message.id);
       const recent = earlier.slice(earlier.findLastIndex(({ role }) => role === 'assistant') + 1);
-      await conversations.say(ctx, message, {
-        wrap: (text) => prompt('clawspec-discuss', { ...context(change, recent, RECENT_BYTES), text }),
-        turn: { policy: { kind: 'read-only' }, origin: { kind: DISCUSS, ref: change.id } },
+      conversations.submit(ctx, {
+        title: message.text,
+        text: prompt('clawspec-discuss', { ...context(change, recent, RECENT_BYTES), text }),
+        images,
+        policy: { kind: 'read-only' },
+        origin: { kind: DISCUSS, ref: change.id },
       });
+      used();
       return true;
     },
 

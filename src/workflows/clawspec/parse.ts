@@ -5,15 +5,15 @@ const NAME_LENGTH = 64;
 const QUOTED_START = /^(?:"[^"]*"|“[^”]*”|'[^']*'|‘[^’]*’|「[^」]*」|《[^》]*》|`[^`]*`)/;
 
 const ACKNOWLEDGEMENTS =
-  /^(?:ok(?:ay)?|k|yes|yep|yeah|sure|thanks?(?:you)?|thx|gotit|good|great|nice|cool|lgtm|go(?:on|ahead)?|start|run|continue|proceed|好[的吧啊呀嘞滴]?|嗯|哦|噢|行|可以|对的?|是的?|收到|明白了?|了解|知道了|没问题|谢谢|多谢|辛苦了?|继续吧?|开始吧?|哈|赞)*$/;
+  /^(?:ok(?:ay)?|k|yes|yep|yeah|sure|thanks?(?:you)?|thx|gotit|(?:sounds|looks)?good|great|nice|cool|lgtm|go(?:on|ahead)?|start|run|continue|proceed|[好嗯哦噢行对是哈赞]|可以|收到|明白|了解|知道了|没问题|谢谢[你您]?|多谢|辛苦|继续|开始|[的了吧啊呀嘞滴啦])*$/;
 const LONGEST_ACKNOWLEDGEMENT = 16;
 
-/** A message that asks for nothing: 好的, ok, +1, or only emoji and punctuation. */
+/** A message that asks for nothing: 好的, ok, +1, or only emoji, such as `[赞]`, and punctuation. */
 export function isAcknowledgement(text: string): boolean {
   const bare = text
     .normalize('NFKC')
     .toLowerCase()
-    .replace(/^\s*\+1\s*$|[^\p{L}\p{N}]/gu, '');
+    .replace(/^\s*\+1\s*$|\[\p{L}{1,12}\]|[^\p{L}\p{N}]/gu, '');
   return bare.length <= LONGEST_ACKNOWLEDGEMENT && ACKNOWLEDGEMENTS.test(bare);
 }
 
