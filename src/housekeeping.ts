@@ -20,22 +20,27 @@ const WORKER_DAYS = 30;
 /** Out of the way of start-up and recovery. */
 const FIRST_MS = 10 * 60 * 1000;
 
-/** Removes old state once a day. */
+/** Removes old state once a day. A chore that fails holds up neither the others nor the next day's. */
 export function startHousekeeping({ store, sessions, runs, snapshots, log }: Services): void {
+  async function pruneAttachments(): Promise<void> {
+    for (const chat of readdirSync(store.folder('attachments'), { withFileTypes: true })) {
+      if (chat.isDirectory()) await store.prune(`attachments/${chat.name}`, ATTACHMENT_DAYS * DAY_MS);
+    }
+  }
+  const chores: (() => Promise<unknown>)[] = [
+    ...Object.entries(KEPT_DAYS).map(
+      ([folder, days]) =>
+        () =>
+          store.prune(folder, days * DAY_MS),
+    ),
+    pruneAttachments,
+    async () => sessions.prune(WORKER_DAYS * DAY_MS),
+    async () => runs.archive.prune(),
+    () => snapshots.prune(),
+  ];
   async function tidy(): Promise<void> {
-    for (const [folder, days] of Object.entries(KEPT_DAYS)) await store.prune(folder, days * DAY_MS);
-    for (const chat of readdirSync(store.folder('attachments')))
-      await store.prune(`attachments/${chat}`, ATTACHMENT_DAYS * DAY_MS);
-    sessions.prune(WORKER_DAYS * DAY_MS);
-    runs.archive.prune();
-    await snapshots.prune();
+    for (const chore of chores) await chore().catch((err: unknown) => log.warn({ err }, 'housekeeping failed'));
+    setTimeout(tidy, DAY_MS).unref();
   }
-  function later(ms: number): void {
-    const run = (): Promise<void> =>
-      tidy()
-        .catch((err: unknown) => log.warn({ err }, 'housekeeping failed'))
-        .then(() => later(DAY_MS));
-    setTimeout(run, ms).unref();
-  }
-  later(FIRST_MS);
+  setTimeout(tidy, FIRST_MS).unref();
 }
