@@ -45,6 +45,7 @@ test('only a message that is wholly a complaint is kept from the agent', () => {
     '别等我提醒',
     '你怎么又断了！',
     'Why did you stop?',
+    'why have you stopped working',
   ];
   const others = ['服务怎么停了', '你怎么停了 nginx', 'why did you stop the server?', '继续'];
   expect([...complaints, ...others].filter(isComplaint)).toEqual(complaints);
@@ -52,7 +53,7 @@ test('only a message that is wholly a complaint is kept from the agent', () => {
 
 test('a promise is followed up as its size calls for', async ({ bot, chat, claude }) => {
   const shop = await inShop(bot, chat);
-  await chat.ask('/mode edits');
+  await chat.ask('/mode edits', '模式已设为 edits');
   const writes = (file) => {
     claude.script = ({ prompt }) =>
       isFollowUp(prompt) ? `@@write ${shop}/${file} x ;; @@say ${file} 写好了。` : undefined;
@@ -81,11 +82,11 @@ test('a promise is followed up as its size calls for', async ({ bot, chat, claud
   expect(followUps(claude)).toHaveLength(3);
 
   // A mode that widens meanwhile is not the promise's to use, and a refusal is not idling.
-  await chat.ask('/mode ask');
+  await chat.ask('/mode ask', '模式已设为 ask');
   const promising = holdModel(claude, 'hold on');
   await chat.say('@@say hold on. 我来收尾。');
   await until(() => promising.reached, 'the turn');
-  await chat.ask('/mode bypass');
+  await chat.ask('/mode bypass', '模式已设为 bypass');
   claude.script = ({ prompt }) => (isFollowUp(prompt) ? '@@bash touch wide ;; @@say left alone' : undefined);
   promising.release();
   await chat.press('拒绝');
@@ -124,7 +125,7 @@ test('empty promises stop after three, busy ones at a cap, and a person comes fi
   await chat.next({ tone: 'done', text: 'asks you to carry on' });
 
   // A read-only discussion is not followed up, and 继续 leaves it read-only.
-  await chat.ask('/mode bypass');
+  await chat.ask('/mode bypass', '模式已设为 bypass');
   await chat.ask('/clawspec proposal greet Greet people', '已创建变更');
   await chat.turn('@@say 好的，我来收尾。', '好的，我来收尾');
   claude.script = ({ prompt }) =>

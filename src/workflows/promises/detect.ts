@@ -81,7 +81,7 @@ export const awaitsPerson = (reply: string): boolean =>
 const COMPLAINT = anyOf(
   '^你?(?:怎么|为什么|为啥|咋)又?(?:停|断|不动|不做|不继续|没动静|没反应|没继续|卡住|失忆)(?:下来)?[了啦呢啊]*$',
   '^你?(?:老|总|不)是?说了?(?:要)?继续.{0,10}$|^别等我(?:提醒|催)了?$|^你?还在(?:做|跑|干活)吗$',
-  '^why (?:did|have) you stop(?:ped)?(?: again)?$|^you stopped(?: again)?$|^are you (?:stuck|still working)$',
+  '^why (?:did|have) you stop(?:ped)?(?: working)?(?: again)?$|^you stopped(?: again)?$|^are you (?:stuck|still working)$',
   "^you said you(?:'d| would) (?:continue|carry on|keep going).{0,20}$",
 );
 

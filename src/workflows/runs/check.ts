@@ -31,9 +31,10 @@ function suggestions({ path }: Project): string[] {
   return [...new Set(found.map(([, , check]) => check.replace(/^npm/, manager)))];
 }
 
-/** Without the code marks round it, and with the quotes and dashes that a phone's keyboard replaces. */
+/** Without the code marks or a Chinese full stop round it, and with the quotes and dashes that a phone's keyboard replaces. */
 const asMeant = (typed: string): string =>
   typed
+    .replace(/。$/, '')
     .replace(/^```(?:\w*\n)?([\s\S]*)```$|^`([^`]*)`$/, '$1$2')
     .replace(/[“”]/g, '"')
     .replace(/[‘’]/g, "'")
