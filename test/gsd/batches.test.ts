@@ -89,7 +89,7 @@ test('another agent drives GSD from the command line, and people still give the 
   });
   expect(await json('/gsd:stats\n/gsd:help')).toMatchObject({ exitCode: 0, text: 'ECHO: /gsd-help' });
 
-  await chat.ask('/mode bypass', { tone: 'done' });
+  await chat.ask('/mode bypass', '模式已设为 bypass');
   const waiting = send('@@bash touch made && echo finished', '--wait');
   const permission = await chat.waitFor({ button: '允许' });
   expect(permission.text).toContain('ou_alice');

@@ -50,7 +50,7 @@ test('a project goes from nothing to a completed milestone by buttons', async ({
   claude.script = async (request) => (await scripts[request.prompt]?.(request))?.join(' ;; ');
 
   await chat.ask('/project shop', /shop/);
-  await chat.ask('/mode edits', { tone: 'done' });
+  await chat.ask('/mode edits', '模式已设为 edits');
   await chat.click(await chat.ask('/gsd', { button: '安装' }), '安装');
   await chat.press('新建项目');
   const asked = await chat.next({ text: 'What do you want to build?', tone: 'done' });
@@ -116,7 +116,7 @@ test('an untrusted folder is shown from its files, without running its GSD tool'
   expect(existsSync(join(path, 'ran'))).toBe(false);
 
   await chat.press('信任');
-  await chat.turn('@@say hello');
+  await chat.turn('@@say hello', 'hello');
   const counted = await chat.ask('/gsd', 'GSD · shop');
   expect(counted.text).toBe(written.text);
   expect(existsSync(join(path, 'ran'))).toBe(true);

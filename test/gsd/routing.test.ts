@@ -59,14 +59,10 @@ test.for([
     await chat.click(unknown, 'plan-phase');
     await chat.next({ text: `${installed} 9`, tone: 'done' });
 
-    const list = await chat.ask('/gsd commands', 'GSD 命令');
-    expect(
-      chat
-        .messages('GSD 命令')
-        .map(({ text }) => text)
-        .join(),
-      list.text,
-    ).toMatch(/阶段：[\s\S]*\/gsd:execute-phase .*phase-number/);
+    // The list may take several cards.
+    await chat.say('/gsd commands');
+    const list = () => chat.messages('GSD 命令').map(({ text }) => text);
+    await expect.poll(() => list().join()).toMatch(/阶段：[\s\S]*\/gsd:execute-phase .*phase-number/);
   },
 );
 
@@ -78,7 +74,7 @@ test('GSD that is installed by hand after the session started is picked up', asy
   feishu,
 }) => {
   const cwd = await inShop(bot, chat);
-  await chat.turn('@@say hello');
+  await chat.turn('@@say hello', 'hello');
   await chat.click(await chat.ask('/gsd:stats', { button: '安装' }), '取消');
   await sandbox.run('gsd-core', ['--claude', '--local'], { cwd, stdin: 'ignore' });
   await chat.turn('/gsd:help', '/gsd-help');

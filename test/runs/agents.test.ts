@@ -1,7 +1,7 @@
 import { isRunning } from '../../src/tmux/exit-watch.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
-import { linesOf, tasksOf, turn } from './support.ts';
+import { confirm, linesOf, tasksOf, turn } from './support.ts';
 
 test("a run that changes code ends with the owner's check, whose failure goes back twice at most", async ({
   bot,
@@ -15,10 +15,9 @@ test("a run that changes code ends with the owner's check, whose failure goes ba
   await chat.ask('/check true', '只有管理员可以设置', { user: 'bob' });
   await chat.ask('/check', { text: 'pnpm test', button: '使用' });
   await chat.ask('/check `grep -q “good” a.txt || { echo a is bad; exit 1; }`', '智能体写的代码');
-  await chat.ask('/mode edits');
+  await chat.ask('/mode edits', '模式已设为 edits');
   const write = async (goal, step) => {
-    await task.plan(goal, turn(step));
-    await chat.press('确认');
+    await confirm(chat, await task.plan(goal, turn(step)));
     return chat.waitFor({ tone: 'finished', text: new RegExp(`已完成.*${goal}`) });
   };
 
@@ -90,7 +89,7 @@ test('a passing fault is retried up to a cap, a real one blocks at once, and sil
   expect(tries()).toBe(4);
 
   answer = '@@http 403';
-  await chat.ask('/continue', { text: '403', button: '继续' });
+  await chat.ask('/continue', { text: /\b403\b/, button: '继续' });
   expect(tries()).toBe(5);
 
   const silent = holdModel(claude, 'work');
@@ -148,12 +147,20 @@ test.runIf(process.platform === 'linux')(
     await bot.start({ CLAUDE_CODE_MAX_RETRIES: '0', LARKMUX_LANG: 'en' });
     await inShop(bot, chat);
     const task = tasksOf(bot, chat);
-    let answer = '@@sleep 600000';
-    claude.script = ({ kind }) => (kind === 'main' ? answer : undefined);
+    // The session dies in the third attempt, since only the wait after that one is long enough to be sure to see.
+    let [attempts, died] = [0, false];
+    claude.script = ({ kind, body }) => {
+      if (kind !== 'main') return undefined;
+      attempts = JSON.stringify(body.messages).match(/Goal: Ship/g).length;
+      return died ? '@@say uploaded' : attempts < 3 ? '@@http 529' : '@@sleep 600000';
+    };
     await task.plan('Ship', turn('upload'));
-    await until(() => promptsOf(claude).length === 1, 'the step');
+    await until(async () => {
+      await task('dispatch');
+      return attempts === 3;
+    }, 'the third attempt');
 
-    answer = '@@http 529';
+    died = true;
     const pids = await bot.tmux(['list-panes', '-t', 'gsd-shop', '-F', '#{pid} #{pane_pid}']);
     const [server, agent] = pids.trim().split(' ').map(Number);
     process.kill(server, 'SIGSTOP');
@@ -164,11 +171,7 @@ test.runIf(process.platform === 'linux')(
     } finally {
       process.kill(server, 'SIGCONT');
     }
-    await chat.waitFor(/\(1\/3\)[\s\S]*The session had died/);
-    await chat.waitFor('(2/3)');
-    await task('dispatch');
-    await chat.waitFor('(3/3)');
-    answer = '@@say uploaded';
+    await chat.waitFor(/\(3\/3\)[\s\S]*The session had died/);
     await task('dispatch');
     await chat.waitFor({ tone: 'done', text: /nothing changed · Ship[\s\S]*uploaded/ }, { timeoutMs: 45_000 });
     expect(chat.messages(/\p{Script=Han}/u)).toEqual([]);

@@ -17,6 +17,9 @@ export function tasksOf(bot, chat = undefined, options = {}) {
   return task;
 }
 
+/** Confirms this run, whatever other cards still offer 确认. */
+export const confirm = async (chat, { id }) => chat.click(await chat.waitFor({ text: id, button: '确认' }), '确认');
+
 export const linesOf = (folder, file) =>
   existsSync(join(folder, file)) ? readFileSync(join(folder, file), 'utf8').trim().split('\n') : [];
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isRunning } from '../../src/tmux/exit-watch.ts';
 import { inShop, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
-import { linesOf, pidIn, script, tasksOf, turn } from './support.ts';
+import { confirm, linesOf, pidIn, script, tasksOf, turn } from './support.ts';
 
 test('a script runs only once confirmed, and its verified artifact completes the run', async ({ bot, chat }) => {
   const shop = await inShop(bot, chat);
@@ -49,28 +49,28 @@ test('a script runs only once confirmed, and its verified artifact completes the
 test('a run is blocked and recovered several times, and an agent cannot rerun its script', async ({ bot, chat }) => {
   const shop = await inShop(bot, chat);
   const task = tasksOf(bot, chat);
-  await task.plan(
+  const run = await task.plan(
     'Deploy',
     script('echo try >> tries; test -f key || { echo "no key here" >&2; exit 7; }'),
     { type: 'mark_blocked', message: 'DNS is not set up', recovery_suggestion: 'Add the record' },
     { type: 'verify_artifact', path: 'receipt' },
     script('echo $$ > pid; sleep 600', { timeout_seconds: 2 }),
   );
-  await chat.press('确认');
+  await confirm(chat, run);
   const failed = await chat.waitFor({ tone: 'failed', text: /no key here[\s\S]*退出码 7[\s\S]*建议[\s\S]*下一步/ });
   writeFileSync(join(shop, 'key'), '');
   expect(await task('start')).toMatchObject({ status: 'waiting-user' });
   expect(linesOf(shop, 'tries')).toHaveLength(1);
   await chat.waitFor((message) => message.id === failed.id && !message.buttons.includes('继续'));
-  await chat.press('确认');
+  await chat.click(await chat.waitFor({ text: '重新运行', button: '确认' }), '确认');
 
   await chat.waitFor({ text: /DNS is not set up[\s\S]*Add the record[\s\S]*验证 receipt/, button: '继续' });
   expect(await task('status')).toMatchObject({ status: 'blocked', blocker: 'DNS is not set up', exitCode: 4 });
   await chat.ask('/continue', 'receipt: 文件不存在');
   writeFileSync(join(shop, 'receipt'), 'ok');
-  await chat.ask('/continue', '超过时限');
+  const late = await chat.ask('/continue', { text: '超过时限', button: '跳过' });
   expect(isRunning(await pidIn(shop, 'pid'))).toBe(false);
-  await chat.press('跳过');
+  await chat.click(late, '跳过');
   await chat.waitFor({ tone: 'done', text: '未验证' });
   expect(linesOf(shop, 'tries')).toHaveLength(2);
 });
@@ -86,10 +86,9 @@ test('one run writes in a project at a time; a paused one holds nothing; /stop l
     script('echo a1 >> order; until test -f go; do sleep 0.05; done'),
     script('echo a2 >> order; yes spam | head -c 30000000; env -i sleep 600 & echo $! > pid; wait'),
   );
-  await chat.press('确认');
+  await confirm(chat, first);
   await until(() => linesOf(shop, 'order').length === 1, 'the first script');
-  await task.plan('Second', script('echo b >> order'));
-  await chat.press('确认');
+  await confirm(chat, await task.plan('Second', script('echo b >> order')));
   await chat.waitFor(/Second[\s\S]*另一个任务正在改动/);
 
   await chat.ask('/pause', '要暂停哪一个');
@@ -158,7 +157,7 @@ test('a plan cannot run, read or widen anything unasked, and a bad one is told w
 
   // What nobody has confirmed gains nothing by waiting for a wider mode.
   await task.plan('Lurk', { type: 'ask_user', message: 'Go?', choices: ['Go'] }, turn('@@bash touch b'));
-  await chat.ask('/mode bypass');
+  await chat.ask('/mode bypass', '模式已设为 bypass');
   await chat.press('Go');
   await chat.press('拒绝');
   await chat.waitFor({ tone: 'done', text: '没有改动 · Lurk' });
