@@ -39,8 +39,10 @@ export class Startup {
       over.throwIfAborted();
       const screen = this.dead ? await terminal.read() : this.monitor.screen;
       if (screen?.kind === 'exited' && screen.noConversation) return 'no conversation';
-      if (screen?.kind === 'exited' && !screen.bySignal) throw exitedAtStart(TITLE, lastLines(screen));
-      if (screen?.kind === 'exited' || this.dead) throw new Error(`${TITLE} was killed as it started`);
+      // Our Yes to the trust dialog can land as No on a stalled machine. Like a kill, that is worth another try.
+      if (screen?.kind === 'exited' && !screen.bySignal && !this.trusting)
+        throw exitedAtStart(TITLE, lastLines(screen));
+      if (screen?.kind === 'exited' || this.dead) throw new Error(`${TITLE} ended as it started`);
       if (screen?.kind !== 'box') boxSince = Date.now();
       if (Date.now() - boxSince > NO_HOOKS_MS) {
         throw unusable(TITLE, { state: 'hooks-disabled', fix: 'disableAllHooks, allowManagedHooksOnly' });

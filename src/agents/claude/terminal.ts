@@ -6,6 +6,8 @@ import { BOX_EMPTY, BOX_READY, BOX_SHOWN, readScreen, type Screen } from './scre
 export const ENTER: Input = { key: 'Enter' };
 
 const REDRAW_MS = 40;
+/** For 150 ms a new dialog shows the effect of keys, and then takes it back. */
+const NEW_DIALOG_MS = 200;
 const IMAGE_MS = 20_000;
 
 /** Claude Code's terminal. Text is only ever sent together with a check that the input box has the keyboard. */
@@ -75,8 +77,9 @@ export class Terminal {
     return this.tmux.keys(this.target, [key]);
   }
 
-  /** Keys are dropped while a dialog is new, so each step is repeated until the screen shows it. */
+  /** A dialog may drop a key, so each step is repeated until the screen shows it. */
   async trust(): Promise<void> {
+    await delay(NEW_DIALOG_MS);
     for (let screen = await this.read(); screen.kind === 'trust'; ) {
       const { text, yesSelected } = screen;
       // Not Down: one that was taken for dropped may only be late, and would wrap round to No.
