@@ -81,7 +81,10 @@ test('another agent drives GSD from the command line, and people still give the 
   }
   expect((await bot.cli(['send', 'nowhere', 'hello'])).stderr).toContain('/project nowhere');
   expect((await send('/gsd')).stdout).toContain('[ ] Phase 1: Cart (0/0 plans)');
-  expect((await json('/gsd plan-phase 1')).next[0]).toEqual({ command: '/gsd:execute-phase 1', fresh: true });
+  expect((await json('/gsd plan-phase 1', '--chat', chat.id)).next[0]).toEqual({
+    command: '/gsd:execute-phase 1',
+    fresh: true,
+  });
   expect(await json('/gsd:execute-phase 1', '--fresh')).toMatchObject({
     exitCode: 5,
     state: 'checkpoint',

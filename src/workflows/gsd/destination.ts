@@ -4,6 +4,7 @@ import { LOCAL_CHAT, LOCAL_PERSON } from '../../chat/channel.ts';
 import type { Chat } from '../../chat/chats.ts';
 import type { Project } from '../../projects/projects.ts';
 import { preferencesOf } from '../../runs/turns.ts';
+import { namesChat } from '../runs/caller.ts';
 import type { Services } from '../services.ts';
 
 /** Where something from the command line runs, and who answers its requests. */
@@ -45,7 +46,7 @@ export function findDestination(services: Services, name: string, chatId?: strin
     ({ chat, project }) =>
       (project.name.toLowerCase() === name.toLowerCase() || project.path === name) &&
       access.hears(chat.id) &&
-      (chatId ?? chat.id) === chat.id,
+      (!chatId || namesChat(chatId, chat.id)),
   );
   if (!place) return undefined;
   const { mode, models, agent: chosen } = preferencesOf(place.chat, place.project);

@@ -4,11 +4,11 @@ import * as z from 'zod';
 import { notice } from '../../../cards/common.ts';
 import { gsdWords } from '../../../cards/gsd/commands.ts';
 import type { OverviewView } from '../../../cards/gsd/overview.ts';
-import { Refusal } from '../../../cards/wording.ts';
 import { firstWord, looksLikeCommand } from '../../chat/parse.ts';
 import { isFolder } from '../../projects/projects.ts';
 import type { Routes } from '../../route.ts';
 import { runId } from '../../runs/run.ts';
+import { refusal } from '../runs/caller.ts';
 import type { Services } from '../services.ts';
 import type { Batches } from './batches.ts';
 import { findUnknown, readCatalog, turnFor } from './catalog.ts';
@@ -34,10 +34,6 @@ export type Sent = { id: string; project: string; chat: string } & (
 
 const QUOTED = 2000;
 
-function refuse(message: string): never {
-  throw new Refusal(() => message);
-}
-
 /** `larkmux send`. Agents can call it, so it takes prompts and GSD commands only, and approves nothing. */
 export function sendRoutes(services: Services, batches: Batches): Routes {
   const { sessions, results, runs, agents, outbox, router } = services;
@@ -47,7 +43,7 @@ export function sendRoutes(services: Services, batches: Batches): Routes {
   async function send(order: Order): Promise<Sent> {
     const destination = findDestination(services, order.project, order.chat);
     if (!destination || !isFolder(destination.project.path))
-      refuse(
+      throw refusal(
         `there is no project ${order.project}${order.chat ? ' in that chat' : ''}. Send "/project ${order.project}" in a chat.`,
       );
     const { chat, project, agent, model, policy, asker } = destination;
@@ -57,19 +53,20 @@ export function sendRoutes(services: Services, batches: Batches): Routes {
     const calls = parseCalls(text).map((call, at) => (at === 0 ? { ...call, fresh } : call));
     const [first] = calls;
     if (first ? first.name === 'install' : router.command(firstWord(text).word) || looksLikeCommand(text))
-      refuse('only prompts and GSD commands can be sent. A person has to send this one in the chat.');
+      throw refusal('only prompts and GSD commands can be sent. A person has to send this one in the chat.');
     const catalog = await readCatalog(agents.get(agent), project.path);
     if (first && catalog.size === 0)
-      refuse('GSD is not installed there. A person has to send /gsd install in the chat.');
+      throw refusal('GSD is not installed there. A person has to send /gsd install in the chat.');
     if (calls.length === 1 && first?.name === '')
       return { ...where, state: 'overview', overview: await readOverview(services, project, catalog) };
     const unknown = findUnknown(catalog, calls);
     const matches = unknown?.matches.map(({ name }) => name).join(', ');
-    if (unknown) refuse(`GSD has no command ${unknown.name}.${matches && ` Nearest: ${matches}.`}`);
+    if (unknown) throw refusal(`GSD has no command ${unknown.name}.${matches && ` Nearest: ${matches}.`}`);
 
     const session = sessions.open({ chat: chat.id, project, agent });
-    if (order.from === session.id) refuse('that is your own session. Do the work yourself.');
-    if (batches.waitingIn(chat.id, session.id)) refuse('a run there is waiting for a person to reply in the chat.');
+    if (order.from === session.id) throw refusal('that is your own session. Do the work yourself.');
+    if (batches.waitingIn(chat.id, session.id))
+      throw refusal('a run there is waiting for a person to reply in the chat.');
     const turn = first ? turnFor(catalog, first) : { title: text, text, fresh };
     const title = `${gsdWords[chat.lang].sent} · ${project.name}`;
     outbox.once(id, { chat: chat.id }, notice('neutral', title, text.slice(0, QUOTED)));

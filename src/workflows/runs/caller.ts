@@ -2,7 +2,7 @@ import { basename, relative, sep } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../../cards/wording.ts';
 import type { Policy } from '../../agents/agent.ts';
-import { LOCAL_CHAT } from '../../chat/channel.ts';
+import { type ChatId, LOCAL_CHAT } from '../../chat/channel.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
 import type { Project } from '../../projects/projects.ts';
@@ -33,11 +33,14 @@ export interface Caller {
 /** The command line speaks English. */
 export const refusal = (text: string): Refusal => new Refusal(() => text);
 
+/** Whether `--chat` means this chat: `local`, or an id with or without its channel. */
+export const namesChat = (typed: string, id: ChatId): boolean => id === typed || id.endsWith(`:${typed}`);
+
 export function callerOf({ sessions, chats, channels, access, projects }: Services, call: Call): Caller {
   function named(typed: string): Chat {
-    if (typed === 'local' || typed === LOCAL_CHAT) return chats.get(LOCAL_CHAT);
+    if (namesChat(typed, LOCAL_CHAT)) return chats.get(LOCAL_CHAT);
     const known = chats.all().filter(({ id }) => channels.find(id) && access.hears(id));
-    const chat = known.find(({ id }) => id === typed || id.endsWith(`:${typed}`));
+    const chat = known.find(({ id }) => namesChat(typed, id));
     if (chat) return chat;
     const ids = ['local', ...known.map(({ id }) => id).filter((id) => id !== LOCAL_CHAT)].join(', ');
     throw refusal(`no chat "${typed}" has chosen a project. --chat takes one of: ${ids}.`);
