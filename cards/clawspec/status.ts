@@ -18,7 +18,7 @@ import { type Lang, wording } from '../wording.ts';
 import { changeWords, quotes, type StepName, stepButton, takeOverButton } from './change.ts';
 import { setupWords } from './setup.ts';
 
-export const statusWords = wording({
+const statusWords = wording({
   zh: {
     title: 'ClawSpec 状态',
     stages: {

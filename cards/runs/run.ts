@@ -97,7 +97,7 @@ export const currentStep = ({ steps }: RunView): string | undefined =>
   steps.find(({ status }) => status === 'active')?.title;
 
 /** `执行中 [2/5]`: the step that it is on, or at the end how many were done. */
-export function stateLine(lang: Lang, view: RunView): string {
+function stateLine(lang: Lang, view: RunView): string {
   const t = runWords[lang];
   const { state, done, total, verdict, check } = view;
   const at = currentStep(view) === undefined ? done : Math.min(done + 1, total);

@@ -15,7 +15,7 @@ interface Started {
   exit?: Exit;
 }
 
-export const SCRIPT_MINUTES = 30;
+const SCRIPT_MINUTES = 30;
 
 /** The steps that are scripts. */
 export class Scripts {

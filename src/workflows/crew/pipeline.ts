@@ -45,7 +45,7 @@ export const folderOf = ({ folder }: Crew, role: Role): string => join(folder, r
 const fileOf = (crew: Crew, role: Role): string => join(folderOf(crew, role), `${role}-${crew.rounds + 1}.md`);
 
 /** A file that gives both verdicts has found something. */
-export function verdictIn(text: string): Verdict | undefined {
+function verdictIn(text: string): Verdict | undefined {
   const given = [...text.matchAll(VERDICT)].map(([, word = '']) => word.toLowerCase());
   if (given.length === 0) return undefined;
   return given.every((word) => word === 'approved') ? 'approved' : 'changes';

@@ -17,8 +17,8 @@ export type Route =
   | { kind: 'light' | 'heavy'; topic?: Topic; seats: Seat[] }
   | { kind: 'pipeline'; pipeline: Pipeline; seats: Seat[] };
 
-export const THINKER = 'claude';
-export const BUILDER = 'codex';
+const THINKER = 'claude';
+const BUILDER = 'codex';
 
 /** Either of the two usual agents stands in for the other. For any other that was named, nobody does. */
 export const STAND_INS: Record<string, string | undefined> = { [BUILDER]: THINKER, [THINKER]: BUILDER };
