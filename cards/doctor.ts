@@ -46,7 +46,6 @@ export const doctorWords = wording({
     noOpenSpec: '无法运行，ClawSpec 不能用。请重新安装 larkmux。',
     noPty: 'node-pty 没有编译好，只影响 /terminal。装好编译工具后重新安装 larkmux：',
     exposed: (path: string) => `${path} 里有机密，但本机其他用户可以读取。`,
-    unwritable: (path: string) => `无法写入 ${path}。请修改它的权限，或把 LARKMUX_HOME 设到别处。`,
     damaged: (paths: string) => `这些文件无法读取，已经放在一边。修好后去掉 .damaged 后缀，不需要就删除：\n${paths}`,
     unreadable: (paths: string) => `这些文件已损坏，larkmux 读到时会把它们放在一边。有备份的话请恢复：\n${paths}`,
     free: (gigabytes: string) => `剩余 ${gigabytes} GB`,
@@ -91,7 +90,6 @@ export const doctorWords = wording({
     noOpenSpec: 'It does not run, so ClawSpec will not work. Install larkmux again.',
     noPty: 'node-pty is not built; only /terminal needs it. Get a compiler, then install larkmux again:',
     exposed: (path) => `${path} holds secrets, and other users of this machine can read it.`,
-    unwritable: (path) => `${path} cannot be written. Change its permissions, or set LARKMUX_HOME to another folder.`,
     damaged: (paths) =>
       `These could not be read and were set aside. Repair each and drop its .damaged suffix, or delete it:\n${paths}`,
     unreadable: (paths) =>

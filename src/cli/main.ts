@@ -4,7 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { register as attach } from './attach.ts';
 import { register as clean } from './clean.ts';
 import { register as doctor } from './doctor.ts';
-import { exitCodeOf } from './exit.ts';
+import { EXIT, exitCodeOf } from './exit.ts';
 import { register as projects } from './projects.ts';
 import { register as send } from './send.ts';
 import { register as service } from './service.ts';
@@ -14,6 +14,8 @@ import { register as start } from './start.ts';
 import { register as task } from './task.ts';
 
 const program = new Command('larkmux').description(manifest.description).version(manifest.version);
+// Commander would exit with 1 for a wrong argument, which scripts would take for failed work.
+program.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
 for (const register of [start, setup, doctor, service, sessions, attach, projects, send, task, clean])
   register(program);
 

@@ -4,8 +4,9 @@ import { opendir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LowSync } from 'lowdb';
 import * as z from 'zod';
+import { storeWords } from '../../cards/store.ts';
 import { Collection } from './collection.ts';
-import { JsonFile } from './json-file.ts';
+import { errorCode, JsonFile } from './json-file.ts';
 import { Marks } from './marks.ts';
 
 export type Document<T> = LowSync<T>;
@@ -26,7 +27,11 @@ export class Store {
   private readonly onDamage = (keptAs: string): void => this.report(keptAs);
 
   constructor(readonly root: string) {
-    chmodSync(this.folder('.'), 0o700);
+    try {
+      chmodSync(this.folder('.'), 0o700);
+    } catch (error) {
+      throw storeWords.refusal((t) => (errorCode(error) === 'ENOSPC' ? t.diskFull : t.unwritable)(root));
+    }
   }
 
   /** Stamps the folder with this version's format, or refuses one that a newer version has stamped. */

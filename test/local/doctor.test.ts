@@ -48,6 +48,7 @@ test('the doctor names each fault with the bot stopped and its settings wrong, a
   expect(stdout).not.toContain('not-the-secret');
   expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o755);
 
+  expect((await bot.cli(['doctor', '--fxi'])).exitCode).toBe(2);
   expect((await bot.cli(['doctor', '--fix'], { env })).stdout).toContain('✓ State files: repaired');
   expect(statSync(sandbox.stateDir).mode & 0o777).toBe(0o700);
   expect(readFileSync(join(sandbox.stateDir, 'chats/one.json'), 'utf8')).toBe('{"format":1,"da');

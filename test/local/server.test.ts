@@ -57,6 +57,9 @@ test('the server answers only its own page, and keeps the local chat across a cr
   const second = await bot.cli(['start'], { env: elsewhere });
   expect([second.exitCode, second.stderr]).toEqual([1, expect.stringMatching(/is taken.*LARKMUX_PORT/)]);
 
+  const misplaced = await bot.cli(['start'], { env: { LARKMUX_HOME: join(sandbox.stateDir, 'format.json') } });
+  expect([misplaced.exitCode, misplaced.stderr]).toEqual([1, expect.stringContaining('set LARKMUX_HOME')]);
+
   const twin = await bot.cli(['start']);
   expect([twin.exitCode, twin.stderr]).toEqual([1, expect.stringContaining('already running')]);
 

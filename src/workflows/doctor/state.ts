@@ -14,6 +14,11 @@ const LISTED = 10;
 
 const STATE = topic((t) => t.topics.state);
 
+const storeProblem = (say: (t: typeof storeWords.zh) => string): Finding => ({
+  ...STATE.problem(() => ''),
+  say: storeWords.phrase(say),
+});
+
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 export async function checkDisk({ stateDir }: Config): Promise<Finding> {
@@ -31,7 +36,7 @@ export async function checkState(config: Config): Promise<Finding[]> {
     () => statSync(folder).isDirectory(),
     () => false,
   );
-  if (!writable) return [STATE.problem((t) => t.unwritable(folder))];
+  if (!writable) return [storeProblem((t) => t.unwritable(folder))];
   const findings = [...exposed(config), ...(folder === config.stateDir ? await faultyDocuments(folder) : [])];
   return findings.length > 0 ? findings : [STATE.ok((t) => t.fine)];
 }
@@ -54,7 +59,7 @@ async function faultyDocuments(stateDir: string): Promise<Finding[]> {
   for (const path of files.filter((file) => file.endsWith('.json'))) {
     try {
       if (JSON.parse(await readFile(path, 'utf8')).format > FORMAT) {
-        return [{ ...STATE.problem(() => ''), say: storeWords.phrase((t) => t.newer(path)) }];
+        return [storeProblem((t) => t.newer(path))];
       }
     } catch (error) {
       if (errorCode(error) !== 'ENOENT') unreadable.push(path);
