@@ -50,7 +50,7 @@ function leaf(t: PageWords, token: Token): Node | string {
       return h('code', {}, token.content);
     case 'fence':
     case 'code_block':
-      return codeBlock(t, token.content.replace(/\n$/, ''), token.info.trim());
+      return codeBlock(t, token.content, token.info.trim());
     case 'image':
       return link(token, 'src', token.content || String(token.attrGet('src')));
     case 'softbreak':
@@ -76,7 +76,8 @@ function markTask({ children }: Token, item: HTMLElement | null): void {
   first.content = first.content.replace(TICK, '');
 }
 
-export function codeBlock(t: PageWords, text: string, language?: string): HTMLElement {
+export function codeBlock(t: PageWords, source: string, language?: string): HTMLElement {
+  const text = source.replace(/\n$/, '');
   const lines = language === 'diff' ? text.split('\n').map((line) => h('span', diffClass(line), `${line}\n`)) : [text];
   const copy = (): Promise<void> => navigator.clipboard.writeText(text).then(() => toast('success', t.copied));
   return h(
