@@ -12,7 +12,7 @@ import {
   text,
 } from './card.ts';
 import { common, confirmation, excerpt } from './common.ts';
-import { type ChangesView, changeBlocks, listed } from './result.ts';
+import { type ChangesView, changeBlocks, listed, resultWords } from './result.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const undoWords = wording({
@@ -23,7 +23,7 @@ export const undoWords = wording({
     actions: { revert: '还原', merge: '还原（保留其他修改）', recreate: '找回', remove: '删除' },
     written: '确认后将处理这些文件：',
     unknown: '这些文件在执行期间被命令或其他人改过，默认保持不动。点「全部还原」会一并处理：',
-    conflicts: '冲突：这些文件还被其他人或命令改过，为了不丢掉那些修改，没有完全还原：',
+    conflicts: '冲突：这些文件可能还被其他人或命令改过，为了不丢掉那些修改，没有完全还原：',
     kept: '保持不动（由命令或其他人改动）：',
     outdated: '预览之后文件又有变化，什么都没有动。请重新确认。',
     nothingToDo: '没有可以还原的文件',
@@ -43,8 +43,7 @@ export const undoWords = wording({
     actions: { revert: 'revert', merge: 'revert, keeping other edits', recreate: 'bring back', remove: 'delete' },
     written: 'Confirming does this:',
     unknown: 'A command or a person changed these meanwhile, so they stay unless you choose Revert all:',
-    conflicts:
-      'Conflicts: a person or a command edited these too, and they are not fully reverted so that those edits survive:',
+    conflicts: 'Conflicts: a person or a command may have edited these too, so they are not fully reverted:',
     kept: 'Left alone, because a command or a person changed them:',
     outdated: 'Files changed after the preview, so nothing was touched. Please confirm again.',
     nothingToDo: 'No file to revert',
@@ -115,6 +114,8 @@ export interface RestoredView {
   title: string;
   /** The restore's own id, which `/undo` takes. */
   id: string;
+  /** Whether it brought back what had been undone. */
+  redone: boolean;
   plans: PlansView;
   reach: Reach;
   failures: string[];
@@ -122,7 +123,8 @@ export interface RestoredView {
   next?: Button;
 }
 
-export function restoredCard(lang: Lang, { title, id, plans, reach, failures, retry, next }: RestoredView): Card {
+export function restoredCard(lang: Lang, view: RestoredView): Card {
+  const { title, id, redone, plans, reach, failures, retry, next } = view;
   const t = undoWords[lang];
   if (failures.length > 0) {
     const content = [code(listed(lang, failures)), text(t.failedHint)];
@@ -140,6 +142,6 @@ export function restoredCard(lang: Lang, { title, id, plans, reach, failures, re
       ...changeBlocks(lang, { ...plans, files: [] }),
       note(t.again),
     ],
-    [shortcut(t.redoIt, command('/undo', id)), next],
+    [shortcut(redone ? resultWords[lang].undo : t.redoIt, command('/undo', id)), next],
   );
 }

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, symlinkSync, watch } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from '../support/sandbox.ts';
 import { inShop } from '../support/shop.ts';
@@ -37,7 +37,7 @@ test("/diff shows a turn's changes, and /undo takes back the agent's alone and c
   ]);
 
   await chat.click(await chat.ask('/undo', { button: '确认', text: '恢复' }), '确认');
-  await chat.next({ tone: 'done', text: '已恢复' });
+  await chat.next({ tone: 'done', text: '已恢复', button: '撤销' });
   expect(read('新.txt')).toContain('hello');
 
   await chat.click(await chat.waitFor({ button: '撤销', text: '+hello' }), '撤销');
@@ -84,6 +84,34 @@ test.for(['claude', 'codex'])(
     expect(existsSync(join(shop, 'new.go'))).toBe(false);
   },
 );
+
+test("/undo keeps a person's lines in a file that Codex then overwrote, asked or not", async ({ bot, chat, codex }) => {
+  const shop = await inShop(bot, chat, { files: { 'menu.txt': 'tea\n' } });
+  const read = (name) => readFileSync(join(shop, name), 'utf8');
+  await chat.ask('/agent codex', { tone: 'done' });
+  const request = await chat.ask('@@write menu.txt coffee', { button: '允许' });
+  expect(request.text).toContain('-tea');
+  writeFiles(shop, { 'menu.txt': 'tea\n\tcake\n' });
+  await chat.click(request, '允许');
+  await chat.click(await chat.next({ button: '撤销' }), '撤销');
+  await chat.click(await chat.next({ button: '确认' }), '确认');
+  await chat.next({ tone: 'done', text: '已撤销' });
+  expect(read('menu.txt')).toBe('tea\n\tcake\n');
+
+  await chat.ask('/mode bypass', { tone: 'done' });
+  codex.script = async ({ toolResults, side }) => {
+    if (!side && toolResults.length === 0) {
+      writeFiles(shop, { 'menu.txt': 'pie\n', 'mine.txt': 'mine\n' });
+      await until(() => Date.now() - statSync(join(shop, 'mine.txt')).mtimeMs > 1100, 'the file to be a second old');
+    }
+    return '@@write menu.txt pie\\nagent ;; @@write mine.txt mine\\nagent ;; @@write new.txt agent';
+  };
+  await chat.click(await chat.ask('Go on', { button: '撤销', text: 'new.txt' }), '撤销');
+  await chat.click(await chat.next({ button: '确认', text: /冲突[\s\S]*menu\.txt\s+mine\.txt/ }), '确认');
+  await chat.next({ tone: 'done', text: '已撤销' });
+  expect(['menu.txt', 'mine.txt'].map(read)).toEqual(['pie\nagent\n', 'mine\nagent\n']);
+  expect(existsSync(join(shop, 'new.txt'))).toBe(false);
+});
 
 test('a large diff is attached, /undo waits for running work, and a failed restore can be retried', async ({
   bot,

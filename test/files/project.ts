@@ -66,7 +66,11 @@ export function scratchProject(files: Record<string, string> = {}) {
       if (old !== undefined) rmSync(at(from));
       if (content !== undefined) writeFiles(dir, { [path]: content });
       const [a, b] = [old === undefined ? '/dev/null' : at(from), content === undefined ? '/dev/null' : at(path)];
-      snapshots.noteEdit(dir, turn, { id: randomUUID(), diff: createTwoFilesPatch(a, b, old ?? '', content ?? '') });
+      snapshots.noteEdit(dir, turn, {
+        id: randomUUID(),
+        paths: [at(path)],
+        diff: createTwoFilesPatch(a, b, old ?? '', content ?? ''),
+      });
     },
     async undo(spans: Span[], reach: Reach = 'written') {
       const plans = await snapshots.preview(dir, { spans });

@@ -193,6 +193,20 @@ test('what a person does to a file during the turn in which the agent edits it i
   expect(['both', 'clash', 'gone'].map(p.read)).toEqual([lines(), lines(), lines()]);
 });
 
+test('a file that an edit tool overwrote and reported as new is left as a conflict', async () => {
+  const p = scratchProject({ old: 'start\n' });
+  const span = await p.turn([], () => {
+    p.tool('turn', 'twice', 'agent\n');
+    // What the tool read first, a person's line included, goes unreported.
+    p.sh('rm old twice');
+    for (const name of ['old', 'twice']) p.tool('turn', name, 'person\nagent\n');
+  });
+  const spans = [{ ...span, turn: 'turn' }];
+  expect((await p.undo(spans)).plan).toMatchObject({ edits: [], conflicts: ['old', 'twice'] });
+  await p.undo(spans, 'all');
+  expect([p.read('old'), existsSync(p.at('twice'))]).toEqual(['start\n', false]);
+});
+
 test('code that the agent moved stays in its new file while it cannot go back to the old one', async () => {
   const p = scratchProject({ 'a.ts': 'first();\nhelper();\nlast();\n' });
   const span = await p.turn(['a.ts', 'b.ts', 'c.ts'], () =>
@@ -254,7 +268,7 @@ test('old snapshots are pruned, unless their project is held', async () => {
 
 test('a first snapshot of many files, which is packed, brings each back exactly', async () => {
   const many = Array.from({ length: 1200 }, (_, n) => [`d${n % 30}/f${n}.txt`, `file ${n}\r\n`]);
-  const p = scratchProject({ ...Object.fromEntries(many), empty: '' });
+  const p = scratchProject({ ...Object.fromEntries(many), empty: '', 'd7/large': 'x'.repeat(100_000) });
   p.sh("printf '\\000\\377' > logo.bin; ln -s empty link");
   const original = contents(p.dir);
   const span = await p.turn([], () => p.sh('rm -r d7 empty logo.bin link; echo more >> d1/f1.txt'));

@@ -18,7 +18,8 @@ export function needsNoAsking({ method, params }: ServerRequest, project: string
   return onlyReads(unwrap(params.command), params.cwd ?? project, project);
 }
 
-export function translate(request: ServerRequest, calls: Map<string, ToolCall>, project: string): Translated {
+/** `patch` is the one that the request is for, if any. */
+export function translate(request: ServerRequest, patch: ToolCall | undefined, project: string): Translated {
   const { method, params } = request;
   const reason = ('reason' in params && params.reason !== STOPPED_BY_SANDBOX && params.reason) || undefined;
   const other = (name: string, detail: string): ToolCall => {
@@ -39,7 +40,7 @@ export function translate(request: ServerRequest, calls: Map<string, ToolCall>, 
         ? decision(commandCall(params.itemId, params.command, params.cwd ?? project, project))
         : decision(other('network', params.networkApprovalContext?.host ?? ''));
     case 'item/fileChange/requestApproval':
-      return decision(calls.get(params.itemId) ?? other('apply_patch', ''));
+      return decision(patch ?? other('apply_patch', ''));
     case 'item/permissions/requestApproval': {
       const { permissions } = params;
       const call = other('request_permissions', JSON.stringify(permissions));

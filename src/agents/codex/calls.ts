@@ -1,13 +1,18 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { structuredPatch } from 'diff';
+import { isInside } from '../../projects/paths.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import type { ToolCall } from '../agent.ts';
-import { NO_FILE, replacing, unified } from '../diffs.ts';
+import { COMPARING, NO_FILE, replacing, unified } from '../diffs.ts';
 import type { FileChange, Item } from './protocol.ts';
 
 /** Only the system's own shells: a program of the same name elsewhere could do anything. */
 const WRAPPER = /^(?:\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(?:ba|z|da)?sh -l?c (.+)$/s;
 /** One piece of a shell word: in single quotes, in double quotes, or bare. */
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|([^\s'"\\]+)/gsy;
+const COMPARED_BYTES = 2 ** 20;
 
 /** The script inside `/bin/bash -lc '…'`, if it is exactly one word; otherwise the command as it is. */
 export function unwrap(command: string): string {
@@ -51,6 +56,34 @@ export function toolCall(item: Item, project: string): ToolCall | undefined {
       return { id, name: 'view_image', kind: 'read', detail: item.path, paths: [item.path] };
     default:
       return undefined;
+  }
+}
+
+/** Codex reports a file that it overwrites as a new one. Until the patch is applied, the file itself says more. */
+export function unappliedCall(item: Item, project: string): ToolCall | undefined {
+  const call = toolCall(item, project);
+  if (!call || item.type !== 'fileChange') return call;
+  return { ...call, diff: item.changes.map((change) => fromDisk(change, project) ?? unifiedDiff(change)).join('') };
+}
+
+/** The diff of a change that replaces or deletes a whole file of the project. */
+function fromDisk(change: FileChange, project: string): string | undefined {
+  const { kind, path, diff: after } = change;
+  const file = resolve(project, path);
+  const before = kind.type !== 'update' && isInside(project, file) ? textIn(file) : undefined;
+  if (before === undefined) return undefined;
+  if (kind.type === 'delete') return unifiedDiff({ ...change, diff: before });
+  const hunks = structuredPatch(path, path, before, after, '', '', COMPARING)?.hunks;
+  return unified(path, path, hunks ?? [replacing(before, after)]);
+}
+
+function textIn(file: string): string | undefined {
+  try {
+    const stats = statSync(file);
+    const content = stats.isFile() && stats.size <= COMPARED_BYTES && readFileSync(file);
+    return content && isUtf8(content) ? content.toString() : undefined;
+  } catch {
+    return undefined;
   }
 }
 

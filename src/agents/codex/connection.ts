@@ -120,7 +120,7 @@ export class Connection {
   }
 
   private async asked(request: ServerRequest): Promise<void> {
-    await this.requests.asked(request, this.turns.calls, this.parts.launch.cwd);
+    await this.requests.asked(request, (item) => this.turns.foresee(item), this.parts.launch.cwd);
     if (request.method !== 'item/tool/requestUserInput') return;
     // The TUI answers a question with nothing after two minutes, unless a key is pressed. This one has no meaning.
     for (let gap = 2000; ; gap = 45_000) {

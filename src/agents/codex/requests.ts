@@ -34,14 +34,21 @@ export class Requests {
     return this.open.has(id);
   }
 
-  async asked(request: ServerRequest, calls: Map<string, ToolCall>, project: string): Promise<void> {
+  async asked(request: ServerRequest, foresee: (item: string) => ToolCall | undefined, project: string): Promise<void> {
     // The TUI runs tools of its own.
     if (request.method === 'item/tool/call') return;
     // A request that is sent again after a reconnection is the same in every field.
     const id = digest(JSON.stringify(request));
     if (this.open.has(id)) return;
-    const { ask, result } = translate(request, calls, project);
-    this.open.set(id, { ask, rpcId: request.id, reply: (answer) => this.rpc.reply(request.id, result(answer)) });
+    const patch = (): ToolCall | undefined =>
+      request.method === 'item/fileChange/requestApproval' ? foresee(request.params.itemId) : undefined;
+    const { ask, result } = translate(request, patch(), project);
+    const reply = (answer: Answer): void => {
+      // Its files may have been edited while it waited.
+      patch();
+      this.rpc.reply(request.id, result(answer));
+    };
+    this.open.set(id, { ask, rpcId: request.id, reply });
     if (needsNoAsking(request, project)) return this.answer(id, { kind: 'allow' });
     if (ask.kind === 'permission') {
       const verdict = await this.host.gate(ask.call).catch((error) => {

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { Host, ToolCall, TurnEvent } from '../agent.ts';
-import { toolCall, toolResult } from './calls.ts';
+import { toolCall, toolResult, unappliedCall } from './calls.ts';
 import type { Memory } from './memory.ts';
 import { errorText, outcomeOf } from './outcome.ts';
 import type { Item, Message, Notification, Turn } from './protocol.ts';
@@ -36,7 +36,7 @@ export class Turns {
   /** The running turn of each subagent, by thread. */
   readonly subagents = new Map<string, string>();
   /** Calls under way. The approval of a patch names only its item. */
-  readonly calls = new Map<string, ToolCall>();
+  private readonly calls = new Map<string, { item: Item; foreseen?: ToolCall }>();
   private readonly answered = new Set<string>();
   private readonly changes = new EventEmitter();
   private totalTokens?: number;
@@ -51,6 +51,13 @@ export class Turns {
   /** Whether this turn is running, or was answered while the bot was away. */
   taken(turn: string): boolean {
     return this.running?.turn === turn || this.answered.has(turn);
+  }
+
+  /** What a call that waits for approval would do to the files as they are now. It is reported so when done. */
+  foresee(id: string): ToolCall | undefined {
+    const waiting = this.calls.get(id);
+    if (waiting) waiting.foreseen = unappliedCall(waiting.item, this.project);
+    return waiting?.foreseen;
   }
 
   /** Resolves when a turn next begins, is named or ends. */
@@ -135,10 +142,10 @@ export class Turns {
   }
 
   private tool(item: Item, done: boolean): void {
-    const call = toolCall(item, this.project);
+    const call = this.calls.get(item.id)?.foreseen ?? toolCall(item, this.project);
     if (!call) return;
     if (done) this.calls.delete(call.id);
-    else this.calls.set(call.id, call);
+    else this.calls.set(call.id, { item });
     if (this.running?.turn) this.emit(done ? { type: 'tool-done', call, ...toolResult(item) } : { type: 'tool', call });
   }
 

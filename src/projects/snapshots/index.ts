@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../config.ts';
@@ -6,7 +6,7 @@ import { DAY_MS, digest, type Store } from '../../store/store.ts';
 import { answeredNo } from '../git.ts';
 import { realPath } from '../paths.ts';
 import { apply, foresee } from './apply.ts';
-import { EDITS, editLog, type ToolEdit } from './authorship.ts';
+import { EDITS, noteEdit, type Reported } from './authorship.ts';
 import { type Changes, changes, nameIn, patch, type Span } from './compare.ts';
 import { type Plans, plan, type Reach, type Restore } from './plan.ts';
 import { canSave, look, take } from './take.ts';
@@ -64,10 +64,8 @@ export class Snapshots {
   }
 
   /** Keeps what one of a turn's edit tools reported, so that its lines can be told from anyone else's. */
-  noteEdit(project: string, turn: string, { id, diff }: Pick<ToolEdit, 'id'> & Partial<ToolEdit>): void {
-    const vault = this.vault(project);
-    mkdirSync(join(vault.dir, EDITS), { recursive: true });
-    if (diff) editLog(vault, turn).append({ id, diff });
+  noteEdit(project: string, turn: string, edit: Reported): void {
+    noteEdit(this.vault(project), turn, edit);
   }
 
   changes(project: string, span: Span): Promise<Changes> {
@@ -105,23 +103,30 @@ export class Snapshots {
     else vault.discard('held');
   }
 
+  /** A project whose snapshots cannot be pruned does not hold up the others. */
   async prune(): Promise<void> {
+    const errors: unknown[] = [];
     for (const name of readdirSync(this.store.folder(FOLDER))) {
-      const dir = join(this.store.root, FOLDER, name);
-      if (existsSync(join(dir, 'held')) || !existsSync(join(dir, 'project'))) continue;
-      const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
-      const emptied = await vault.exclusive(async () => {
-        await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
-        await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
-        if (!readdirSync(join(dir, 'refs/taken')).length) return rm(dir, { recursive: true }).then(() => true);
-        // As in any repository, a saved file stays in the index when it comes to be ignored.
-        const ignored = await vault.git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
-        if (ignored) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], ignored);
-        return false;
-      });
-      // Packing can take a while, so turns do not wait for it; the hour spares what they write meanwhile.
-      if (!emptied) await vault.git(['gc', '--quiet', '--prune=1.hour.ago']);
+      await this.pruneVault(name).catch((error) => errors.push(error));
     }
+    if (errors.length > 0) throw new AggregateError(errors, 'could not prune some snapshots');
+  }
+
+  private async pruneVault(name: string): Promise<void> {
+    const dir = join(this.store.root, FOLDER, name);
+    if (existsSync(join(dir, 'held')) || !existsSync(join(dir, 'project'))) return;
+    const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
+    const emptied = await vault.exclusive(async () => {
+      await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
+      await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
+      if (!readdirSync(join(dir, 'refs/taken')).length) return rm(dir, { recursive: true }).then(() => true);
+      // As in any repository, a saved file stays in the index when it comes to be ignored.
+      const ignored = await vault.git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
+      if (ignored) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], ignored);
+      return false;
+    });
+    // Packing can take a while, so turns do not wait for it; the hour spares what they write meanwhile.
+    if (!emptied) await vault.git(['gc', '--quiet', '--prune=1.hour.ago']);
   }
 
   private vault(project: string): Vault {

@@ -121,7 +121,8 @@ export class Restores {
     });
     if (result.kind === 'outdated') return this.show(ctx, proposal, result.plans, true);
     if (result.failures.length === 0) await around.after?.();
-    ctx.reply(restoredCard(ctx.lang, { ...result, id: ctx.id, title: words.done, reach, retry, next }));
+    const view = { id: ctx.id, title: words.done, redone: kind === 'redo', reach, retry, next };
+    ctx.reply(restoredCard(ctx.lang, { ...result, ...view }));
   }
 
   private log(chat: ChatId, { path }: Project): Lines<z.infer<typeof Logged>> {
