@@ -1,10 +1,11 @@
+import type { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { snapshotWords } from '../../cards/snapshots.ts';
 import type { Config } from '../config.ts';
 
 export interface GitOptions {
   cwd: string;
-  input?: string | Uint8Array;
+  input?: string | Uint8Array | Readable;
   /** Replaces the user's environment, and with it their git settings and logins. */
   env?: Record<string, string>;
 }

@@ -1,5 +1,6 @@
-import { accessSync, constants, existsSync, lstatSync, type Stats } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readFileSync, type Stats } from 'node:fs';
 import { join, relative } from 'node:path';
+import { Readable } from 'node:stream';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { snapshotWords } from '../../../cards/snapshots.ts';
@@ -12,6 +13,8 @@ const MAX_NEW_FILES = 500_000;
 const MAX_NEW_GIGABYTES = 4;
 const BATCH = 10_000;
 const WORTH_PACKING = 1000;
+const PACKED_BYTES = 64 * 2 ** 10;
+const READ_AT_ONCE = 50;
 /** Past this, naming the ignored paths to git costs more than having it list every file. */
 const MAX_NAMED = 200;
 
@@ -62,21 +65,40 @@ async function save(vault: Vault): Promise<Snapshot> {
     return last;
   }
   if (drop.length) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(drop));
-  const how = add.length > WORTH_PACKING ? await packing(vault) : [];
   // In batches, so that a large first snapshot stays within the time limit and keeps its progress if cut short.
   for (let from = 0; from < add.length; from += BATCH) {
-    const paths = nulSeparated(add.slice(from, from + BATCH));
-    await vault.git([...how, 'update-index', '-z', '--add', '--remove', '--replace', '--stdin'], paths);
+    const paths = add.slice(from, from + BATCH);
+    if (paths.length > WORTH_PACKING) await pack(vault, paths);
+    await vault.git(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], nulSeparated(paths));
   }
   const snapshot = await vault.commit({ at: Date.now(), head, ...notes });
   vault.record(snapshot);
   return snapshot;
 }
 
-/** Taking every file for a big one writes one pack, not a file each. Before git 2.37 it would be a pack each. */
-async function packing(vault: Vault): Promise<string[]> {
-  const recent = (await vault.git(['version'])).localeCompare('git version 2.37', 'en', { numeric: true }) >= 0;
-  return recent ? ['-c', 'core.bigFileThreshold=1', '-c', 'pack.compression=1'] : [];
+/**
+ * Stores small files as one pack, several times sooner than the index would store them one by one. The index then
+ * finds their content there, and stores for itself any that has changed meanwhile or was passed over.
+ */
+async function pack(vault: Vault, paths: string[]): Promise<void> {
+  const blob = (path: string): Buffer[] => {
+    const file = join(vault.project, path);
+    try {
+      const stats = lstatSync(file);
+      const content = stats.isFile() && stats.size <= PACKED_BYTES && readFileSync(file);
+      return content ? [Buffer.from(`blob\ndata ${content.length}\n`), content] : [];
+    } catch {
+      return [];
+    }
+  };
+  async function* blobs(): AsyncGenerator<Buffer> {
+    for (let from = 0; from < paths.length; from += READ_AT_ONCE) {
+      yield Buffer.concat(paths.slice(from, from + READ_AT_ONCE).flatMap(blob));
+      await breathe();
+    }
+  }
+  const args = ['-c', 'pack.compression=1', 'fast-import', '--quiet', '--depth=0'];
+  await vault.git(args, Readable.from(blobs(), { objectMode: false }));
 }
 
 /**

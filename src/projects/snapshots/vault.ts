@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { dirname, join } from 'node:path';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import type { Config } from '../../config.ts';
-import { answeredNo, git, gitBytes } from '../git.ts';
+import { answeredNo, type GitOptions, git, gitBytes } from '../git.ts';
 
 /** A commit in a vault. Its message holds, as JSON, what a tree cannot. */
 export interface Snapshot {
@@ -66,7 +66,7 @@ export class Vault {
     readonly project: string,
   ) {}
 
-  git(args: string[], input?: string | Uint8Array, index = 'index'): Promise<string> {
+  git(args: string[], input?: GitOptions['input'], index = 'index'): Promise<string> {
     return git(this.config, args, { cwd: this.cwd(), input, env: this.env(index) });
   }
 
@@ -187,6 +187,8 @@ export class Vault {
     });
     return {
       PATH: this.config.childEnv.PATH ?? '',
+      // Without room to spare, glibc hands back and fetches again the compressor's memory for every file.
+      MALLOC_TOP_PAD_: String(4 * 2 ** 20),
       GIT_DIR: this.dir,
       GIT_WORK_TREE: this.cwd(),
       GIT_INDEX_FILE: join(this.dir, index),
