@@ -1,0 +1,47 @@
+import { expect } from 'vitest';
+import { signal } from '../support/processes.ts';
+import { until } from '../support/until.ts';
+import { test } from './codex.ts';
+
+test('reports a turn typed at the desk and an approval given there, and a prompt waits for it', async ({ seat }) => {
+  await seat.atDesk();
+  await seat.type('@@escalate touch desk');
+  const { turn, text } = await seat.next('desk');
+  const { id } = await seat.next('request');
+  expect(text).toBe('@@escalate touch desk');
+  const sent = seat.send('from the phone');
+  await seat.onScreen('Yes, proceed');
+  await seat.driver.terminal.keys(['y']);
+  await sent;
+  expect(await seat.next('request-closed')).toMatchObject({ id });
+  expect((await seat.outcome(turn)).text).toContain('RESULT');
+  expect([(await seat.outcome()).text, seat.read('desk')]).toEqual(['ECHO: from the phone', '']);
+});
+
+test('follows /new in the terminal', async ({ seat }) => {
+  const before = seat.conversation;
+  await seat.atDesk();
+  await seat.type('/new');
+  await until(() => seat.conversation !== before, 'a new conversation');
+  await seat.turn('a fresh start');
+  expect(seat.shown('a fresh start')).not.toContain('ECHO: ping');
+  await seat.onScreen('ECHO: a fresh start');
+});
+
+test('opens the terminal again when a person quits it', async ({ seat }) => {
+  await seat.atDesk();
+  const before = seat.processes();
+  await seat.type('/quit');
+  await until(() => before.some((pid) => !seat.processes().includes(pid)), 'the terminal program to exit');
+  await until(() => seat.processes().some((pid) => !before.includes(pid)), 'another to start');
+  await seat.turn('after quitting');
+  await seat.onScreen('ECHO: after quitting');
+});
+
+test('reopens a terminal that was killed', async ({ seat }) => {
+  await until(() => seat.context.tmux.pane({ session: 'gsd-shop', window: 'main' }));
+  signal((await seat.context.tmux.pane({ session: 'gsd-shop', window: 'main' })).pid);
+  await until(async () => (await seat.context.tmux.pane({ session: 'gsd-shop', window: 'main' })).dead);
+  await seat.turn('on a new screen');
+  await seat.onScreen('ECHO: on a new screen');
+});
