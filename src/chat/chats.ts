@@ -66,16 +66,21 @@ export class Chat {
   }
 
   get agent(): string {
-    const { agent } = this.preferences;
+    const { agent } = this.choicesIn(this.project);
     return agent && this.config.agents.includes(agent) ? agent : this.config.agent;
   }
 
   get mode(): Mode {
-    return this.preferences.mode ?? 'ask';
+    return this.choicesIn(this.project).mode;
   }
 
   model(agent: string = this.agent): string | undefined {
-    return this.preferences.models[agent];
+    return this.choicesIn(this.project).models[agent];
+  }
+
+  /** What was chosen for one project. The chat may have moved on to another, with a wider mode. */
+  choicesIn(project: Project | undefined): Preferences & { mode: Mode } {
+    return { mode: 'ask', ...this.preferencesIn(project) };
   }
 
   /** Nothing changes unless it could be stored. */
@@ -88,15 +93,15 @@ export class Chat {
 
   /** Changes what is remembered for the current project. */
   prefer(change: (preferences: Preferences) => void): void {
-    const next = structuredClone(this.preferences);
+    const next = structuredClone(this.preferencesIn(this.project));
     change(next);
     this.update((record) => {
       record.preferences[this.project?.path ?? ''] = next;
     });
   }
 
-  private get preferences(): Preferences {
-    return this.record.preferences[this.project?.path ?? ''] ?? { models: {} };
+  private preferencesIn(project: Project | undefined): Preferences {
+    return this.record.preferences[project?.path ?? ''] ?? { models: {} };
   }
 }
 

@@ -1,10 +1,10 @@
-import type { Policy } from '../agents/agent.ts';
-import type { Chat } from '../chat/chats.ts';
 import type { SessionParts } from '../sessions/parts.ts';
+import type { Session } from '../sessions/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
+import type { TurnSpec } from '../sessions/turn.ts';
 
 /** What runs are built from. */
 export interface RunParts extends SessionParts {
   sessions: Sessions;
-  conversations: { policy(chat: Pick<Chat, 'mode'>, atLeast?: 'edits'): Policy };
+  conversations: { settings(session: Session, atLeast?: 'edits'): Pick<TurnSpec, 'policy' | 'model'> };
 }

@@ -1,10 +1,7 @@
 import { join } from 'node:path';
 import { mapButtons } from '../../cards/card.ts';
-import type { Policy } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
 import { LOCAL_PERSON } from '../chat/channel.ts';
-import type { Chat, Mode, Preferences } from '../chat/chats.ts';
-import type { Project } from '../projects/projects.ts';
 import type { Result } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
 import type { TurnSpec } from '../sessions/turn.ts';
@@ -16,23 +13,6 @@ import { isOutside, isTurn, type Outcome, type TurnStep } from './step.ts';
 
 /** The `origin.kind` of a run's turns. `origin.ref` is the run's id. */
 export const RUN = 'run';
-
-/** What a chat has chosen for this project. It may have moved on to another, with a wider mode. */
-export const preferencesOf = ({ record }: Chat, { path }: Project): Preferences & { mode: Mode } => ({
-  models: {},
-  mode: 'ask',
-  ...record.preferences[path],
-});
-
-/** The policy and model for a turn in a session, whichever project its chat is in by now. */
-export function settingsOf(
-  { chats, conversations }: Pick<RunParts, 'chats' | 'conversations'>,
-  { chat, project, record }: Session,
-  atLeast?: 'edits',
-): { policy: Policy; model?: string } {
-  const { mode, models } = preferencesOf(chats.get(chat), project);
-  return { policy: conversations.policy({ mode }, atLeast), model: models[record.agent] };
-}
 
 /** The steps that are turns. */
 export class StepTurns {
@@ -104,7 +84,7 @@ export class StepTurns {
   }
 
   private specOf(run: Run, step: TurnStep, session: Session): TurnSpec {
-    const { policy, model } = settingsOf(this.parts, session, step.policy && 'edits');
+    const { policy, model } = this.parts.conversations.settings(session, step.policy && 'edits');
     // Work that an earlier attempt had begun is continued, not started again.
     const tries = run.log.slice(run.log.findLastIndex(({ finished, turn }) => finished || !turn) + 1);
     const last = tries.some(({ turn }) => turn?.tools || turn?.acted) ? tries.at(-1) : undefined;

@@ -191,7 +191,7 @@ export class Session {
   async recover(): Promise<void> {
     const { policy, model } = this.current ?? {
       policy: ASK,
-      model: this.shared.chats.get(this.chat).model(this.record.agent),
+      model: this.shared.chats.get(this.chat).choicesIn(this.project).models[this.record.agent],
     };
     const stale = this.requests.open.map(({ id }) => id);
     const woken = this.record.name ? this.program.wake({ policy, model }) : undefined;

@@ -58,15 +58,20 @@ export class Conversations {
     return { kind: mode === 'plan' ? 'read-only' : mode };
   }
 
-  /** Queues a turn for the person in `ctx`, with the chat's mode and model. */
+  /** The policy and model for a turn in a session, whichever project its chat is in by now. */
+  settings({ chat, project, record }: Session, atLeast?: 'edits'): Pick<TurnSpec, 'policy' | 'model'> {
+    const { mode, models } = this.services.chats.get(chat).choicesIn(project);
+    return { policy: this.policy({ mode }, atLeast), model: models[record.agent] };
+  }
+
+  /** Queues a turn for the person in `ctx`. */
   submit(
     ctx: Context,
     turn: Partial<TurnSpec> & Pick<TurnSpec, 'title' | 'text'>,
     session: Session = this.session(ctx),
   ): void {
-    const { id, chat, person, address } = ctx;
-    const model = chat.model(session.record.agent);
-    session.submit({ id, policy: this.policy(chat), model, asker: person, replyTo: address.replyTo, ...turn });
+    const { id, person, address } = ctx;
+    session.submit({ id, ...this.settings(session), asker: person, replyTo: address.replyTo, ...turn });
   }
 
   /** Queues a person's words as a turn. */

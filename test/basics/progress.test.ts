@@ -47,6 +47,15 @@ test('a failure is red with the raw error, 重试 runs it again, and API retries
   await chat.click(retrying, '停止');
   await chat.next(/已停止/);
   await chat.turn('@@say next works', 'next works');
+
+  // A retry has the mode of its own project, wherever the chat has moved since.
+  claude.script = () => '@@http 403';
+  const left = await chat.ask('@@bash touch later', { tone: 'failed' });
+  claude.script = undefined;
+  await chat.ask('/project blog', /已创建项目/);
+  await chat.ask('/mode bypass', /模式已设为/);
+  await chat.click(left, '重试');
+  await chat.next({ button: '允许', text: 'touch later' });
 });
 
 test('silence is reported and left alone, and a long turn ends in a new message that mentions the asker', async ({

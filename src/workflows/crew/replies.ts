@@ -3,7 +3,6 @@ import type { Message } from '../../chat/channel.ts';
 import { looksLikeCommand } from '../../chat/parse.ts';
 import type { Context } from '../../chat/workflow.ts';
 import type { Run } from '../../runs/run.ts';
-import { settingsOf } from '../../runs/turns.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
 import { handoversOf } from './brief.ts';
@@ -45,10 +44,7 @@ export function replies(services: Services, crews: Crews): (ctx: Context, messag
     await conversations.say(ctx, message, {
       session,
       wrap: (text) => (context ? prompt('crew/afresh', { ...context, text }) : text),
-      turn: {
-        ...settingsOf(services, session),
-        ...(reads && { policy: { kind: 'folder', path: folderOf(crew, role) }, origin: { kind: 'crew' } }),
-      },
+      turn: reads ? { policy: { kind: 'folder', path: folderOf(crew, role) }, origin: { kind: 'crew' } } : {},
     });
   }
 
@@ -58,7 +54,7 @@ export function replies(services: Services, crews: Crews): (ctx: Context, messag
     const stage = stageAbout(session?.record.role ?? ctx.about);
     const guest = session?.record.role === GUEST;
     if (stage) await continueStage(ctx, message, stage.run, stage.seat);
-    else if (guest) await conversations.say(ctx, message, { session, turn: settingsOf(services, session) });
+    else if (guest) await conversations.say(ctx, message, { session });
     return stage !== undefined || guest;
   };
 }

@@ -3,7 +3,6 @@ import type { Policy } from '../../agents/agent.ts';
 import { LOCAL_CHAT, LOCAL_PERSON } from '../../chat/channel.ts';
 import type { Chat } from '../../chat/chats.ts';
 import type { Project } from '../../projects/projects.ts';
-import { preferencesOf } from '../../runs/turns.ts';
 import { namesChat } from '../runs/caller.ts';
 import type { Services } from '../services.ts';
 
@@ -49,7 +48,7 @@ export function findDestination(services: Services, name: string, chatId?: strin
       (!chatId || namesChat(chatId, chat.id)),
   );
   if (!place) return undefined;
-  const { mode, models, agent: chosen } = preferencesOf(place.chat, place.project);
+  const { mode, models, agent: chosen } = place.chat.choicesIn(place.project);
   const agent = chosen && config.agents.includes(chosen) ? chosen : config.agent;
   // The modes that ask nobody are for people's own messages.
   const policy = conversations.policy({ mode: mode === 'auto' || mode === 'bypass' ? 'edits' : mode });

@@ -3,7 +3,7 @@ import { command } from '../../../cards/card.ts';
 import { documentCard, followUpWords, withFollowUp } from '../../../cards/gsd/follow-up.ts';
 import type { Policy } from '../../agents/agent.ts';
 import { type Action, action, type Context } from '../../chat/workflow.ts';
-import { RUN, settingsOf } from '../../runs/turns.ts';
+import { RUN } from '../../runs/turns.ts';
 import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
@@ -15,8 +15,7 @@ const MANY_COMMANDS = 5;
 export const asksAboutCommands = ({ kind }: Policy): boolean => kind === 'ask' || kind === 'edits';
 
 /** Turns the end of GSD's answers into buttons. It goes by the text alone, so typed replies get them too. */
-export function followUp(services: Services): Action[] {
-  const { config, results, sessions, conversations, router, runs } = services;
+export function followUp({ config, results, sessions, conversations, router, runs }: Services): Action[] {
   results.decorators.push((card, result, lang) => {
     if (result.ending.kind !== 'answered') return card;
     // A run asks at a checkpoint itself, and knows what comes next until its last step.
@@ -61,9 +60,7 @@ export function followUp(services: Services): Action[] {
       check: ({ turn }) => void waitingAt(turn),
       run(ctx, { turn, text }) {
         const begun = results.has(ctx.id) || sessions.of(ctx.chat.id).some(({ current }) => current?.id === ctx.id);
-        if (begun) return;
-        const session = waitingAt(turn);
-        conversations.submit(ctx, { title: text, text, ...settingsOf(services, session) }, session);
+        if (!begun) conversations.submit(ctx, { title: text, text }, waitingAt(turn));
       },
     }),
     action({ name: 'gsd-open', role: 'member', data: z.object({ project: z.string(), path: z.string() }), run: open }),

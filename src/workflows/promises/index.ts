@@ -7,7 +7,7 @@ import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { runOf } from '../../runs/display.ts';
 import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
 import { isOutside } from '../../runs/step.ts';
-import { RUN, settingsOf } from '../../runs/turns.ts';
+import { RUN } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
 import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
@@ -22,8 +22,7 @@ const noted = (card: Card, remark: string): Card => ({
 });
 
 /** Holds an agent to "I'll carry on", and answers "why did you stop?". */
-export function promiseWorkflow(services: Services): Workflow {
-  const { runs, sessions, results, agents, chats, conversations } = services;
+export function promiseWorkflow({ runs, sessions, results, agents, chats, conversations }: Services): Workflow {
   const hasWork = (session?: Session): boolean =>
     Boolean(session?.record.turns.some(({ phase }) => phase.state !== 'ended'));
 
@@ -111,7 +110,7 @@ export function promiseWorkflow(services: Services): Workflow {
         const taken = fork ? id === repliedTo?.id : data.size !== 'heavy';
         if (taken && !isActing(phase) && phase.state !== 'paused') void runs.cancel(id, ctx.person);
       }
-      if (fork) await conversations.say(ctx, message, { session: fork, turn: settingsOf(services, fork) });
+      if (fork) await conversations.say(ctx, message, { session: fork });
       return fork !== undefined;
     },
     actions: [action({ name: 'carry-on', role: 'member', data: z.unknown(), run: carryOn })],

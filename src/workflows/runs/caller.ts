@@ -7,7 +7,7 @@ import type { Chat } from '../../chat/chats.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
 import type { Project } from '../../projects/projects.ts';
 import { capped, isWider } from '../../runs/ceiling.ts';
-import { preferencesOf, RUN } from '../../runs/turns.ts';
+import { RUN } from '../../runs/turns.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
 
@@ -76,7 +76,7 @@ export function trustOf({ conversations }: Services, caller: Caller): Trust {
   const turn = caller.session?.current;
   const confined = turn && isWider({ kind: 'ask' }, turn.policy) ? turn.policy : undefined;
   const limit: Policy = { kind: turn ? 'edits' : 'ask' };
-  const usual = conversations.policy(preferencesOf(caller.chat, caller.project));
+  const usual = conversations.policy(caller.chat.choicesIn(caller.project));
   // Runs that start runs could go on for ever.
   const doubted = isWider(usual, limit) || stepRunOf(caller) !== undefined;
   return { doubted, confined, unconfirmed: capped(limit, confined) };
