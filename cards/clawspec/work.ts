@@ -12,6 +12,7 @@ export const workWords = wording({
     noTasks: 'tasks.md 不见了，或者里面没有任务。',
     replan: '恢复 tasks.md 后继续，或发送 cs-plan 重新规划。',
     stuck: (turns: number, said: string) => `连续 ${turns} 轮都没有完成这项任务。执行者最后说：\n${said}`,
+    circling: (turns: number) => `过了 ${turns} 轮，未完成的任务没有变少：tasks.md 里一直有任务被加入或重新打开。`,
     unstick: '排除障碍后继续；也可以补充需求后发送 cs-plan，或自己完成并在 tasks.md 里勾选。',
   },
   en: {
@@ -21,6 +22,8 @@ export const workWords = wording({
     noTasks: 'tasks.md is gone, or has no tasks.',
     replan: 'Put tasks.md back and continue, or send cs-plan.',
     stuck: (turns, said) => `${turns} turns in a row did not finish this task. The worker last said:\n${said}`,
+    circling: (turns) =>
+      `After ${turns} turns no fewer tasks are open: tasks keep being added or reopened in tasks.md.`,
     unstick:
       'Clear the obstacle and continue. Or add requirements and send cs-plan, or do the task and tick it in tasks.md.',
   },

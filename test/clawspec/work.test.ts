@@ -105,3 +105,14 @@ test('a change whose project was deleted can still be cancelled', async ({ bot, 
   await chat.next('已放弃变更');
   await chat.ask('/project blog', '已创建项目');
 });
+
+test('a worker that adds a task for each one it ticks is stopped', async ({ bot, chat, sandbox }) => {
+  const { team } = await plannedChange({ bot, chat, sandbox }, boxes('Task 1'));
+  team.onTask = ({ line }) => {
+    const ticked = read(team.folder, 'tasks.md').replace('[ ]', '[x]');
+    writeFiles(team.folder, { 'tasks.md': ticked + boxes(`Task ${line + 1}`) });
+    return '@@say One more to go.';
+  };
+  await chat.ask('cs-work', { tone: 'failed', text: '任务没有变少' });
+  expect(team.of('task')).toHaveLength(12);
+});

@@ -19,6 +19,8 @@ import { countDone } from './tasks.ts';
 /** Turns in a row that may pass with nothing changed, and with no task ticked. */
 const MAX_IDLE = 3;
 const MAX_UNTICKED = 6;
+/** The same for a worker that ticks tasks, but reopens or adds as many. */
+const MAX_CIRCLING = 12;
 
 interface Data {
   change: string;
@@ -26,6 +28,8 @@ interface Data {
   total: number;
   idle: number;
   unticked: number;
+  /** The fewest tasks that have been open, and the turns since. */
+  best: { open: number; since: number };
   /** The task whose turn ended last. */
   last?: { tag?: string; title: string; ticked: boolean; said: string; files: string[] };
 }
@@ -38,6 +42,14 @@ interface Reading {
   step?: Step;
 }
 
+const afresh = ({ done, total }: Reading): Omit<Data, 'change' | 'last'> => ({
+  done,
+  total,
+  idle: 0,
+  unticked: 0,
+  best: { open: total - done, since: 0 },
+});
+
 /** `tasks.md` decides what follows, never the agent's account of itself. */
 function next({ data, lang }: Run<Data>, result: StepResult, { step, done, total }: Reading): Next<Data> {
   const t = workWords[lang];
@@ -46,6 +58,8 @@ function next({ data, lang }: Run<Data>, result: StepResult, { step, done, total
   const files = result.changes?.files.map(({ path }) => path) ?? [];
   const idle = !wasTask || ticked || files.length > 0 || result.unseen ? 0 : data.idle + 1;
   const unticked = !wasTask || ticked ? 0 : data.unticked + 1;
+  const open = total - done;
+  const best = !wasTask || open < data.best.open ? { open, since: 0 } : { ...data.best, since: data.best.since + 1 };
   const last = wasTask
     ? { tag: result.step.tag, title: result.step.title, ticked, said: result.text.slice(0, 600), files }
     : data.last;
@@ -55,10 +69,12 @@ function next({ data, lang }: Run<Data>, result: StepResult, { step, done, total
     reason,
     suggestion,
   });
-  const stuck = step && (idle >= MAX_IDLE || unticked >= MAX_UNTICKED);
-  const then =
-    total === 0 ? block(t.noTasks, t.replan) : stuck ? block(t.stuck(unticked, last?.said ?? ''), t.unstick) : step;
-  return { data: { ...data, done, total, idle, unticked, last }, steps: then ? [then] : [] };
+  let then = step;
+  if (total === 0) then = block(t.noTasks, t.replan);
+  else if (step && (idle >= MAX_IDLE || unticked >= MAX_UNTICKED))
+    then = block(t.stuck(unticked, last?.said ?? ''), t.unstick);
+  else if (step && best.since >= MAX_CIRCLING) then = block(t.circling(best.since), t.unstick);
+  return { data: { ...data, done, total, idle, unticked, best, last }, steps: then ? [then] : [] };
 }
 
 export const workerRole = ({ id }: Change): string => `clawspec-${id}`;
@@ -121,7 +137,7 @@ export class Work {
       replyTo: ctx.address.replyTo,
       agent: this.agent(ctx.chat),
       steps: step ? [step] : [],
-      data: { change: change.id, ...count, idle: 0, unticked: 0 },
+      data: { change: change.id, ...afresh(count) },
     });
   }
 
@@ -167,7 +183,7 @@ export class Work {
     requirePlan(this.parts, change);
     const { step, ...count } = this.read(change);
     if (!step && run.queue[0]?.internal) return undefined;
-    return { data: { ...run.data, ...count, idle: 0, unticked: 0 }, steps: step ? [step] : [], drop: true };
+    return { data: { ...run.data, ...afresh(count) }, steps: step ? [step] : [], drop: true };
   }
 
   /** One card for each task, sent when it starts and edited when it ends. Repeating this sends nothing twice. */
