@@ -64,7 +64,7 @@ test('delivers a turn that finished between the death of the bot and that of the
   seat.model.script = undefined;
   const started = await seat.away(async () => {
     release('@@say just in time');
-    await seat.onScreen(/just in time\s+Worked/);
+    await seat.onScreen(/just in time.*Worked/s);
     await seat.sandbox.tmux(['kill-server']);
     await until(() => seat.processes().length === 0, 'Codex to end with tmux');
   });

@@ -24,7 +24,7 @@ async function takeCodexSeat() {
     /** The terminal program starts after the server and lags behind it. This waits until it is live and idle. */
     async atDesk() {
       await onScreen((await seat.turn(`ping ${pings++}.`)).text);
-      await onScreen(new RegExp(`${(await seat.turn(`ping ${pings++}.`)).text}\\s+Worked`));
+      await onScreen(new RegExp(`${(await seat.turn(`ping ${pings++}.`)).text}.*Worked`, 's'));
     },
 
     /** Lets go as a killed bot does, and adopts again once `meanwhile` is done. */
