@@ -44,6 +44,16 @@ export async function refusedKey({ report, withWorld }: Stage): Promise<void> {
       await sleep(GAP_MS);
       world[agent].script = () => '@@http 401';
       report(timeRow(`Refused model key named, ${agent}`, [await timeAsk(chat, 'Hello', { text: /\b401\b/ })], 5000));
+      await chat.ask('/stop', /已停止/);
+
+      // By now the card's edits are 16 s apart.
+      let refusedAt = 0;
+      world[agent].script = ({ prompt, toolResult, toolResults }) => {
+        if (toolResult || toolResults?.length) refusedAt ||= now();
+        return prompt?.includes('Go on') ? '@@stream 32 500 ;; @@bash ls ;; @@http 401' : undefined;
+      };
+      await chat.ask('Go on', /line \d[\s\S]*\b401\b|\b401\b[\s\S]*line \d/);
+      report(timeRow(`The same late in a turn, ${agent}`, [now() - refusedAt], 5000));
     });
   }
 }

@@ -47,7 +47,8 @@ export class Progress {
 
   /** Redraws if the state has changed, and says whether it had. */
   refresh(): boolean {
-    const state = `${this.isWaiting()} ${this.turn().losses} ${this.activity.retrying !== undefined}`;
+    // A retry's cause may come only with a later notice. Its counts alone are not worth an edit.
+    const state = `${this.isWaiting()} ${this.turn().losses} ${this.activity.retrying?.replace(/\d+/g, '')}`;
     if (state === this.drawnState) return false;
     this.drawnState = state;
     this.pacer.now();
