@@ -1,3 +1,5 @@
+import { structuredPatch } from 'diff';
+
 import * as z from 'zod';
 
 export const Hunk = z.object({
@@ -12,7 +14,7 @@ export type Hunk = z.infer<typeof Hunk>;
 export const NO_FILE = '/dev/null';
 
 /** Comparing two large and very different files takes seconds, during which no chat would be served. */
-export const COMPARING = { context: 3, timeout: 200 };
+const COMPARING = { context: 3, timeout: 200 };
 
 /** An empty range is named by the line before it. */
 const range = (start: number, lines: number): string => `${lines ? start : Math.max(0, start - 1)},${lines}`;
@@ -33,3 +35,7 @@ export function replacing(before: string, after: string): Hunk {
   const [removed, added] = [side(before, '-'), side(after, '+')];
   return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: [...removed, ...added] };
 }
+
+/** What differs between two texts, or all of both if that takes too long to find. */
+export const comparing = (before: string, after: string): Hunk[] =>
+  structuredPatch('', '', before, after, '', '', COMPARING)?.hunks ?? [replacing(before, after)];

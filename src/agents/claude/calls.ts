@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { isInside } from '../../projects/paths.ts';
 import type { Ask, ToolCall } from '../agent.ts';
-import { COMPARING, Hunk, NO_FILE, replacing, unified } from '../diffs.ts';
+import { comparing, Hunk, NO_FILE, replacing, unified } from '../diffs.ts';
 import type { Hook } from './hooks.ts';
 
 const EDITS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
@@ -49,21 +49,19 @@ const Questions = z.array(
 );
 
 /** What a `PermissionRequest` asks of a person. */
-export async function askOf(hook: Hook, call: ToolCall): Promise<Ask> {
+export function askOf(hook: Hook, call: ToolCall): Ask {
   const input = hook.tool_input;
   if (call.name === 'AskUserQuestion') return { kind: 'question', questions: Questions.parse(input.questions) };
   if (call.name === 'ExitPlanMode') return { kind: 'plan', plan: textOf(input.plan) ?? '' };
-  if (call.kind === 'edit') return { kind: 'permission', call: { ...call, diff: await diffOf(call, input) } };
+  if (call.kind === 'edit') return { kind: 'permission', call: { ...call, diff: diffOf(call, input) } };
   return { kind: 'permission', call, reason: call.kind === 'command' ? textOf(input.description) : undefined };
 }
 
 const Edit = z.object({ old_string: z.string(), new_string: z.string(), replace_all: z.boolean().optional() });
 
-async function diffOf({ paths: [path = ''] }: ToolCall, input: Hook['tool_input']): Promise<string> {
-  const { structuredPatch } = await import('diff');
+function diffOf({ paths: [path = ''] }: ToolCall, input: Hook['tool_input']): string {
   const [before, after] = versions(contentOf(path), input);
-  const hunks = structuredPatch(path, path, before, after, '', '', COMPARING)?.hunks;
-  return unified(path, path, hunks ?? [replacing(before, after)]);
+  return unified(path, path, comparing(before, after));
 }
 
 const Edited = z.union([

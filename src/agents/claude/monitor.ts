@@ -97,7 +97,8 @@ export class Monitor {
   /** A request from the main agent has a dialog of its own. A subagent's has one only in the foreground. */
   private dialogExplained(screen?: Screen): boolean {
     const subagents = screen?.kind === 'dialog' && screen.fromSubagent;
-    return this.parts.requests.open().some((call) => !call.subagent || subagents);
+    const { requests } = this.parts;
+    return requests.justAnswered() || requests.open().some((call) => !call.subagent || subagents);
   }
 
   private needsScreen(): boolean {

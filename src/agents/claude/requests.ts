@@ -31,6 +31,7 @@ export class Requests {
   private readonly early = new Map<string, Answer>();
   /** Since when a request has looked as if it no longer waits. */
   private readonly doubted = new Map<string, number>();
+  private answeredAt = 0;
   private released = false;
 
   constructor(
@@ -42,6 +43,11 @@ export class Requests {
   /** The calls that wait for a person. */
   open(): OpenCall[] {
     return Object.values(this.file.data.calls).filter((call) => call.asking);
+  }
+
+  /** The dialog of an answered request stays until its hook has the answer, which after a restart takes a moment. */
+  justAnswered(): boolean {
+    return this.early.size > 0 && Date.now() - this.answeredAt < RECONNECT_MS;
   }
 
   /** Whether only a person, or a change of status, can move every open request on. */
@@ -89,7 +95,7 @@ export class Requests {
     if (!claimed) return {};
     const [callId, open] = claimed;
     const call = { ...toolCall(hook, homeOf(this.launch.env)), id: callId };
-    const ask = await askOf(hook, call);
+    const ask = askOf(hook, call);
     const answer = this.early.get(id) ?? this.byPolicy(ask, call) ?? (await this.raise(id, ask, open, hangUp));
     if (this.released) throw tryAgain();
     if (!answer) return {};
@@ -101,6 +107,7 @@ export class Requests {
     const call = Object.values(this.file.data.calls).find((open) => open.request === id);
     if (!call) return;
     this.early.set(id, answer);
+    this.answeredAt = Date.now();
     this.waiting.get(id)?.(answer);
     call.asking = false;
     this.file.save();
