@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
-import { structuredPatch } from 'diff';
 import type { ToolCall } from '../agent.ts';
-import { COMPARING, NO_FILE, replacing, unified } from '../diffs.ts';
+import { comparing, NO_FILE, unified } from '../diffs.ts';
 
 /** A move is left out: it may name only where a file comes from. */
 const KINDS: Partial<Record<acp.ToolKind, ToolCall['kind']>> = {
@@ -40,6 +39,5 @@ export const textOf = (content: acp.ToolCallContent[] | null | undefined): strin
     .join('\n');
 
 function unifiedDiff({ path, oldText, newText }: acp.Diff): string {
-  const hunks = structuredPatch(path, path, oldText ?? '', newText, '', '', COMPARING)?.hunks;
-  return unified(oldText ? path : NO_FILE, path, hunks ?? [replacing(oldText ?? '', newText)]);
+  return unified(oldText ? path : NO_FILE, path, comparing(oldText ?? '', newText));
 }

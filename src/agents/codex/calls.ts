@@ -1,11 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { structuredPatch } from 'diff';
 import { isInside } from '../../projects/paths.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import type { ToolCall } from '../agent.ts';
-import { COMPARING, NO_FILE, replacing, unified } from '../diffs.ts';
+import { comparing, NO_FILE, replacing, unified } from '../diffs.ts';
 import type { FileChange, Item } from './protocol.ts';
 
 /** Only the system's own shells: a program of the same name elsewhere could do anything. */
@@ -73,8 +72,7 @@ function fromDisk(change: FileChange, project: string): string | undefined {
   const before = kind.type !== 'update' && isInside(project, file) ? textIn(file) : undefined;
   if (before === undefined) return undefined;
   if (kind.type === 'delete') return unifiedDiff({ ...change, diff: before });
-  const hunks = structuredPatch(path, path, before, after, '', '', COMPARING)?.hunks;
-  return unified(path, path, hunks ?? [replacing(before, after)]);
+  return unified(path, path, comparing(before, after));
 }
 
 function textIn(file: string): string | undefined {
