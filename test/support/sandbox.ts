@@ -7,15 +7,17 @@ import {
   realpathSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { appendFile, rm } from 'node:fs/promises';
+import { appendFile, mkdir, rm } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { startClaudeModel } from './models/claude.ts';
 import { startCodexModel } from './models/codex.ts';
 import { processesIn, signal } from './processes.ts';
+import { until } from './until.ts';
 
 export const REPO = resolve(import.meta.dirname, '../..');
 export const CLIS = join(REPO, 'test/clis/node_modules/.bin');
@@ -115,13 +117,7 @@ export async function createSandbox() {
 
     /** Marks a folder as one the user has trusted before. Claude Code extends that to the folders inside it. */
     async trust(folder = workspace) {
-      const path = join(home, '.claude.json');
-      const saved = JSON.parse(readFileSync(path, 'utf8'));
-      if (saved.projects?.[folder]?.hasTrustDialogAccepted) return;
-      const projects = { ...saved.projects, [folder]: { hasTrustDialogAccepted: true } };
-      // A Claude Code that is already running must never read half a file.
-      writeFileSync(`${path}.next`, JSON.stringify({ ...saved, projects }));
-      renameSync(`${path}.next`, path);
+      if (!(await trustInClaude(home, folder))) return;
       const entry = `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`;
       await appendFile(join(home, '.codex/config.toml'), entry);
     },
@@ -133,6 +129,21 @@ export async function createSandbox() {
       await rm(root, removal);
     },
   };
+}
+
+/** False if it was trusted already. A running Claude Code rewrites this file too, under the same lock. */
+async function trustInClaude(home, folder) {
+  const path = join(home, '.claude.json');
+  const lock = `${path}.lock`;
+  // One that was killed leaves its lock behind.
+  const stale = () => Date.now() - statSync(lock, { throwIfNoEntry: false })?.mtimeMs > 10_000;
+  await until(() => mkdir(lock).then(() => true, stale), "Claude Code's lock");
+  const saved = JSON.parse(readFileSync(path, 'utf8'));
+  const projects = { ...saved.projects, [folder]: { ...saved.projects?.[folder], hasTrustDialogAccepted: true } };
+  writeFileSync(`${path}.next`, JSON.stringify({ ...saved, projects }));
+  renameSync(`${path}.next`, path);
+  rmSync(lock, { recursive: true, force: true });
+  return !saved.projects?.[folder]?.hasTrustDialogAccepted;
 }
 
 /** Links, so that whatever else sits beside these tools (a globally installed agent) stays off PATH. */
