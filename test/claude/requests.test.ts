@@ -185,9 +185,9 @@ test('stopping ends commands and subagents, and leaves nothing in the box', asyn
   await stop(await rig.send('@@sleep 60000'));
   await stop(await rig.send('@@sleep 60001'));
   // Stopped this early, a prompt comes back to the box only after the program looks idle.
-  const early = await rig.send('slow to start');
-  await rig.driver.interrupt();
-  expect([await rig.outcome(early), (await rig.turn('instead')).text]).toEqual([{ kind: 'stopped' }, 'ECHO: instead']);
+  await stop(await rig.send('slow to start'));
+  expect((await rig.turn('instead')).text).toBe('ECHO: instead');
+  expect(await rig.driver.terminal.screen()).not.toContain('❯\u00a0slow');
   const retried = await rig.send('@@http 401');
   await rig.next('retrying', (event) => event.notice.includes('401'));
   await stop(retried);

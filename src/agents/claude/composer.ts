@@ -95,7 +95,8 @@ export class Composer {
     const { file, program, terminal } = this.parts;
     if (!(await this.until(() => turn.phase !== 'sent', ESCAPE_MS))) return false;
     // The screen lags the hook, and may still show the prompt in the box.
-    const before = await terminal.until((screen) => screen.kind !== 'box' || screen.working, REDRAW_MS);
+    const drawn = await terminal.until((screen) => screen.kind !== 'box' || screen.working, REDRAW_MS);
+    const before = drawn ?? (await terminal.read());
     if (file.data.turn !== turn) return true;
     await terminal.press('Escape');
     // Before any output, Esc puts the prompt back in the box, a moment after the program looks idle.
@@ -106,7 +107,7 @@ export class Composer {
       Boolean(turn.spoke || screen.typed);
     if (!(await terminal.until(settled, ESCAPE_MS))) return false;
     // A draft that was already there is somebody's own.
-    return !before || !isEmpty(before) || terminal.erase();
+    return !isEmpty(before) || terminal.erase();
   }
 
   private async until(holds: () => boolean, limitMs: number): Promise<boolean> {
