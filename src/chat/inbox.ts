@@ -64,9 +64,9 @@ export class Inbox {
 
   private schedule(entry: Entry, again: boolean): void {
     this.open.add(entry.id);
-    // A click is answered first: the platform refuses edits until it has been.
-    const ahead =
-      this.tails.get(entry.chat) ?? (entry.kind === 'click' ? new Promise(setImmediate) : Promise.resolve());
+    // A click is answered first, since the platform refuses edits until it has been. And a turn whose answer has
+    // just left is on record by then.
+    const ahead = this.tails.get(entry.chat) ?? new Promise(setImmediate);
     const turn = this.handler.isUrgent(entry) ? Promise.race([ahead, sleep(OVERTAKE_MS)]) : ahead;
     const tail = Promise.all([ahead, turn.then(() => this.run(entry, again))]).then(() => {
       if (this.tails.get(entry.chat) === tail) this.tails.delete(entry.chat);

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Card } from '../../cards/card.ts';
 import { excerpt } from '../../cards/common.ts';
@@ -64,6 +65,8 @@ export class Results {
   readonly decorators: Decorator[] = [];
   private readonly records: Collection<Result>;
   private readonly usage: Document<z.infer<typeof Usage>>;
+  /** Writes that wait for an answer to leave. Reading does them first, since a click on that answer may be quicker. */
+  private readonly deferred: (() => void)[] = [];
 
   constructor(
     private readonly store: Store,
@@ -74,15 +77,18 @@ export class Results {
   }
 
   has(turn: string): boolean {
+    this.catchUp();
     return this.records.has(digest(turn));
   }
 
   get(turn: string): Result | undefined {
+    this.catchUp();
     return this.records.get(digest(turn));
   }
 
   /** Newest first. */
   *history(chat: ChatId): Generator<Past> {
+    this.catchUp();
     let previous: string | undefined;
     for (const past of this.lines(chat).newestFirst()) {
       // A crash between the line and the record writes the line again.
@@ -153,7 +159,18 @@ export class Results {
     outbox.show(key, address(result.replyTo), long ? movedOnCard(lang(), view) : card);
   }
 
-  keep(result: Result): void {
+  /** The answer leaves before the book-keeping takes its turn at the disk. */
+  async keep({ guarded }: Shared, result: Result): Promise<void> {
+    this.deferred.push(() => guarded(() => this.write(result)));
+    await nextTick();
+    this.catchUp();
+  }
+
+  private catchUp(): void {
+    for (const write of this.deferred.splice(0)) write();
+  }
+
+  private write(result: Result): void {
     const { id, ending } = result;
     const said = ending.kind === 'answered' ? ending.text : ending.kind === 'failed' ? ending.error : '';
     if (ending.kind !== 'withdrawn') {

@@ -1,4 +1,4 @@
-import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { turnWords } from '../../cards/turn.ts';
 import { explain, Refusal } from '../../cards/wording.ts';
 import type { Prompt, TurnEvent } from '../agents/agent.ts';
@@ -205,14 +205,12 @@ export class Turns {
   }
 
   private async report(turn: EndedTurn): Promise<Result> {
-    const { results, guarded } = this.shared;
+    const { results } = this.shared;
     const { ending } = turn.phase;
     if (ending.kind === 'stopped' && ending.by) await this.program.interrupt();
     const result = await results.gather(this.shared, turn);
     results.announce(this.shared, result);
-    // The answer leaves before the book-keeping takes its turn at the disk.
-    await nextTick();
-    guarded(() => results.keep(result));
+    await results.keep(this.shared, result);
     return result;
   }
 }
