@@ -94,7 +94,15 @@ function nextDifferences(fields: string[]): Difference[] {
   });
 }
 
+/** A turn's result, its diff and its undo all compare the same span, so the last answer is kept. */
 export async function compareAll(vault: Vault, spans: Span[]): Promise<Comparison[]> {
+  const key = JSON.stringify(spans);
+  const comparisons = vault.compared?.key === key ? vault.compared.comparisons : await compareAnew(vault, spans);
+  vault.compared = { key, comparisons };
+  return comparisons;
+}
+
+async function compareAnew(vault: Vault, spans: Span[]): Promise<Comparison[]> {
   const [snapshot, found] = await Promise.all([
     vault.read(spans.flatMap(({ before, after }) => [before, after])),
     // It fails for a snapshot that has been pruned, of which `snapshot` tells better.

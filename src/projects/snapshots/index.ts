@@ -117,6 +117,7 @@ export class Snapshots {
     if (existsSync(join(dir, 'held')) || !existsSync(join(dir, 'project'))) return;
     const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
     const emptied = await vault.exclusive(async () => {
+      vault.compared = undefined;
       await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
       await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
       if (!readdirSync(join(dir, 'refs/taken')).length) return rm(dir, { recursive: true }).then(() => true);

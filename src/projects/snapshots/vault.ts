@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import type { Config } from '../../config.ts';
 import { answeredNo, type GitOptions, git, gitBytes } from '../git.ts';
+import type { Comparison } from './compare.ts';
 
 /** A commit in a vault. Its message holds, as JSON, what a tree cannot. */
 export interface Snapshot {
@@ -57,6 +58,7 @@ const snapshotIn = (id: string, commit: Buffer): Snapshot => ({
 
 /** One project's snapshots: a git directory in the state folder, with the project as its work tree. */
 export class Vault {
+  compared?: { key: string; comparisons: Comparison[] };
   private newest?: Snapshot;
   private queue: Promise<unknown> = Promise.resolve();
 
