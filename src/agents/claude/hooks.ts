@@ -76,9 +76,8 @@ export function hookSettings({ spool, script }: HookPaths): Record<string, unkno
 /** The script of the hooks that wait for the bot's answer, through as many restarts as it takes. */
 export const hookScript = (paths: HookPaths, bot: { curl: string; socket: string; session: string }): string => `
 body=$(cat)
-url="http://larkmux/claude/$1?session=${bot.session}&nonce=$$-$(date +%s)"
-limit=0
-[ "$1" = gate ] && limit=${GATE_ANSWER_SECONDS}
+url="http://larkmux/claude/$1?session=${bot.session}"
+if [ "$1" = gate ]; then limit=${GATE_ANSWER_SECONDS}; else limit=0 url="$url&nonce=$$-$(date +%s)"; fi
 
 prompt_id() { grep -o '"prompt_id":"[^"]*"' | cut -d '"' -f 4; }
 
