@@ -88,5 +88,5 @@ test('Gemini is chosen with /agent, asks by card, and ends with the bot', async 
   await until(() => read(project, 'pid'));
   await sandbox.tmux(['kill-server']);
   await bot.kill();
-  await until(() => processesIn(project).length === 0, 'every process to end', 10000);
+  await until(() => processesIn(project).length === 0, 'every process to end');
 });

@@ -17,7 +17,7 @@ const Frame = protobuf
 
 /** The long connection. */
 export function createConnections({ url, limits, clientConfig, frameBytes }, state) {
-  const { time, changed, pause, waitFor } = state;
+  const { time, changed, waitFor } = state;
   const sockets = new Set();
   const tickets = new Set();
   const pendingAcks = new Map();
@@ -61,7 +61,7 @@ export function createConnections({ url, limits, clientConfig, frameBytes }, sta
     if (now() < time.downUntil || !tickets.delete(new URL(request.url, url).searchParams.get('ticket')))
       return raw.destroy();
     upgrader.handleUpgrade(request, raw, head, (socket) => {
-      // The SDK misses a frame that arrives with the handshake, so events wait for its first ping (or 250 ms).
+      // The SDK misses a frame that arrives with the handshake, so events wait for its first ping.
       const admit = () => {
         if (socket.readyState === socket.OPEN) sockets.add(socket);
         changed();
@@ -73,7 +73,6 @@ export function createConnections({ url, limits, clientConfig, frameBytes }, sta
           sockets.delete(socket);
           changed();
         });
-      pause(250).then(admit);
     });
   }
 
