@@ -58,7 +58,7 @@ describe('Codex', () => {
       await chat.say(`outlive the ${name}`);
       await until(() => codex.requests.some(({ prompt }) => prompt === `outlive the ${name}`));
       const before = processesIn(project);
-      codex.script = () => `@@bash cat log; touch ${name}`;
+      codex.script = () => `@@bash cat log; touch ${name} 2>&1`;
       await kill();
       await chat.next({ tone: 'done', text: new RegExp(`once\\s+touch: .*${name}.*: (Read-only|Operation not)`) });
       expect(read(project, name)).toBeUndefined();
