@@ -66,8 +66,7 @@ export class Chat {
   }
 
   get agent(): string {
-    const { agent } = this.choicesIn(this.project);
-    return agent && this.config.agents.includes(agent) ? agent : this.config.agent;
+    return this.choicesIn(this.project).agent;
   }
 
   get mode(): Mode {
@@ -79,8 +78,9 @@ export class Chat {
   }
 
   /** What was chosen for one project. The chat may have moved on to another, with a wider mode. */
-  choicesIn(project: Project | undefined): Preferences & { mode: Mode } {
-    return { mode: 'ask', ...this.preferencesIn(project) };
+  choicesIn(project: Project | undefined): Required<Preferences> {
+    const { agent, mode = 'ask', models } = this.preferencesIn(project);
+    return { agent: agent && this.config.agents.includes(agent) ? agent : this.config.agent, mode, models };
   }
 
   /** Nothing changes unless it could be stored. */

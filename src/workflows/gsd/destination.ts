@@ -40,7 +40,7 @@ function lastAsker({ results, access }: Services, chat: Chat): Person | undefine
 
 /** `name` is a project's name or path. */
 export function findDestination(services: Services, name: string, chatId?: string): Destination | undefined {
-  const { access, config, conversations } = services;
+  const { access, conversations } = services;
   const place = places(services).find(
     ({ chat, project }) =>
       (project.name.toLowerCase() === name.toLowerCase() || project.path === name) &&
@@ -48,8 +48,7 @@ export function findDestination(services: Services, name: string, chatId?: strin
       (!chatId || namesChat(chatId, chat.id)),
   );
   if (!place) return undefined;
-  const { mode, models, agent: chosen } = place.chat.choicesIn(place.project);
-  const agent = chosen && config.agents.includes(chosen) ? chosen : config.agent;
+  const { mode, models, agent } = place.chat.choicesIn(place.project);
   // The modes that ask nobody are for people's own messages.
   const policy = conversations.policy({ mode: mode === 'auto' || mode === 'bypass' ? 'edits' : mode });
   return { ...place, agent, model: models[agent], policy, asker: lastAsker(services, place.chat) };
