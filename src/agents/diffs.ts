@@ -1,5 +1,4 @@
 import { structuredPatch } from 'diff';
-
 import * as z from 'zod';
 
 export const Hunk = z.object({

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { StructuredPatch, StructuredPatchHunk } from 'diff';
+import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from 'diff';
 import * as z from 'zod';
 import { Lines } from '../../store/lines.ts';
 import { digest } from '../../store/store.ts';
@@ -72,8 +72,7 @@ export function noteEdit(vault: Vault, turn: string, { id, paths, diff }: Report
 }
 
 /** Oldest first. A diff that cannot be read accounts for nothing. */
-export async function patchesOf(vault: Vault, turn: string): Promise<Patch[]> {
-  const { parsePatch } = await import('diff');
+export function patchesOf(vault: Vault, turn: string): Patch[] {
   const parse = (diff: string): StructuredPatch[] => {
     try {
       return parsePatch(diff);

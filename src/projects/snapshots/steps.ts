@@ -37,8 +37,8 @@ export async function historyOf(vault: Vault, spans: Span[], wanted: (path: stri
   const history: History = { steps: [], commits: [], uncovered: [] };
   for (let from = 0; from < spans.length; from += AT_ONCE) {
     const comparisons = await compareAll(vault, spans.slice(from, from + AT_ONCE));
-    const files = (await Promise.all(comparisons.map((comparison) => changedFiles(vault, comparison))))
-      .flat()
+    const files = comparisons
+      .flatMap((comparison) => changedFiles(vault, comparison))
       .filter(({ difference: { path, from = path } }) => wanted(path) || wanted(from));
     const patched = files.filter(({ patches }) => patches.length > 0).map(({ difference }) => difference);
     const contents = await vault.objects(patched.flatMap((one) => [one.old?.hash ?? [], one.new?.hash ?? []].flat()));
@@ -60,9 +60,9 @@ interface ChangedFile extends Pick<Step, 'span' | 'difference'> {
   ownerOnly: Set<string>;
 }
 
-async function changedFiles(vault: Vault, { span, before, differences }: Comparison): Promise<ChangedFile[]> {
+function changedFiles(vault: Vault, { span, before, differences }: Comparison): ChangedFile[] {
   const names = new Set(span.written.flatMap((path) => [relative(vault.project, path), nameIn(vault.project, path)]));
-  const all = span.turn ? await patchesOf(vault, span.turn) : [];
+  const all = span.turn ? patchesOf(vault, span.turn) : [];
   const ownerOnly = new Set(before.ownerOnly);
   return all.reduce(correctMoves, differences).map((difference) => {
     const ends = [difference.path, difference.from ?? difference.path];
