@@ -13,7 +13,7 @@ import { typing, visible } from './typing.ts';
 
 /** After this long, a screen that shows no work outweighs a status that says busy. */
 const TRUST_STATUS_MS = 3000;
-const RELOAD_MS = 5000;
+const PASTE_MS = 5000;
 const CLEAR_MS = 20_000;
 const ESCAPE_MS = 1500;
 const REDRAW_MS = 1000;
@@ -44,23 +44,7 @@ export class Composer {
   }
 
   async prompt(prompt: Prompt, signal: AbortSignal): Promise<void> {
-    const { file, host, terminal } = this.parts;
-    const { command } = prompt;
-    if (command && command !== 'compact') {
-      // A command can bring hooks of its own, which pass no gate.
-      await host.beforeWrite();
-      if (!file.data.commands.includes(command)) {
-        await this.builtIn('reload-skills', signal);
-        await terminal.until((screen) => screen.kind === 'box' && /^Reloaded/.test(screen.notice ?? ''), RELOAD_MS);
-        file.data.commands.push(command);
-      }
-    }
     await this.whenFree(signal, () => this.send(prompt, signal));
-  }
-
-  /** Runs one of Claude Code's own commands that start no turn. */
-  private builtIn(command: string, signal: AbortSignal): Promise<void> {
-    return this.whenFree(signal, () => this.submit(this.inputs('', command)));
   }
 
   async steer(text: string): Promise<boolean> {
@@ -82,7 +66,7 @@ export class Composer {
   async clear(): Promise<void> {
     const { file, spool, over } = this.parts;
     const before = file.data.conversation;
-    await this.builtIn('clear', over);
+    await this.whenFree(over, () => this.submit(this.inputs('', 'clear')));
     const cleared = (): boolean => {
       spool.drain();
       return file.data.conversation !== before;
@@ -133,7 +117,7 @@ export class Composer {
     if (!(await terminal.makeRoom())) return false;
     if (command) {
       await terminal.type(this.inputs('', command));
-      await terminal.until((screen) => screen.kind !== 'box' || screen.typed !== '', RELOAD_MS);
+      await terminal.until((screen) => screen.kind !== 'box' || screen.typed !== '', PASTE_MS);
     }
     if (!(await terminal.attach(images)) || signal.aborted) return false;
     return this.commit(prompt, text.trim() ? this.inputs(text) : [], (all) => terminal.type(all));

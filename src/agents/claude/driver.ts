@@ -195,12 +195,17 @@ export class ClaudeDriver implements Driver {
   }
 
   private async deliver(prompt: Prompt, signal: AbortSignal): Promise<void> {
-    const { file, launch } = this.parts;
+    const { file, host, launch } = this.parts;
     // The session may call this while it is being told that the last turn has ended.
     await Promise.resolve();
     requireHooks(launch);
     const flags = flagsOf(prompt);
-    if (flags.auto !== file.data.program?.auto || flags.model !== file.data.program?.model) {
+    const command = prompt.command === 'compact' ? undefined : prompt.command;
+    // A command can bring hooks of its own, which pass no gate.
+    if (command) await host.beforeWrite();
+    // `/reload-skills` reports success before a new command works, and nothing shows when it does.
+    const unloaded = command && !file.data.commands.includes(command);
+    if (unloaded || flags.auto !== file.data.program?.auto || flags.model !== file.data.program?.model) {
       await this.composer.whenFree(signal);
       await this.relaunch(flags);
     }
