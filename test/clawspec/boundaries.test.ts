@@ -100,6 +100,7 @@ test("any tasks.md is read as OpenSpec's own parser reads it", async () => {
     expect(parseTasks(markdown).map(({ done, text }) => ({ done, description: text }))).toEqual(
       parseTaskLines(markdown),
     );
+    expect(parseTasks(markdown.replace(/\r?\n/g, '\r'))).toEqual(parseTasks(markdown));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
@@ -115,6 +116,9 @@ test('a bare acknowledgement is no requirement, but a short requirement is', () 
     '[THUMBSUP]',
     '可以的，谢谢你',
     'sounds good',
+    '[赞][捂脸]',
+    '[支持导出]',
+    '[export]',
     '不行',
     '用 go',
     '好的，再加注册',
@@ -122,5 +126,5 @@ test('a bare acknowledgement is no requirement, but a short requirement is', () 
     '15',
     'C++',
   ];
-  expect(texts.filter((text) => !isAcknowledgement(text))).toEqual(texts.slice(9));
+  expect(texts.filter((text) => !isAcknowledgement(text))).toEqual(texts.slice(10));
 });

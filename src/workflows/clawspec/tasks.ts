@@ -14,7 +14,7 @@ const ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])\s*\[([^\]]*)\](.*)/;
  * a code fence, whose box holds at most one character and is not the start of a link.
  */
 export function parseTasks(markdown: string): Task[] {
-  return markdown.split('\n').flatMap((source, index) => {
+  return markdown.split(/\r\n?|\n/).flatMap((source, index) => {
     const [item, box = '', rest = ''] = ITEM.exec(source) ?? [];
     const mark = box.trim();
     const isLink = /^[([]/.test(rest) && (mark !== '' || box === '');
