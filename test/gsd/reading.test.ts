@@ -1,12 +1,16 @@
-import { readdirSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { spell } from '../../cards/gsd/follow-up.ts';
 import { matchProgress } from '../../src/sessions/patterns.ts';
 import { readAnswer } from '../../src/workflows/gsd/answer.ts';
 import { forReading } from '../../src/workflows/gsd/documents.ts';
+import { readPosition, readWrittenPhases } from '../../src/workflows/gsd/planning.ts';
 import { isCommandList, parseCalls } from '../../src/workflows/gsd/spelling.ts';
-import { output, PACKAGES, source, templates } from './templates.ts';
+import { writeFiles } from '../support/sandbox.ts';
+import { output, PACKAGES, PLANNING, source, templates } from './templates.ts';
 
 const offered = (text) => readAnswer(text).offers.map(spell);
 
@@ -144,4 +148,21 @@ test('a list of commands is run, and a list that only talks about them is not', 
   expect(parseCalls(block).map(({ fresh }) => fresh)).toEqual([false, true]);
   expect(isCommandList('- /gsd:undo does what?\n- /gsd:ship does what?')).toBe(false);
   expect(isCommandList('- /gsd:undo\n- /gsd:ship\nWhat is the difference?')).toBe(false);
+});
+
+test.for([
+  ['Windows line ends and a byte order mark', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+  ['old Mac line ends', (text) => text.replaceAll('\n', '\r')],
+  ['no-break and wide spaces', (text) => text.replaceAll(': ', ':\u00a0').replaceAll('Phase ', 'Phase\u3000')],
+])('planning files with %s read as clean ones do', ([, save], { onTestFinished }) => {
+  const root = mkdtempSync(join(tmpdir(), 'lm-planning-'));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  const read = (name, write) => {
+    const files = Object.entries(PLANNING).map(([path, text]) => [path, write(text)]);
+    const project = writeFiles(join(root, name), Object.fromEntries(files));
+    return [readPosition(project), readWrittenPhases(project)];
+  };
+  const clean = read('clean', String);
+  expect(clean).toMatchObject([{ length: 2 }, [{ goal: 'People can fill a cart' }, { name: 'Checkout' }]]);
+  expect(read('saved', save)).toEqual(clean);
 });

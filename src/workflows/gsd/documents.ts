@@ -18,7 +18,8 @@ export function documentsOf({ changes, trace, project }: Result): string[] {
 export function readDocument(project: string, name: string, largest: number = LARGEST): string | undefined {
   const path = join(project, name);
   const stats = isInside(project, path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
-  return stats?.isFile() && stats.size <= largest ? readFileSync(path, 'utf8') : undefined;
+  if (!stats?.isFile() || stats.size > largest) return undefined;
+  return new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, '\n');
 }
 
 const PARTS = 'objective|context|tasks|verification|success_criteria|output|domain|decisions|specifics|deferred';
@@ -29,7 +30,7 @@ const label = (tag: string): string => tag.replace(/[_-]/g, ' ').replace(/^./, (
 
 /** Plans are written for agents, in tags. For a person they become headings, and the rest stays as it is. */
 export function forReading(source: string): string {
-  const body = source.replace(/^\uFEFF?---\r?\n[\s\S]*?\n---\r?\n/, '');
+  const body = source.replace(/^---\n[\s\S]*?\n---\n/, '');
   return body
     .split(/^(```[\s\S]*?^```)/m)
     .map((part, index) => (index % 2 ? part : withoutTags(part)))

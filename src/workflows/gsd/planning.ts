@@ -8,7 +8,7 @@ const LARGEST = 1_000_000;
 const PHASE = /^(?:#{2,4}|[-*] \[([ xX])\]) Phase (\d[\d.]*[A-Z]?)[:：] *(.+)/;
 
 const read = (project: string, name: string): string =>
-  readDocument(project, `.planning/${name}`, LARGEST)?.replaceAll('**', '') ?? '';
+  (readDocument(project, `.planning/${name}`, LARGEST) ?? '').replaceAll('**', '').replace(/\p{Zs}/gu, ' ');
 
 const namesIn = (folder: string): string[] => (isFolder(folder) ? readdirSync(folder) : []);
 
@@ -26,7 +26,7 @@ export const readMilestone = (project: string): string | undefined =>
 export function readWrittenPhases(project: string): PhaseView[] {
   const phases = new Map<string, PhaseView>();
   let [current, folded]: [PhaseView | undefined, boolean] = [undefined, false];
-  for (const line of read(project, 'ROADMAP.md').split(/\r?\n/)) {
+  for (const line of read(project, 'ROADMAP.md').split('\n')) {
     folded = (folded || line.includes('<details')) && !line.includes('</details>');
     if (folded) continue;
     const [, tick, written, title = ''] = PHASE.exec(line) ?? [];
