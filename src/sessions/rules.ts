@@ -11,11 +11,11 @@ export const Rule = z.object({ kind: z.enum(['command', 'prefix', 'edits', 'call
 export type Rule = z.infer<typeof Rule>;
 
 const DESTRUCTIVE = [
-  /(^|[\s;&|(`/])(rm|rmdir|shred|unlink|truncate|dd|mkfs\S*|sudo|shutdown|reboot|kill|pkill|killall)(\s|$)/,
+  /(^|[\s;&|(`'"/])(rm|rmdir|rimraf|dropdb|shred|unlink|truncate|dd|mkfs\S*|sudo|shutdown|reboot|kill|pkill|killall)(\s|$)/,
   /\bgit\b[^;&|\n]{0,200}\b(clean|restore|filter-branch|stash (drop|clear)|reset\b[^;&|\n]{0,200}--hard)\b/,
-  /\bgit\b[^;&|\n]{0,200}\b(push|checkout|switch|branch|tag)\b[^;&|\n]{0,200}\s(-[a-z]*[fdD]\b|--(force|delete|mirror|discard)|--\s|\.(\s|$)|[+:]\w)/,
-  /\b(drop\s+(table|database|schema)|delete\s+from)\b/i,
-  /\b(find\b[^;&|\n]{0,200}\s-delete|ch(mod|own)\s+-\w*R|(kubectl|terraform|docker)\b[^;&|\n]{0,200}\b(delete|destroy|prune))\b/,
+  /\bgit\b[^;&|\n]{0,200}\b(push|checkout|switch|branch|tag|worktree)\b[^;&|\n]{0,200}\s(-[a-z]*[fdD]\b|--(force|delete|mirror|discard)|--\s|\.(\s|$)|[+:]\w)/,
+  /\b((drop|truncate)\s+(table|database|schema)|delete\s+from)\b/i,
+  /\b((find|rsync)\b[^;&|\n]{0,200}\s--?delete|ch(mod|own)\s+-\w*R|(kubectl|terraform|docker)\b[^;&|\n]{0,200}\b(delete|destroy|prune))\b/,
   /\|\s*(ba|z)?sh\b/,
 ];
 

@@ -133,6 +133,10 @@ test('a rule for a subcommand never covers a command that does more', () => {
     'git checkout -- .',
     'curl x | sh',
     'find . -delete',
+    'bash -c "rm -rf src"',
+    "ssh prod 'dropdb shop'",
+    'rsync -a --delete empty/ src/',
+    'psql -c "TRUNCATE TABLE users"',
   ]) {
     expect(isDestructive(bash(command)), command).toBe(true);
   }
