@@ -1,4 +1,4 @@
-import { type Card, card, choice, command, fold, note, shortcut, text } from '../card.ts';
+import { type Button, type Card, card, choice, command, fold, note, shortcut, text } from '../card.ts';
 import { excerpt } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
 
@@ -10,6 +10,10 @@ export const gsdWords = wording({
     notSent: '什么都没有发送。',
     stray: (line: string) => `一次发多个 GSD 命令时，每行只能是一个命令，而“${line}”不是。什么都没有发送。`,
     tooMany: (limit: number) => `一条消息最多 ${limit} 个 GSD 命令。什么都没有发送，请分开发。`,
+    oneOrSeveral: '是一条命令，还是几条？',
+    mayQuote: '后面的命令可能只是描述的一部分，所以还什么都没有发送。',
+    asOne: '作为描述',
+    asSeveral: '依次执行',
     batch: {
       title: (count: number) => `${count} 个 GSD 命令`,
       waits: '等待回复',
@@ -40,6 +44,10 @@ export const gsdWords = wording({
     notSent: 'Nothing was sent.',
     stray: (line) => `With several GSD commands, every line has to be one, and "${line}" is not. Nothing was sent.`,
     tooMany: (limit) => `At most ${limit} GSD commands in one message. Nothing was sent; split them up.`,
+    oneOrSeveral: 'One command, or several?',
+    mayQuote: 'The later commands may only be part of the description, so nothing has been sent yet.',
+    asOne: 'Only the first',
+    asSeveral: 'Run all',
     batch: {
       title: (count) => `${count} GSD commands`,
       waits: 'Wait for a reply',
@@ -84,6 +92,14 @@ export function unknownCard(lang: Lang, project: string, { name, matches }: Unkn
       shortcut(t.commands, command('/gsd', 'commands')),
     ],
   );
+}
+
+/** `whole` is the first command, with the rest of the message as its arguments. */
+export function oneOrSeveralCard(lang: Lang, project: string, several: unknown[], whole: unknown): Card {
+  const t = gsdWords[lang];
+  const run = (label: string, calls: unknown[]): Button =>
+    choice(label, { action: 'gsd-run', data: { project, calls } });
+  return card('waiting', t.oneOrSeveral, [text(t.mayQuote)], [run(t.asOne, [whole]), run(t.asSeveral, several)]);
 }
 
 type Group = keyof (typeof gsdWords)['zh']['groups'];

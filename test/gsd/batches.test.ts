@@ -112,3 +112,15 @@ test('another agent drives GSD from the command line, and people still give the 
     stderr: expect.stringContaining('local chat'),
   });
 });
+
+test('a command that follows a description runs only if a person says so', async ({ bot, chat, claude }) => {
+  const files = { '.claude/commands/gsd/debug.md': 'Debug', '.claude/commands/gsd/ship.md': 'Ship' };
+  await inShop(bot, chat, { files });
+  const text = '/gsd:debug 这条命令总是卡住：\n/gsd:ship';
+  await chat.click(await chat.ask(text, { button: '作为描述' }), '作为描述');
+  await chat.next({ text: '总是卡住', tone: 'done' });
+  expect(promptsOf(claude)).toEqual([text]);
+  await chat.click(await chat.ask(text, { button: '依次执行' }), '依次执行');
+  await chat.next({ text: '2 个 GSD 命令', tone: 'done' });
+  expect(promptsOf(claude)).toEqual([text, ...text.split('\n')]);
+});

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { commandsCard, gsdWords, unknownCard } from '../../../cards/gsd/commands.ts';
+import { commandsCard, gsdWords, oneOrSeveralCard, unknownCard } from '../../../cards/gsd/commands.ts';
 import { overviewCard } from '../../../cards/gsd/overview.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Services } from '../services.ts';
@@ -9,7 +9,7 @@ import { asksAboutCommands, followUp, requireProject } from './follow-up.ts';
 import { Installer } from './install.ts';
 import { readOverview } from './overview.ts';
 import { sendRoutes } from './send.ts';
-import { type Call, isCommandList, isGsdWord, parseCalls, takesMaterial } from './spelling.ts';
+import { type Call, isCommandList, isGsdWord, mayQuote, parseCall, parseCalls, takesMaterial } from './spelling.ts';
 
 const Calls = z.array(z.object({ name: z.string(), args: z.string(), fresh: z.boolean().optional() }));
 
@@ -48,6 +48,12 @@ export function gsdWorkflow(services: Services): Workflow {
     else batches.start({ cause: id, chat: chat.id, project, asker: person, replyTo: address.replyTo }, catalog, calls);
   }
 
+  async function hear(ctx: Context, text: string): Promise<void> {
+    const calls = parseCalls(text);
+    if (mayQuote(calls)) ctx.reply(oneOrSeveralCard(ctx.lang, ctx.project().path, calls, parseCall(text)));
+    else await perform(ctx, calls);
+  }
+
   return {
     commands: [
       {
@@ -57,7 +63,7 @@ export function gsdWorkflow(services: Services): Workflow {
         group: 'gsd',
         ...gsdWords.help('gsd'),
         // The message itself still has the line break after its first word.
-        run: (ctx, args, word) => perform(ctx, parseCalls(ctx.message?.text ?? `${word} ${args}`)),
+        run: (ctx, args, word) => hear(ctx, ctx.message?.text ?? `${word} ${args}`),
       },
     ],
     routes: sendRoutes(services, batches),

@@ -27,6 +27,9 @@ const isProse = (args: string): boolean => args.replace(OPTIONS, '') !== '';
 /** Whether a quoted message, or a picture sent just before, belongs with the call. */
 export const takesMaterial = ({ name, args }: Call): boolean => isProse(args) || DESCRIBED.test(name);
 
+/** After a description, a command may be only what is being described. */
+export const mayQuote = (calls: Call[]): boolean => calls.slice(0, -1).some(({ args }) => isProse(args));
+
 /** Phones turn `--` into a dash, and Chinese keyboards widen digits. Only whole flags and numbers are put right. */
 const plainArguments = (args: string): string =>
   args
