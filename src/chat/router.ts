@@ -5,7 +5,7 @@ import { chatWords, oldMessageCard } from '../../cards/chat.ts';
 import { errorCard } from '../../cards/common.ts';
 import { Refusal } from '../../cards/wording.ts';
 import type { Log } from '../log.ts';
-import { trusted } from '../store/store.ts';
+import { DAY_MS, trusted } from '../store/store.ts';
 import type { Role } from './access.ts';
 import { type Message, roomOf } from './channel.ts';
 import type { Chat } from './chats.ts';
@@ -18,6 +18,9 @@ import { type Action, action, type Command, type Context, type Workflow } from '
 const OLD_MS = 15 * 60 * 1000;
 
 const CommandData = z.object({ name: z.string(), args: z.string() });
+
+const renewed = (entry: Entry): Entry =>
+  entry.kind === 'message' ? { ...entry, message: { ...entry.message, sentAt: Date.now() } } : entry;
 
 /** Decides what a message or click means, checks that its sender may do that, and does it. */
 export class Router implements Handler {
@@ -95,13 +98,14 @@ export class Router implements Handler {
 
   /** Handles a message that has been through here before, as if it had just arrived. */
   hearAgain(message: Message, handledAs: string = message.id): Promise<void> {
-    return this.takeUp({ kind: 'message', id: handledAs, chat: message.chat, message });
+    return this.takeUp(renewed({ kind: 'message', id: handledAs, chat: message.chat, message }));
   }
 
-  /** Handles, in order, what was held in this chat for this reason. */
+  /** Handles, in order, what was held in this chat for this reason. Nobody expects last week's to start unasked. */
   async release(chat: Chat, reason: string): Promise<void> {
     for (const { entry } of chat.record.held.filter((held) => held.reason === reason)) {
-      await this.takeUp(entry);
+      const forgotten = entry.kind === 'message' && Date.now() - entry.message.sentAt > DAY_MS;
+      await this.takeUp(forgotten ? entry : renewed(entry));
       this.discard(chat, (held) => held.entry.id === entry.id);
     }
   }
@@ -134,8 +138,7 @@ export class Router implements Handler {
 
   /** Under a new id, since the first handling has already named its replies after the old one. */
   private takeUp(entry: Entry): Promise<void> {
-    const fresh = entry.kind === 'message' ? { message: { ...entry.message, sentAt: Date.now() } } : {};
-    return this.handle({ ...entry, ...fresh, id: `${entry.id}+` }, false);
+    return this.handle({ ...entry, id: `${entry.id}+` }, false);
   }
 
   private async hear(ctx: Context, message: Message): Promise<void> {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
@@ -110,4 +110,28 @@ test('a topic starts with the project and its own opening message, and never sha
   ]);
   expect(lastContext(claude)).not.toContain('first-secret');
   expect((await sandbox.panes()).map(({ session }) => session).toSorted()).toEqual(['gsd-shop', 'gsd-shop-2']);
+});
+
+test('/stop withdraws a held message, and one held for days asks before it runs', async ({
+  bot,
+  chat,
+  claude,
+  sandbox,
+}) => {
+  await bot.project('shop');
+  await chat.ask('@@say withdrawn', { button: 'shop' });
+  await chat.ask('/stop', '已撤回 1 条');
+  await chat.ask('@@say forgotten', { button: 'shop' });
+  await bot.stop();
+  const record = join(sandbox.stateDir, 'chats', `${encodeURIComponent('feishu:oc_team')}.json`);
+  writeFileSync(
+    record,
+    readFileSync(record, 'utf8').replace(/"sentAt":\d+/, `"sentAt":${Date.now() - 3 * 86_400_000}`),
+  );
+  await bot.start();
+  const card = await chat.ask('/project shop', { text: 'forgotten', button: '确认' });
+  await chat.turn('@@say new', 'new');
+  await chat.click(card, '确认');
+  await chat.next({ text: 'forgotten', tone: 'done' });
+  expect(promptsOf(claude)).toEqual(['@@say new', '@@say forgotten']);
 });

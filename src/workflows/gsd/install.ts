@@ -13,10 +13,8 @@ import {
 } from '../../../cards/gsd/install.ts';
 import { findProgram } from '../../agents/processes.ts';
 import type { Chat } from '../../chat/chats.ts';
-import type { Entry } from '../../chat/inbox.ts';
 import type { Context } from '../../chat/workflow.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
-import { DAY_MS } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 import { readCatalog } from './catalog.ts';
 
@@ -25,9 +23,6 @@ const VERSION = '1.14.0';
 const AGENTS = ['claude', 'codex'];
 
 const heldFor = (project: string): string => `gsd:${project}`;
-
-/** Nobody expects a command from last week to start by itself. */
-const isForgotten = (entry: Entry): boolean => entry.kind === 'message' && Date.now() - entry.message.sentAt > DAY_MS;
 
 function isPinned(installer: string): boolean {
   const manifest = join(dirname(installer), '../package.json');
@@ -47,8 +42,8 @@ export class Installer {
     ctx.reply(offerCard(ctx.lang, view));
   }
 
-  dropHeld(chat: Chat, project: string, unwanted: (entry: Entry) => boolean = () => true): void {
-    this.services.router.discard(chat, ({ reason, entry }) => reason === heldFor(project) && unwanted(entry));
+  dropHeld(chat: Chat, project: string): void {
+    this.services.router.discard(chat, ({ reason }) => reason === heldFor(project));
   }
 
   /** Without `force`, a GSD that is there stays as it is: it may be newer. */
@@ -68,7 +63,6 @@ export class Installer {
       }
       outbox.show(key, ctx.address, installedCard(ctx.lang, view));
     }
-    this.dropHeld(ctx.chat, view.project, isForgotten);
     await router.release(ctx.chat, heldFor(view.project));
   }
 
