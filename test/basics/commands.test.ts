@@ -215,3 +215,14 @@ test('the desk and the chat share a session and its dialogs, and members press n
   await chat.next({ tone: 'done', text: 'ECHO: held' });
   expect([dialog.buttons, promptsOf(claude).includes('given up on')]).toEqual([[], false]);
 });
+
+test('a command with a dot in its name runs, and no command is taken for an answer', async ({ bot, chat, claude }) => {
+  await inShop(bot, chat, { files: { '.claude/commands/speckit.plan.md': 'Plan the $ARGUMENTS\n' } });
+  await chat.turn('/speckit.plan cart', 'cart');
+  expect(lastContext(claude)).toContain('Plan the cart');
+
+  const question = await chat.ask('@@ask', { button: 'SQLite' });
+  await chat.ask('/stpo', '/stop');
+  await chat.turn('/api', '/api', { replyTo: question.id });
+  expect(lastContext(claude)).not.toContain('stpo');
+});

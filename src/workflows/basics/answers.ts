@@ -6,6 +6,7 @@ import { fieldNames, type Reply, requestWords } from '../../../cards/request.ts'
 import type { Answer, Question } from '../../agents/agent.ts';
 import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
+import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { type OpenRequest, requestCardKey } from '../../sessions/requests.ts';
 import type { Session } from '../../sessions/session.ts';
@@ -54,7 +55,7 @@ export function answerWorkflow({ sessions, outbox, conversations }: Services): W
     return { session, request };
   }
 
-  /** A reply to a request's card is for that request. Else it is the asker's next text, unless that is for someone else. */
+  /** A reply to its card is for that request. So is the asker's next text, unless it is a command or for others. */
   function awaiting(ctx: Context, message: Message): { session: Session; request: OpenRequest } | undefined {
     const open = sessions
       .of(ctx.chat.id)
@@ -64,7 +65,8 @@ export function answerWorkflow({ sessions, outbox, conversations }: Services): W
     const repliedTo = open.find(
       ({ session, request }) => parent && outbox.messagesOf(requestCardKey(session.id, request.id)).includes(parent),
     );
-    if (repliedTo || (!addressed && (mentions.length > 0 || (parent && !threaded)))) return repliedTo;
+    const forOthers = !addressed && (mentions.length > 0 || (parent && !threaded));
+    if (repliedTo || forOthers || looksLikeCommand(message.text)) return repliedTo;
     const expects = ({ ask, asker, revising, raisedAt }: OpenRequest): boolean =>
       message.sentAt > raisedAt - CLOCK_SKEW_MS && (ask.kind === 'question' ? asker : revising)?.id === ctx.person.id;
     return open.find(({ request }) => expects(request));

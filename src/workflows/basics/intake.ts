@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { attachmentsCard, intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
 import { command, shortcut } from '../../../cards/card.ts';
+import type { SlashCommand } from '../../agents/agent.ts';
 import type { Message } from '../../chat/channel.ts';
 import { firstWord, looksLikeCommand, nearest } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
@@ -21,8 +22,10 @@ export function attachmentWorkflow({ conversations, outbox }: Services): Workflo
       ...attachments.map((attachment) => ({ sender: person.id, attachment, addressed, at: Date.now() })),
     ];
     const own = all.filter(({ sender }) => sender === person.id);
-    if (own.length > WAITING_LIMIT) throw intakeWords.refusal((t) => t.tooMany(WAITING_LIMIT));
-    chat.update((record) => Object.assign(record, { attachments: all }));
+    if (own.length > WAITING_LIMIT && addressed) throw intakeWords.refusal((t) => t.tooMany(WAITING_LIMIT));
+    // People also share albums that are none of the bot's business.
+    const surplus = own.filter((other) => !other.addressed).slice(0, Math.max(0, own.length - WAITING_LIMIT));
+    chat.update((record) => Object.assign(record, { attachments: all.filter((other) => !surplus.includes(other)) }));
     const key = `attachments/${own[0]?.attachment.message}`;
     if (addressed) outbox.show(key, ctx.address, attachmentsCard(ctx.lang, own.length));
   }
@@ -57,10 +60,22 @@ export function attachmentWorkflow({ conversations, outbox }: Services): Workflo
 
 /** Comes last: whatever is said to the bot and is nobody else's goes to the agent. */
 export function promptWorkflow({ conversations, agents, router, sessions }: Services): Workflow {
+  const installedIn = (ctx: Context): Promise<SlashCommand[]> =>
+    agents.get(ctx.chat.agent).commands(ctx.project().path);
+
+  const named = (installed: SlashCommand[], word: string): string | undefined =>
+    installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
+
+  /** `/speckit.plan` looks like a path, but may be installed. */
+  async function isCommand(ctx: Context, text: string): Promise<boolean> {
+    const { word } = firstWord(text);
+    return looksLikeCommand(text) || (word.startsWith('/') && named(await installedIn(ctx), word) !== undefined);
+  }
+
   async function runOwn(ctx: Context, text: string): Promise<void> {
     const { word, rest } = firstWord(text);
-    const installed = await agents.get(ctx.chat.agent).commands(ctx.project().path);
-    const own = installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
+    const installed = await installedIn(ctx);
+    const own = named(installed, word);
     if (own) return conversations.command(ctx, { title: text, command: own, text: rest });
     const ours = router.commands.filter(({ summary }) => summary).map(({ name }) => name);
     const matches = nearest(word, [...ours, ...installed.map(({ name }) => `/${name}`)]);
@@ -88,7 +103,7 @@ export function promptWorkflow({ conversations, agents, router, sessions }: Serv
     async listen(ctx, message) {
       if (!message.addressed) return false;
       if (!message.threaded) requireSameProject(ctx);
-      if (looksLikeCommand(message.text)) await runOwn(ctx, message.text);
+      if (await isCommand(ctx, message.text)) await runOwn(ctx, message.text);
       else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
       else await router.run(ctx, '/help');
       return true;
