@@ -128,6 +128,7 @@ export interface RequestView {
   asker?: Person;
   destructive: boolean;
   rule?: RuleView;
+  preface?: string;
   ask:
     | { kind: 'permission'; call: { name: string; kind: string; detail: string; diff?: string }; reason?: string }
     | { kind: 'question'; questions: QuestionView[] }
@@ -203,7 +204,10 @@ function parts(lang: Lang, view: RequestView): Parts {
       const fields = ask.questions.flatMap((question, index) => questionFields(t, question, index));
       return {
         title: t.question,
-        subject: ask.questions.flatMap(describeQuestion),
+        subject: [
+          ...(view.preface?.trim() ? [markdown(view.preface)] : []),
+          ...ask.questions.flatMap(describeQuestion),
+        ],
         controls: [
           ...(simple ? [] : [form(fields, button(common[lang].submit, 'submit', 'primary'))]),
           note(t.replyHint),

@@ -80,6 +80,8 @@ export type TurnEvent = { turn: string } & (
   | { type: 'text'; text: string }
   | { type: 'tool'; call: ToolCall }
   | { type: 'tool-done'; call: ToolCall; ok: boolean; exitCode?: number; output: string }
+  /** The call was turned down, and no `tool-done` follows. */
+  | { type: 'tool-refused'; id: string }
   | { type: 'tasks'; tasks: Task[] }
   /** The model's API failed and the agent is trying again. */
   | { type: 'retrying'; notice: string }

@@ -18,15 +18,21 @@ const COMMAND_LENGTH = 500;
 
 export function observe(activity: Activity, event: TurnEvent, now: number): Activity {
   const alive = { ...activity, retrying: undefined, at: now };
+  const without = (call: string): Activity['tools'] => activity.tools.filter(({ id }) => id !== call);
   switch (event.type) {
+    case 'accepted':
+      // After a recovery, the lost program's calls never finish.
+      return { ...alive, tools: [] };
     case 'text':
       return { ...alive, ...matchProgress(event.text), text: event.text };
     case 'tool':
-      return { ...alive, tools: [...activity.tools.filter(({ id }) => id !== event.call.id), event.call] };
+      return { ...alive, tools: [...without(event.call.id), event.call] };
     case 'tool-done': {
       const matched = event.call.kind === 'command' ? matchProgress(event.output) : {};
-      return { ...alive, ...matched, tools: activity.tools.filter(({ id }) => id !== event.call.id) };
+      return { ...alive, ...matched, tools: without(event.call.id) };
     }
+    case 'tool-refused':
+      return { ...alive, tools: without(event.id) };
     case 'retrying':
       return { ...alive, retrying: event.notice };
     default:

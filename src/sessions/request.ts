@@ -10,6 +10,8 @@ interface Raised {
   replyTo?: string;
   /** What 总是允许 would add. */
   rule?: Rule;
+  /** What the agent wrote before a question, which is often what the question is about. */
+  preface?: string;
   raisedAt: number;
 }
 

@@ -39,7 +39,7 @@ export class Requests {
   }
 
   /** A driver raises a request again after a restart, so this may be old news. */
-  async raise(id: string, ask: Ask, turn: Turn | undefined): Promise<void> {
+  async raise(id: string, ask: Ask, turn: Turn | undefined, said: string | undefined): Promise<void> {
     const { record, projects, save } = this.shared;
     const known = this.find(id);
     if (known?.state === 'answered') return this.deliver(id, known.answer);
@@ -48,10 +48,12 @@ export class Requests {
     this.arriving.set(id, ask);
     const rule = ask.kind === 'permission' ? await this.ruleFor(ask) : undefined;
     if (!this.arriving.delete(id)) return;
+    const introduces = ask.kind === 'question' && !record.requests.some(({ preface }) => preface === said);
     const request: Request = {
       id,
       ask,
       rule,
+      preface: introduces ? said : undefined,
       asker: turn?.asker,
       replyTo: turn?.replyTo,
       raisedAt: Date.now(),

@@ -224,7 +224,7 @@ export class Session {
         save();
         break;
       case 'request':
-        void this.requests.raise(event.id, event.ask, this.current);
+        void this.requests.raise(event.id, event.ask, this.current, this.activity?.text);
         break;
       case 'request-closed':
         this.requests.withdraw('answered-in-terminal', ({ id }) => id === event.id);

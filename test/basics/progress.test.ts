@@ -1,6 +1,9 @@
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 
+const task = (subject) => `@@tool TaskCreate {"subject":"${subject}","description":"d"}`;
+const tick = (id) => `@@tool TaskUpdate {"taskId":"${id}","status":"completed"}`;
+
 test('the card shows tasks, the tool, matched progress and raw error lines, which do not decide the outcome', async ({
   stoppedBot: bot,
   chat,
@@ -9,12 +12,10 @@ test('the card shows tasks, the tool, matched progress and raw error lines, whic
   await bot.start({ LARKMUX_PROGRESS_SECONDS: '1' });
   const shop = await inShop(bot, chat);
   await chat.ask('/mode bypass', /bypass/);
-  const task = (subject) =>
-    `@@tool TaskCreate ${JSON.stringify({ subject, description: subject, activeForm: subject })}`;
   const steps = [
     task('Write it'),
     task('Ship it'),
-    '@@tool TaskUpdate {"taskId":"1","status":"completed"}',
+    tick(1),
     "@@bash printf '0 failed\\nTypeError: boom\\n'; exit 3",
     '@@say Now at 40% of the work',
     '@@bash until [ -e go ]; do sleep 0.1; done',
@@ -118,4 +119,47 @@ test('/stop ends a hung turn and the next message starts a new one; limits refus
   await chat.say('/stop');
   await chat.turn('@@say fresh', 'fresh');
   expect(chat.messages(/停止了这个任务/)).toHaveLength(1);
+});
+
+test('what the agent writes before a question, or before ticking off its tasks, arrives whole', async ({
+  stoppedBot: bot,
+  chat,
+  claude,
+}) => {
+  await bot.start({ LARKMUX_PROGRESS_SECONDS: '1' });
+  await inShop(bot, chat);
+  claude.echoResults = false;
+  const phases = Array.from({ length: 80 }, (_, at) => `Phase ${at + 1}: build another part of the shop`);
+  const scripts = {
+    'make a roadmap': `@@say ${phases.join('\\n')} ;; @@hold ;; @@ask ;; @@say Noted.`,
+    'review it': `${task('review')} ;; @@say Three bugs found. ;; @@hold ;; ${tick(1)} ;; @@say Done.`,
+  };
+  claude.script = ({ kind, prompt }) => (kind === 'main' ? scripts[prompt] : undefined);
+  await chat.ask('make a roadmap', { text: /…[\s\S]*Phase 80:/, button: '停止' });
+  claude.release();
+  const question = await chat.next({ button: 'SQLite' });
+  expect(question.text).toMatch(/Phase 15:[\s\S]*Phase 80:[\s\S]*Which database/);
+  await chat.click(question, 'SQLite');
+  await chat.next({ text: 'Noted.', tone: 'done' });
+
+  await chat.ask('review it', { text: 'Three bugs found.', button: '停止' });
+  claude.release();
+  expect((await chat.next({ text: 'Done.', tone: 'done' })).text).toMatch(/Three bugs found\.\s+Done\./);
+});
+
+test('a refused command leaves the card, and the task list goes on after a recovery', async ({
+  stoppedBot: bot,
+  chat,
+  claude,
+}) => {
+  await bot.start({ LARKMUX_PROGRESS_SECONDS: '1' });
+  await inShop(bot, chat);
+  const first = [task('one'), task('two'), task('three'), '@@bash rm -rf build', '@@say Left alone.', '@@hold'];
+  const resumed = [tick(1), tick(2), '@@hold'];
+  claude.script = ({ kind, prompt }) =>
+    kind === 'main' ? (prompt === 'clean' ? first : resumed).join(' ;; ') : undefined;
+  await chat.click(await chat.ask('clean', { button: '拒绝' }), '拒绝');
+  expect((await chat.next({ text: 'Left alone.', tone: 'working' })).text).not.toContain('rm -rf');
+  process.kill(await bot.panePid(), 'SIGKILL');
+  await chat.next('[2/3] three');
 });

@@ -99,6 +99,8 @@ export class Requests {
     const answer = this.early.get(id) ?? this.byPolicy(ask, call) ?? (await this.raise(id, ask, open, hangUp));
     if (this.released) throw tryAgain();
     if (!answer) return {};
+    const { turn } = this.file.data;
+    if (turn && answer.kind === 'deny') this.host.emit({ turn: turn.id, type: 'tool-refused', id: callId });
     const decision = decisionOf(hook, ask, answer, this.file.data.program?.auto ? 'auto' : 'default');
     return { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision } };
   }

@@ -95,8 +95,8 @@ export class StateFile {
 
   /** Forgets a program that has ended, apart from what the next one carries on with. */
   reset(): void {
-    const { conversation, tasks, turn, taken } = this.data;
-    this.data = { ...empty(), conversation, tasks, taken: turn ? undefined : taken };
+    const { conversation, turn, taken } = this.data;
+    this.data = { ...empty(), conversation, taken: turn ? undefined : taken };
   }
 
   /** From now on the file may be another driver's. */

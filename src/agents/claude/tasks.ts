@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import * as z from 'zod';
 import type { Task } from '../agent.ts';
+import { entriesOf, readJson } from '../files.ts';
 import type { Hook } from './hooks.ts';
 
 export type Tasks = Record<string, Task>;
@@ -8,7 +10,21 @@ const STATUS: Record<string, Task['status']> = { pending: 'pending', in_progress
 
 const Created = z.object({ task: z.object({ id: z.string(), subject: z.string() }) });
 const Updated = z.object({ taskId: z.string(), subject: z.string().optional(), status: z.string().default('') });
+const Stored = z.object({ id: z.string(), subject: z.string(), status: z.string() });
 const Written = z.object({ todos: z.array(z.object({ content: z.string(), status: z.string() })) });
+
+/** A finished list does not carry over into the next turn. */
+export const unlessDone = (tasks: Tasks): Tasks =>
+  Object.values(tasks).every(({ status }) => status === 'done') ? {} : tasks;
+
+/** The list that Claude Code keeps for a conversation, and takes up again when it resumes. */
+export function storedTasks(home: string, conversation: string): Tasks {
+  const folder = join(home, 'tasks', conversation);
+  const stored = entriesOf(folder).flatMap((name) => readJson(join(folder, name), Stored) ?? []);
+  return Object.fromEntries(
+    stored.map(({ id, subject, status }) => [id, { title: subject, status: STATUS[status] ?? 'pending' }]),
+  );
+}
 
 /** The task list after a tool call, if that call changed it. */
 export function tasksAfter(tasks: Tasks, hook: Hook): Tasks | undefined {

@@ -4,7 +4,7 @@ import type { Hook } from './hooks.ts';
 import type { Requests } from './requests.ts';
 import type { Spooled } from './spool.ts';
 import type { State, StateFile, Turn } from './state.ts';
-import { tasksAfter } from './tasks.ts';
+import { storedTasks, tasksAfter, unlessDone } from './tasks.ts';
 import { readUsage, sizeOf } from './transcripts.ts';
 
 const PASSING = ['rate_limit', 'overloaded', 'server_error'];
@@ -17,6 +17,8 @@ export class Turns {
   lastEventAt = 0;
   /** Lines of the message being written. Their hooks run side by side, so they arrive in any order. */
   private message: { id?: string; lines: string[] } = { lines: [] };
+  /** The message that nothing but ticking off tasks has followed. */
+  private report = '';
 
   constructor(
     private readonly file: StateFile,
@@ -80,7 +82,8 @@ export class Turns {
     this.state.turn = undefined;
     const { id, promptId, policy, skilled } = turn;
     this.state.previous = { id, promptId, policy, skilled, stopped: outcome.kind === 'stopped' };
-    if (Object.values(tasks).every((task) => task.status === 'done')) this.state.tasks = {};
+    this.state.tasks = unlessDone(tasks);
+    this.keepReport(false);
   }
 
   answered(turn: Turn): void {
@@ -142,7 +145,7 @@ export class Turns {
     if (hook.source !== 'fork') this.conversation(hook);
     this.state.ready = sender;
     if (hook.source === 'compact') return;
-    if (hook.source === 'clear') this.state.tasks = {};
+    this.state.tasks = unlessDone(storedTasks(this.home, hook.session_id));
     this.countUsage();
     this.state.counted = { [hook.transcript_path]: { offset: sizeOf(hook.transcript_path) } };
   }
@@ -204,15 +207,24 @@ export class Turns {
     // One that finishes at once is gone from the next stop, but its result still wakes the agent.
     turn.lingers ||= background && call.kind !== 'command';
     const tasks = result.ok ? tasksAfter(this.state.tasks, hook) : undefined;
+    if (!hook.agent_id) this.keepReport(tasks !== undefined);
     if (!tasks) return;
     this.host.emit({ turn: turn.id, type: 'tasks', tasks: Object.values(tasks) });
     this.state.tasks = tasks;
   }
 
+  private keepReport(ticked: boolean): void {
+    this.report = ticked ? this.message.lines.join('').trim() || this.report : '';
+    this.message = { lines: [] };
+  }
+
   private stopped(hook: Hook, key: string): void {
     const turn = this.working(hook, key);
     if (!turn) return;
-    const answers = [...turn.answers, hook.last_assistant_message];
+    const last = hook.last_assistant_message;
+    // Claude often gives its answer, ticks off the last task, and signs off in a line.
+    const answers = [...turn.answers, this.report.length > last.length ? this.report : '', last];
+    this.keepReport(false);
     const subagents = hook.background_tasks.some(({ type }) => AWAITED_TASKS.includes(type));
     // A stop hook of the user's can make the agent carry on, which must not take it out of a confining policy.
     const lingers = subagents || turn.lingers || turn.policy === 'read-only' || turn.policy === 'folder';
