@@ -145,6 +145,7 @@ test('what a person does at the desk shows, and a prompt waits for their dialog'
 
   // Esc before any output puts the prompt back in the box, and this one is taller than the screen.
   const tall = await rig.send(`${'line\n'.repeat(60)}@@sleep 60000`);
+  await rig.next('accepted');
   await rig.shows(/esc to interrupt/);
   await rig.tmux.keys(rig.target, ['Escape']);
   expect(await rig.outcome(tall)).toEqual({ kind: 'stopped' });
