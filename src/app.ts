@@ -129,6 +129,8 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   ];
   for (const workflow of workflows) router.register(workflow);
 
+  // A chat stored by a newer larkmux stops the start here, where it can be explained.
+  chats.all();
   const address = await http.start();
   outbox.start();
   await sessions.start(tmux);

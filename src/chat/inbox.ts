@@ -53,7 +53,12 @@ export class Inbox {
 
   add(entry: Entry): void {
     if (this.open.has(entry.id) || this.seen.has(entry.id)) return;
-    this.pending.put(entry.id, { order: this.order++, entry });
+    try {
+      this.pending.put(entry.id, { order: this.order++, entry });
+    } catch (error) {
+      // A full disk must not keep people from stopping the agent that fills it.
+      if (!this.handler.isUrgent(entry)) throw error;
+    }
     this.schedule(entry, false);
   }
 

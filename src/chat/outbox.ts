@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Card, card } from '../../cards/card.ts';
 import { undeliveredCard } from '../../cards/chat.ts';
+import { errorCard } from '../../cards/common.ts';
 import type { Log } from '../log.ts';
 import { redact } from '../secrets.ts';
 import type { Collection } from '../store/collection.ts';
@@ -35,6 +36,8 @@ export class Outbox {
   private readonly byMessage: Marks;
   /** Letters that the chat has not caught up with. */
   private readonly waiting = new Map<string, Letter>();
+  /** Letters whose last write failed. Their buttons must go on working. */
+  private readonly unsaved = new Map<string, Letter>();
   private readonly queues = new Map<ChatId, Set<Letter>>();
   private order = Date.now();
 
@@ -84,6 +87,12 @@ export class Outbox {
     else this.post({ ...this.compose(key, address, card('neutral', content.name, [])), file: content });
   }
 
+  /** Tells a chat, once an hour, that its work goes on from memory. */
+  reportUnsaved(chat: ChatId, error: unknown): void {
+    const hour = new Date().toISOString().slice(0, 13);
+    this.once(`unsaved/${chat}/${hour}`, { chat }, errorCard(this.chats.get(chat).lang, error));
+  }
+
   /** Makes a card's buttons work again, as a change to it would. */
   rearm(key: string): void {
     const letter = this.letter(digest(key));
@@ -96,11 +105,12 @@ export class Outbox {
   }
 
   has(key: string): boolean {
-    return this.waiting.has(digest(key)) || this.sent.has(digest(key));
+    const id = digest(key);
+    return this.waiting.has(id) || this.unsaved.has(id) || this.sent.has(id);
   }
 
   letter(id: string): Letter | undefined {
-    return this.waiting.get(id) ?? this.sent.get(id);
+    return this.waiting.get(id) ?? this.unsaved.get(id) ?? this.sent.get(id);
   }
 
   /** The letter that one of the bot's own messages belongs to. */
@@ -142,16 +152,31 @@ export class Outbox {
   private post(letter: Letter): void {
     const { tone } = letter.card.title;
     if (!this.waiting.has(letter.id) || tone === 'done' || tone === 'failed') letter.order = this.order++;
-    this.keep(() => this.pending.put(letter.id, letter));
     this.enqueue(letter);
+    this.save(letter);
+  }
+
+  /** Stores a letter, along with any that could not be stored before. */
+  private save(letter: Letter): void {
+    this.keep(letter, () => {
+      this.pending.put(letter.id, letter);
+      for (const late of this.unsaved.values()) {
+        this.pending.put(late.id, late);
+        for (const { message } of late.slots) if (message) this.byMessage.add(message, late.id);
+        if (!this.waiting.has(late.id)) this.pending.move(late.id, this.sent);
+        this.unsaved.delete(late.id);
+      }
+    });
   }
 
   /** Sending goes on from memory when the disk is full: that is how people come to hear of it. */
-  private keep(write: () => void): void {
+  private keep(letter: Letter, write: () => void): void {
     try {
       write();
     } catch (err) {
       this.log.error({ err }, 'could not store an outgoing message');
+      this.unsaved.set(letter.id, letter);
+      this.reportUnsaved(letter.chat, err);
     }
   }
 
@@ -197,7 +222,7 @@ export class Outbox {
   private retire(queue: Set<Letter>, letters: Letter[]): void {
     for (const letter of letters) {
       queue.delete(letter);
-      this.keep(() => this.pending.move(letter.id, this.sent));
+      this.keep(letter, () => this.pending.move(letter.id, this.sent));
       this.waiting.delete(letter.id);
     }
   }
@@ -230,9 +255,9 @@ export class Outbox {
         const envelope = { chat: letter.chat, replyTo: letter.replyTo, uuid: slot.uuid };
         const message = await (letter.file ? channel.sendFile(envelope, letter.file) : channel.send(envelope, page));
         slot.message = message;
-        this.keep(() => this.byMessage.add(message, letter.id));
+        this.keep(letter, () => this.byMessage.add(message, letter.id));
       }
-      this.keep(() => this.pending.put(letter.id, letter));
+      this.save(letter);
     };
   }
 }

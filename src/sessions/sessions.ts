@@ -1,5 +1,4 @@
 import { rmSync } from 'node:fs';
-import { errorCard } from '../../cards/common.ts';
 import { turnWords } from '../../cards/turn.ts';
 import type { ChatId } from '../chat/channel.ts';
 import type { Project } from '../projects/projects.ts';
@@ -117,8 +116,7 @@ export class Sessions {
           write();
         } catch (err) {
           log.error({ err, session: record.name }, 'could not store a session');
-          const hour = new Date().toISOString().slice(0, 13);
-          outbox.once(`unsaved/${record.chat}/${hour}`, { chat: record.chat }, errorCard(shared.lang(), err));
+          outbox.reportUnsaved(record.chat, err);
         }
       },
     };

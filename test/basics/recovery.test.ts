@@ -157,7 +157,7 @@ test('a cut-off state file is set aside and reported, and a newer one is refused
   expect(readFileSync(join(sandbox.stateDir, kept), 'utf8')).toBe(cut);
   await bot.stop();
 
-  for (const name of ['access.json', 'format.json']) {
+  for (const name of ['access.json', 'chats/newer.json', 'format.json']) {
     const newer = JSON.stringify({ format: 99, data: { shape: 'unknown' } });
     writeFileSync(join(sandbox.stateDir, name), newer);
     const refused = await bot.cli(['start']);

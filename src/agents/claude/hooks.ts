@@ -61,15 +61,19 @@ export interface HookPaths {
 
 /** The `hooks` part of the settings. */
 export function hookSettings({ spool, script }: HookPaths): Record<string, unknown> {
-  const run = (command: string, timeout?: number): unknown => [{ hooks: [{ type: 'command', command, timeout }] }];
-  // Shell built-ins and one `cat`. The loop keeps a reused pid from overwriting an unread event.
-  const write = `f=${shellWord(spool)}/$$-$PPID; while [ -e "$f" ]; do f=$f-; done; exec cat >"$f"`;
-  const gate = run(`sh ${shellWord(script)} gate $PPID || exit 2`, WAIT_SECONDS);
+  const run = (command: string): unknown => [{ hooks: [{ type: 'command', command, timeout: WAIT_SECONDS }] }];
+  // Shell built-ins and one `cat`. A reused pid must not overwrite an unread event, and a full disk is waited out.
+  const write = [
+    `body=$(cat); f=${shellWord(spool)}/$$-$PPID`,
+    'while [ -e "$f" ]; do f=$f-; done',
+    `until printf '%s\\n' "$body" >"$f"; do kill -0 $PPID && sleep 1 || exit 1; done`,
+  ].join('; ');
+  const gate = run(`sh ${shellWord(script)} gate $PPID || exit 2`);
   return {
     ...Object.fromEntries(SPOOLED.map((event) => [event, run(write)])),
     PreToolUse: gate,
     PreSkillShellCommand: gate,
-    PermissionRequest: run(`exec sh ${shellWord(script)} request $PPID`, WAIT_SECONDS),
+    PermissionRequest: run(`exec sh ${shellWord(script)} request $PPID`),
   };
 }
 

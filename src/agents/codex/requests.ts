@@ -89,7 +89,7 @@ export class Requests {
   }
 
   private raise(id: string, ask: Ask): void {
-    this.memory.note({ requests: [...new Set([...this.memory.notes.requests, id])] });
+    this.remember([...new Set([...this.memory.notes.requests, id])]);
     this.host.emit({ type: 'request', id, ask });
   }
 
@@ -101,6 +101,14 @@ export class Requests {
   private forget(id: string): void {
     this.open.delete(id);
     const { requests } = this.memory.notes;
-    if (requests.includes(id)) this.memory.note({ requests: requests.filter((other) => other !== id) });
+    if (requests.includes(id)) this.remember(requests.filter((other) => other !== id));
+  }
+
+  private remember(requests: string[]): void {
+    try {
+      this.memory.note({ requests });
+    } catch {
+      // Codex asks only once, so a full disk must not swallow the request. The session reports the disk.
+    }
   }
 }
