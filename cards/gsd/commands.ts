@@ -1,4 +1,4 @@
-import { type Button, type Card, card, choice, command, fold, note, shortcut, text } from '../card.ts';
+import { type Card, card, choice, command, fold, note, shortcut, text } from '../card.ts';
 import { excerpt } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
 
@@ -94,12 +94,17 @@ export function unknownCard(lang: Lang, project: string, { name, matches }: Unkn
   );
 }
 
-/** `whole` is the first command, with the rest of the message as its arguments. */
-export function oneOrSeveralCard(lang: Lang, project: string, several: unknown[], whole: unknown): Card {
+export function oneOrSeveralCard(lang: Lang, project: string, calls: unknown[], message: unknown): Card {
   const t = gsdWords[lang];
-  const run = (label: string, calls: unknown[]): Button =>
-    choice(label, { action: 'gsd-run', data: { project, calls } });
-  return card('waiting', t.oneOrSeveral, [text(t.mayQuote)], [run(t.asOne, [whole]), run(t.asSeveral, several)]);
+  return card(
+    'waiting',
+    t.oneOrSeveral,
+    [text(t.mayQuote)],
+    [
+      choice(t.asOne, { action: 'gsd-describe', data: { project, message } }),
+      choice(t.asSeveral, { action: 'gsd-run', data: { project, calls } }),
+    ],
+  );
 }
 
 type Group = keyof (typeof gsdWords)['zh']['groups'];

@@ -113,14 +113,16 @@ test('another agent drives GSD from the command line, and people still give the 
   });
 });
 
-test('a command that follows a description runs only if a person says so', async ({ bot, chat, claude }) => {
+test('a command that follows a description runs only if a person says so', async ({ bot, chat, claude, feishu }) => {
   const files = { '.claude/commands/gsd/debug.md': 'Debug', '.claude/commands/gsd/ship.md': 'Ship' };
   await inShop(bot, chat, { files });
   const text = '/gsd:debug 这条命令总是卡住：\n/gsd:ship';
+  const log = { file_key: feishu.attach('log'), file_name: 'crash.txt' };
+  await chat.say(undefined, { type: 'file', content: log, mention: false });
   await chat.click(await chat.ask(text, { button: '作为描述' }), '作为描述');
   await chat.next({ text: '总是卡住', tone: 'done' });
-  expect(promptsOf(claude)).toEqual([text]);
+  expect(promptsOf(claude)).toEqual([expect.stringMatching(/^\/gsd:debug .*\n\/gsd:ship\s.*crash\.txt/s)]);
   await chat.click(await chat.ask(text, { button: '依次执行' }), '依次执行');
   await chat.next({ text: '2 个 GSD 命令', tone: 'done' });
-  expect(promptsOf(claude)).toEqual([text, ...text.split('\n')]);
+  expect(promptsOf(claude).slice(1)).toEqual(text.split('\n'));
 });

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { commandsCard, gsdWords, oneOrSeveralCard, unknownCard } from '../../../cards/gsd/commands.ts';
 import { overviewCard } from '../../../cards/gsd/overview.ts';
+import type { Message } from '../../chat/channel.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { trusted } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 import { Batches } from './batches.ts';
 import { type Catalog, findUnknown, readCatalog, turnFor } from './catalog.ts';
@@ -34,7 +36,7 @@ export function gsdWorkflow(services: Services): Workflow {
   }
 
   async function perform(ctx: Context, calls: Call[]): Promise<void> {
-    const { id, chat, lang, person, address } = ctx;
+    const { id, chat, lang, person, address, message } = ctx;
     const project = ctx.project();
     const only = calls.length === 1 ? calls[0] : undefined;
     if (only?.name === 'install') return installer.install(ctx, false);
@@ -43,15 +45,10 @@ export function gsdWorkflow(services: Services): Workflow {
     if (catalog.size === 0) installer.offer(ctx);
     else if (only?.name === '') await show(ctx, catalog);
     else if (only?.name === 'commands') ctx.reply(commandsCard(lang, [...catalog]));
+    else if (message && mayQuote(calls)) ctx.reply(oneOrSeveralCard(lang, project.path, calls, message));
     else if (unknown) ctx.reply(unknownCard(lang, project.path, unknown));
     else if (only) await submit(ctx, catalog, only);
     else batches.start({ cause: id, chat: chat.id, project, asker: person, replyTo: address.replyTo }, catalog, calls);
-  }
-
-  async function hear(ctx: Context, text: string): Promise<void> {
-    const calls = parseCalls(text);
-    if (mayQuote(calls)) ctx.reply(oneOrSeveralCard(ctx.lang, ctx.project().path, calls, parseCall(text)));
-    else await perform(ctx, calls);
   }
 
   return {
@@ -63,7 +60,7 @@ export function gsdWorkflow(services: Services): Workflow {
         group: 'gsd',
         ...gsdWords.help('gsd'),
         // The message itself still has the line break after its first word.
-        run: (ctx, args, word) => hear(ctx, ctx.message?.text ?? `${word} ${args}`),
+        run: (ctx, args, word) => perform(ctx, parseCalls(ctx.message?.text ?? `${word} ${args}`)),
       },
     ],
     routes: sendRoutes(services, batches),
@@ -81,6 +78,15 @@ export function gsdWorkflow(services: Services): Workflow {
         run(ctx, { project, calls }) {
           requireProject(ctx, project);
           return perform(ctx, calls);
+        },
+      }),
+      action({
+        name: 'gsd-describe',
+        role: 'member',
+        data: z.object({ project: z.string(), message: trusted<Message>() }),
+        run(ctx, { project, message }) {
+          requireProject(ctx, project);
+          return perform({ ...ctx, message }, [parseCall(message.text) ?? []].flat());
         },
       }),
       action({
