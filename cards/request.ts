@@ -39,6 +39,8 @@ export const requestWords = wording({
     },
     question: '有问题需要你回答',
     replyHint: '也可以直接发消息作答。',
+    commandOrAnswer:
+      '这条消息像是命令，所以没有当作回答，也没有执行。如果它就是回答，请直接回复那张卡片；否则请先作答，或发送 /stop。',
     other: '或填写其他答案',
     unanswered: (question: string) => `还没有回答：${question}`,
     plan: '请审阅计划',
@@ -80,6 +82,8 @@ export const requestWords = wording({
     },
     question: 'A question for you',
     replyHint: 'You can also answer with a message.',
+    commandOrAnswer:
+      'This looks like a command, so it was neither taken for an answer nor run. If it is the answer, send it as a reply to the card. Otherwise answer first, or send /stop.',
     other: 'Or type another answer',
     unanswered: (question) => `Not answered yet: ${question}`,
     plan: 'A plan to review',

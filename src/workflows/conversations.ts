@@ -5,7 +5,7 @@ import { prompt } from '../assets.ts';
 import { type Saved, saveAttachment } from '../chat/attachments.ts';
 import { type Attachment, type Message, roomOf } from '../chat/channel.ts';
 import type { Chat, WaitingAttachment } from '../chat/chats.ts';
-import { firstWord } from '../chat/parse.ts';
+import { firstWord, looksLikeCommand } from '../chat/parse.ts';
 import type { Context } from '../chat/workflow.ts';
 import type { Project } from '../projects/projects.ts';
 import type { Session } from '../sessions/session.ts';
@@ -80,6 +80,19 @@ export class Conversations {
     const { text, images, used } = await this.compose(ctx, message);
     this.submit(ctx, { title: message.text || text, text: how.wrap?.(text) ?? text, images, ...how.turn }, session);
     used();
+  }
+
+  /** The agent's own command that a text begins with. */
+  async commandIn(ctx: Context, text: string): Promise<string | undefined> {
+    const { word } = firstWord(text);
+    if (!word.startsWith('/')) return undefined;
+    const installed = await this.services.agents.get(ctx.chat.agent).commands(ctx.project().path);
+    return installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
+  }
+
+  /** `/speckit.plan` looks like a path, but may be installed. */
+  async isCommand(ctx: Context, text: string): Promise<boolean> {
+    return looksLikeCommand(text) || (await this.commandIn(ctx, text)) !== undefined;
   }
 
   /** Queues one of the agent's commands. Files in the same message, and a quote, join its arguments. */

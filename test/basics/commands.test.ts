@@ -222,7 +222,7 @@ test('a command with a dot in its name runs, and no command is taken for an answ
   expect(lastContext(claude)).toContain('Plan the cart');
 
   const question = await chat.ask('@@ask', { button: 'SQLite' });
-  await chat.ask('/stpo', '/stop');
+  for (const text of ['/stpo', '/speckit.plan tax']) await chat.ask(text, '像是命令', { mention: false });
   await chat.turn('/api', '/api', { replyTo: question.id });
   expect(lastContext(claude)).not.toContain('stpo');
 });

@@ -6,11 +6,15 @@ import { fieldNames, type Reply, requestWords } from '../../../cards/request.ts'
 import type { Answer, Question } from '../../agents/agent.ts';
 import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
-import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { type OpenRequest, requestCardKey } from '../../sessions/requests.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Services } from '../services.ts';
+
+interface Asked {
+  session: Session;
+  request: OpenRequest;
+}
 
 const Ref = z.object({ session: z.string(), request: z.string() });
 const ReplyData: z.ZodType<Reply> = z.union([
@@ -48,25 +52,25 @@ function answerFor({ ask }: OpenRequest, reply: Reply, form: FormValues): Answer
 
 /** Answers to requests: by button, and for questions and plans by message. Text never answers a permission. */
 export function answerWorkflow({ sessions, outbox, conversations }: Services): Workflow {
-  function lookUp(ref: z.infer<typeof Ref>): { session: Session; request: OpenRequest } {
+  function lookUp(ref: z.infer<typeof Ref>): Asked {
     const session = sessions.get(ref.session);
     const request = session?.requests.open.find(({ id }) => id === ref.request);
     if (!session || !request) throw chatWords.refusal((t) => t.expired);
     return { session, request };
   }
 
-  /** A reply to its card is for that request. So is the asker's next text, unless it is a command or for others. */
-  function awaiting(ctx: Context, message: Message): { session: Session; request: OpenRequest } | undefined {
+  const repliesTo = ({ parent }: Message, { session, request }: Asked): boolean =>
+    parent !== undefined && outbox.messagesOf(requestCardKey(session.id, request.id)).includes(parent);
+
+  /** A reply to a request's card is for that request. Else it is the asker's next text, unless that is for someone else. */
+  function awaiting(ctx: Context, message: Message): Asked | undefined {
     const open = sessions
       .of(ctx.chat.id)
       .flatMap((session) => session.requests.open.map((request) => ({ session, request })))
       .filter(({ request }) => request.ask.kind === 'question' || request.ask.kind === 'plan');
     const { parent, addressed, mentions, threaded } = message;
-    const repliedTo = open.find(
-      ({ session, request }) => parent && outbox.messagesOf(requestCardKey(session.id, request.id)).includes(parent),
-    );
-    const forOthers = !addressed && (mentions.length > 0 || (parent && !threaded));
-    if (repliedTo || forOthers || looksLikeCommand(message.text)) return repliedTo;
+    const repliedTo = open.find((asked) => repliesTo(message, asked));
+    if (repliedTo || (!addressed && (mentions.length > 0 || (parent && !threaded)))) return repliedTo;
     const expects = ({ ask, asker, revising, raisedAt }: OpenRequest): boolean =>
       message.sentAt > raisedAt - CLOCK_SKEW_MS && (ask.kind === 'question' ? asker : revising)?.id === ctx.person.id;
     return open.find(({ request }) => expects(request));
@@ -77,6 +81,8 @@ export function answerWorkflow({ sessions, outbox, conversations }: Services): W
       if (sessions.of(ctx.chat.id).some((session) => session.requests.wasAnsweredBy(message.id))) return true;
       const found = message.text.trim() ? awaiting(ctx, message) : undefined;
       if (!found) return false;
+      if (!repliesTo(message, found) && (await conversations.isCommand(ctx, message.text)))
+        throw requestWords.refusal((t) => t.commandOrAnswer);
       const { ask, id } = found.request;
       const { text, used } = await conversations.compose(ctx, message);
       // Someone else may have answered during a download, and the words are then an ordinary message.

@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { attachmentsCard, intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
 import { command, shortcut } from '../../../cards/card.ts';
-import type { SlashCommand } from '../../agents/agent.ts';
 import type { Message } from '../../chat/channel.ts';
-import { firstWord, looksLikeCommand, nearest } from '../../chat/parse.ts';
+import { firstWord, nearest } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { stillWaits } from '../conversations.ts';
 import type { Services } from '../services.ts';
@@ -60,23 +59,11 @@ export function attachmentWorkflow({ conversations, outbox }: Services): Workflo
 
 /** Comes last: whatever is said to the bot and is nobody else's goes to the agent. */
 export function promptWorkflow({ conversations, agents, router, sessions }: Services): Workflow {
-  const installedIn = (ctx: Context): Promise<SlashCommand[]> =>
-    agents.get(ctx.chat.agent).commands(ctx.project().path);
-
-  const named = (installed: SlashCommand[], word: string): string | undefined =>
-    installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
-
-  /** `/speckit.plan` looks like a path, but may be installed. */
-  async function isCommand(ctx: Context, text: string): Promise<boolean> {
-    const { word } = firstWord(text);
-    return looksLikeCommand(text) || (word.startsWith('/') && named(await installedIn(ctx), word) !== undefined);
-  }
-
   async function runOwn(ctx: Context, text: string): Promise<void> {
     const { word, rest } = firstWord(text);
-    const installed = await installedIn(ctx);
-    const own = named(installed, word);
+    const own = await conversations.commandIn(ctx, text);
     if (own) return conversations.command(ctx, { title: text, command: own, text: rest });
+    const installed = await agents.get(ctx.chat.agent).commands(ctx.project().path);
     const ours = router.commands.filter(({ summary }) => summary).map(({ name }) => name);
     const matches = nearest(word, [...ours, ...installed.map(({ name }) => `/${name}`)]);
     ctx.reply(
@@ -103,7 +90,7 @@ export function promptWorkflow({ conversations, agents, router, sessions }: Serv
     async listen(ctx, message) {
       if (!message.addressed) return false;
       if (!message.threaded) requireSameProject(ctx);
-      if (await isCommand(ctx, message.text)) await runOwn(ctx, message.text);
+      if (await conversations.isCommand(ctx, message.text)) await runOwn(ctx, message.text);
       else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
       else await router.run(ctx, '/help');
       return true;
