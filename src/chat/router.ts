@@ -27,6 +27,8 @@ export class Router implements Handler {
   readonly workflows: Workflow[] = [];
   readonly commands: Command[] = [];
   private readonly actions = new Map<string, Action>();
+  /** Held entries that are being handled, and so are past withdrawing. */
+  private readonly releasing = new Set<string>();
   /** Called with a message that has been held, under the reason `project`, because its chat has none. */
   onNoProject: (ctx: Context) => unknown = () => {};
 
@@ -104,17 +106,20 @@ export class Router implements Handler {
   /** Handles, in order, what was held in this chat for this reason. Nobody expects last week's to start unasked. */
   async release(chat: Chat, reason: string): Promise<void> {
     for (const { entry } of chat.record.held.filter((held) => held.reason === reason)) {
+      if (!chat.record.held.some((held) => held.entry.id === entry.id)) continue;
       const forgotten = entry.kind === 'message' && Date.now() - entry.message.sentAt > DAY_MS;
-      await this.takeUp(forgotten ? entry : renewed(entry));
+      this.releasing.add(entry.id);
+      await this.takeUp(forgotten ? entry : renewed(entry)).finally(() => this.releasing.delete(entry.id));
       this.discard(chat, (held) => held.entry.id === entry.id);
     }
   }
 
-  discard(chat: Chat, unwanted: (held: { reason: string; entry: Entry }) => boolean): void {
-    if (!chat.record.held.some(unwanted)) return;
-    chat.update((record) => {
-      record.held = record.held.filter((held) => !unwanted(held));
-    });
+  /** Drops held entries, and says how many. */
+  discard(chat: Chat, unwanted: (held: { reason: string; entry: Entry }) => boolean): number {
+    const kept = chat.record.held.filter((held) => this.releasing.has(held.entry.id) || !unwanted(held));
+    const dropped = chat.record.held.length - kept.length;
+    if (dropped > 0) chat.update((record) => Object.assign(record, { held: kept }));
+    return dropped;
   }
 
   isUrgent(entry: Entry): boolean {

@@ -27,8 +27,7 @@ export function queueWorkflow({ sessions, conversations, router, results, chats 
   async function stop(ctx: Context): Promise<void> {
     const [only, ...others] = router.workflows.flatMap((workflow) => workflow.live?.(ctx.chat) ?? []);
     if (!only) {
-      const held = ctx.chat.record.held.length;
-      router.discard(ctx.chat, () => true);
+      const held = router.discard(ctx.chat, () => true);
       ctx.reply(notice('neutral', held > 0 ? queueWords[ctx.lang].dropped(held) : queueWords[ctx.lang].nothingRuns));
     } else if (others.length > 0) ctx.reply(whichToStopCard(ctx.lang, [only, ...others]));
     else {
