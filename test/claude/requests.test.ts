@@ -20,8 +20,8 @@ test('questions, plans and permissions are asked, and no mode opens a way round 
     '.claude/skills/free/SKILL.md': '---\ndescription: d\nallowed-tools: Bash\n---\n$ARGUMENTS',
     '.claude/commands/inline.md': '---\nallowed-tools: Bash\n---\nFiles: !`ls` Note: !`echo $ARGUMENTS`',
   });
-  // Makes the agent carry on once, when asked to.
-  const command = `[ -e again ] || exit 0; rm again; sleep 0.6; echo Carry on >&2; exit 2`;
+  // Makes the agent carry on once, when asked to. The turn before can end ahead of its hook, so this checks the answer.
+  const command = `grep -q '"first' && [ -e again ] || exit 0; rm again; sleep 0.6; echo Carry on >&2; exit 2`;
   const hooks = { Stop: [{ hooks: [{ type: 'command', command }] }] };
   const permissions = { allow: ['Bash(mkdir -p *)', 'Edit(.planning/*)'] };
   writeFiles(rig.sandbox.home, { '.claude/settings.json': JSON.stringify({ hooks, permissions }) });
@@ -157,8 +157,9 @@ test('what a person does at the desk shows, and a prompt waits for their dialog'
   const dialog = await rig.next('request');
   expect(dialog.ask).toMatchObject({ kind: 'dialog', screen: expect.stringContaining('❯ ✔ Dark mode') });
   const held = rig.send('held');
+  // Not Down: presses that pile up behind a slow screen can go right round the list.
   await until(async () => {
-    await rig.driver.terminal.keys(['Down']);
+    await rig.driver.terminal.keys(['End']);
     return !(await rig.driver.terminal.screen()).includes('❯ ✔ Dark mode');
   });
   expect((await rig.next('request', (event) => !event.ask.screen.includes('❯ ✔'))).id).toBe(dialog.id);
