@@ -120,7 +120,7 @@ export class Monitor {
     if (requests.open().length > 0 && watched && program.status() === 'waiting') return undefined;
     if (turn || dialog || program.status() === 'waiting') return WORKING_MS;
     // The transcript, which holds the usage, lags the last hook.
-    return this.quiet() ? undefined : QUIET_MS;
+    return Date.now() - turns.lastEventAt > FRESH_MS ? undefined : QUIET_MS;
   }
 
   private dialog(screen: Screen | undefined, afterKeys: boolean): void {
@@ -167,7 +167,8 @@ export class Monitor {
       return;
     }
     this.idleSince = Math.max(this.idleSince ?? Date.now(), turns.lastEventAt);
-    const expecting = turn.phase !== 'resting' || turn.subagents || turn.steering;
+    // Background work that has finished may still have its result queued.
+    const expecting = turn.phase !== 'resting' || turn.subagents || turn.background || turn.steering;
     if (Date.now() - this.idleSince < (expecting ? IDLE_MS : RESTED_MS)) return;
     const notice = screen?.kind === 'box' ? screen.notice : undefined;
     if (turn.phase === 'sent') {
