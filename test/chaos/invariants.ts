@@ -6,7 +6,7 @@ const RECOVERIES = 3;
 
 export const answersTo = (job) => job.chat.messages({ text: answerOf(job), tone: 'done' });
 
-const answeredAt = (job) => answersTo(job)[0]?.history.find(({ text }) => text.includes(answerOf(job))).at;
+const answeredAt = (job) => answersTo(job)[0]?.history.find(({ tone }) => tone === 'done').at;
 
 function* jobProblems(job, timeline) {
   const kills = (from, to) =>

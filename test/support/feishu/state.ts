@@ -76,7 +76,7 @@ export function createState({ appId, botName, owner }) {
 
   function setContent(message, content, via) {
     Object.assign(message, { content: structuredClone(content) }, describe(message.type, content));
-    message.history.push({ at: now(), via, content: message.content, text: message.text });
+    message.history.push({ at: now(), via, content: message.content, text: message.text, tone: message.tone });
   }
 
   function addMessage({ id = `om_${hex()}`, room, sender = BOT, type, content, parent, threadId, via, ...rest }) {
