@@ -30,7 +30,12 @@ describe('Codex', () => {
     await until(() => !processesIn(project).includes(pid), 'the command to end');
     await chat.turn('carry on', 'ECHO: carry on');
 
-    await until(async () => (await bot.tmux(['capture-pane', '-p', '-t', 'gsd-shop'])).includes('ECHO: carry on'));
+    // The terminal program lags behind the server: it is live and idle once it has drawn the end of a later turn.
+    const onScreen = (text) =>
+      until(async () => (await bot.tmux(['capture-pane', '-p', '-t', 'gsd-shop'])).match(text));
+    await onScreen('ECHO: carry on');
+    await chat.turn('ping', 'ECHO: ping');
+    await onScreen(/ECHO: ping.*Worked/s);
     await bot.tmux(['set-buffer', 'from the desk', ';', 'paste-buffer', '-p', '-t', 'gsd-shop']);
     await bot.tmux(['send-keys', '-t', 'gsd-shop', 'Enter']);
     await chat.next({ tone: 'done', text: 'ECHO: from the desk' });

@@ -65,6 +65,7 @@ test('delivers a turn that finished between the death of the bot and that of the
   const started = await seat.away(async () => {
     release('@@say just in time');
     await seat.onScreen(/just in time.*Worked/s);
+    await seat.onDisk(/"last_agent_message":"just in time"/);
     await seat.sandbox.tmux(['kill-server']);
     await until(() => seat.processes().length === 0, 'Codex to end with tmux');
   });
@@ -74,6 +75,7 @@ test('delivers a turn that finished between the death of the bot and that of the
 test('says that a prompt was taken when the bot and the server died together', async ({ seat }) => {
   await seat.send('@@sleep 600000');
   await until(() => seat.asked('@@sleep 600000').length > 0);
+  await seat.onDisk(new RegExp(`larkmux:${seat.prompt.turn}`));
   expect(await seat.away(() => seat.sandbox.tmux(['kill-server']))).toBe('launched');
   expect([seat.all('accepted'), seat.all('ended')]).toEqual([[{ type: 'accepted', turn: seat.prompt.turn }], []]);
 });

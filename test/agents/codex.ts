@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, test as base, expect } from 'vitest';
 import { until } from '../support/until.ts';
@@ -25,6 +25,13 @@ async function takeCodexSeat() {
     async atDesk() {
       await onScreen((await seat.turn(`ping ${pings++}.`)).text);
       await onScreen(new RegExp(`${(await seat.turn(`ping ${pings++}.`)).text}.*Worked`, 's'));
+    },
+
+    /** Codex writes its conversation down in the background, so neither its screen nor a request proves that it has. */
+    onDisk(pattern) {
+      const folder = join(seat.sandbox.home, '.codex/sessions');
+      const holds = (name) => name.endsWith('.jsonl') && pattern.test(readFileSync(join(folder, name), 'utf8'));
+      return until(() => existsSync(folder) && readdirSync(folder, { recursive: true }).some(holds), String(pattern));
     },
 
     /** Lets go as a killed bot does, and adopts again once `meanwhile` is done. */

@@ -69,7 +69,11 @@ test("cancel stops the worker and takes back its work, keeps people's, and can b
   await chat.say('a requirement', { mention: false });
   team.tasks = read(team.folder, 'tasks.md');
   await chat.click(await chat.ask('cs-plan', { button: '开始' }), '开始');
-  await until(() => read(project, 'half.txt'), 'the third task to be under way');
+  // The file exists before the hook that names it as the worker's has run. The model hears of it only after.
+  await until(
+    () => sandbox.claude.requests.some(({ toolResult }) => toolResult?.text.includes('half.txt')),
+    'the third task to be under way',
+  );
   writeFiles(project, {
     'app.txt': lines('agent', 'person'),
     'task-2.txt': 'rewritten by a person\n',

@@ -38,5 +38,7 @@ test('each day, what has been kept long enough is removed, even if one chore fai
 
   await bot.restart({ DAYS: '100' });
   await expect.poll(() => counts('cards', 'turns', 'archive/runs')).toEqual([0, 0, 0]);
+  // A session that is being saved has a draft beside it.
+  await bot.stop();
   expect(counts('chats', 'sessions')).toEqual([1, 1]);
 });
