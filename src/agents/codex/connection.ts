@@ -10,6 +10,7 @@ import { Threads } from './threads.ts';
 import { Turns } from './turns.ts';
 
 /** How long a turn may take to begin once it is sent, or to end once it is interrupted. */
+const BEGIN_MS = 1000;
 const SETTLE_MS = 20_000;
 
 /** All that is said to one app-server and heard from it. */
@@ -42,7 +43,11 @@ export class Connection {
     // The requests that still wait are sent again before this is answered.
     await this.rpc.call('thread/backgroundTerminals/list', { threadId: this.threads.id });
     this.requests.closeMissing();
-    if (!this.turns.running) this.parts.memory.note({ sent: undefined });
+    const { memory } = this.parts;
+    // A prompt sent just before the bot died may have yet to begin its turn, and must not be sent again.
+    if (memory.notes.sent && !this.turns.running)
+      await this.turns.changed(AbortSignal.timeout(BEGIN_MS)).catch(() => {});
+    if (!this.turns.running) memory.note({ sent: undefined });
     return true;
   }
 
