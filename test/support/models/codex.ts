@@ -27,7 +27,7 @@
  * undefined to keep the default. It is called on every request of a turn and should return the
  * same chain each time, because the stub skips the part that has already run.
  *
- * `requests` holds one record per request:
+ * `requests` holds one record per model call:
  *   { method, path, body, prompt, toolResults, side, status, aborted, receivedAt, finishedAt }
  * Times are Date.now() values: first byte in, last byte out. `side` marks the CLI's own
  * housekeeping calls (thread titles), which never run directives. Headers are not recorded.
@@ -45,7 +45,6 @@ export async function startCodexModel() {
   const server = createServer((req, res) => {
     const request = { method: req.method, path: req.url, receivedAt: Date.now() };
     const hangUp = new AbortController();
-    requests.push(request);
     res.on('close', () => {
       Object.assign(request, { status: res.statusCode, aborted: !res.writableEnded });
       request.finishedAt ??= Date.now();
@@ -74,7 +73,7 @@ export async function startCodexModel() {
   return model;
 }
 
-async function handle(req, res, request, { script, echoResults }, signal) {
+async function handle(req, res, request, { script, echoResults, requests }, signal) {
   if (req.method !== 'POST' || !req.url.split('?')[0].endsWith('/responses')) {
     return sendError(res, 404, 'not found');
   }
@@ -82,6 +81,7 @@ async function handle(req, res, request, { script, echoResults }, signal) {
   for await (const chunk of req) chunks.push(chunk);
   request.body = JSON.parse(Buffer.concat(chunks).toString());
   Object.assign(request, readTurn(request.body));
+  requests.push(request);
 
   const steps = request.side
     ? [{ name: 'say', arg: JSON.stringify({ title: 'Stub thread' }) }]
