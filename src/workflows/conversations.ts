@@ -30,6 +30,13 @@ export interface Say {
   turn?: Partial<TurnSpec>;
 }
 
+export interface LookedUp {
+  installed: string[];
+  own?: string;
+  /** Also a mistyped one, and an installed one that looks like a path, such as `/speckit.plan`. */
+  isCommand: boolean;
+}
+
 /** Joins a chat to its own session: which that is, with what policy, and what a message becomes as a prompt. */
 export class Conversations {
   /** Called before a chat leaves its project. Throw a `Refusal` to keep it there. */
@@ -82,17 +89,13 @@ export class Conversations {
     used();
   }
 
-  /** The agent's own command that a text begins with. */
-  async commandIn(ctx: Context, text: string): Promise<string | undefined> {
+  /** Looks a text's first word up among the agent's own commands. */
+  async lookUp(ctx: Context, text: string): Promise<LookedUp> {
     const { word } = firstWord(text);
-    if (!word.startsWith('/')) return undefined;
-    const installed = await this.services.agents.get(ctx.chat.agent).commands(ctx.project().path);
-    return installed.find(({ name }) => `/${name.toLowerCase()}` === word)?.name;
-  }
-
-  /** `/speckit.plan` looks like a path, but may be installed. */
-  async isCommand(ctx: Context, text: string): Promise<boolean> {
-    return looksLikeCommand(text) || (await this.commandIn(ctx, text)) !== undefined;
+    const agent = this.services.agents.get(ctx.chat.agent);
+    const installed = word.startsWith('/') ? (await agent.commands(ctx.project().path)).map(({ name }) => name) : [];
+    const own = installed.find((name) => `/${name.toLowerCase()}` === word);
+    return { installed, own, isCommand: own !== undefined || looksLikeCommand(text) };
   }
 
   /** Queues one of the agent's commands. Files in the same message, and a quote, join its arguments. */

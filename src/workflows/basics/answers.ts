@@ -81,7 +81,7 @@ export function answerWorkflow({ sessions, outbox, conversations }: Services): W
       if (sessions.of(ctx.chat.id).some((session) => session.requests.wasAnsweredBy(message.id))) return true;
       const found = message.text.trim() ? awaiting(ctx, message) : undefined;
       if (!found) return false;
-      if (!repliesTo(message, found) && (await conversations.isCommand(ctx, message.text)))
+      if (!repliesTo(message, found) && (await conversations.lookUp(ctx, message.text)).isCommand)
         throw requestWords.refusal((t) => t.commandOrAnswer);
       const { ask, id } = found.request;
       const { text, used } = await conversations.compose(ctx, message);

@@ -4,7 +4,7 @@ import { command, shortcut } from '../../../cards/card.ts';
 import type { Message } from '../../chat/channel.ts';
 import { firstWord, nearest } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import { stillWaits } from '../conversations.ts';
+import { type LookedUp, stillWaits } from '../conversations.ts';
 import type { Services } from '../services.ts';
 
 const WAITING_LIMIT = 30;
@@ -58,14 +58,12 @@ export function attachmentWorkflow({ conversations, outbox }: Services): Workflo
 }
 
 /** Comes last: whatever is said to the bot and is nobody else's goes to the agent. */
-export function promptWorkflow({ conversations, agents, router, sessions }: Services): Workflow {
-  async function runOwn(ctx: Context, text: string): Promise<void> {
+export function promptWorkflow({ conversations, router, sessions }: Services): Workflow {
+  async function runOwn(ctx: Context, text: string, { own, installed }: LookedUp): Promise<void> {
     const { word, rest } = firstWord(text);
-    const own = await conversations.commandIn(ctx, text);
     if (own) return conversations.command(ctx, { title: text, command: own, text: rest });
-    const installed = await agents.get(ctx.chat.agent).commands(ctx.project().path);
     const ours = router.commands.filter(({ summary }) => summary).map(({ name }) => name);
-    const matches = nearest(word, [...ours, ...installed.map(({ name }) => `/${name}`)]);
+    const matches = nearest(word, [...ours, ...installed.map((name) => `/${name}`)]);
     ctx.reply(
       unknownCommandCard(ctx.lang, {
         word,
@@ -90,13 +88,19 @@ export function promptWorkflow({ conversations, agents, router, sessions }: Serv
     async listen(ctx, message) {
       if (!message.addressed) return false;
       if (!message.threaded) requireSameProject(ctx);
-      if (await conversations.isCommand(ctx, message.text)) await runOwn(ctx, message.text);
+      const found = await conversations.lookUp(ctx, message.text);
+      if (found.isCommand) await runOwn(ctx, message.text, found);
       else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
       else await router.run(ctx, '/help');
       return true;
     },
     actions: [
-      action({ name: 'agent-command', role: 'member', data: z.string(), run: runOwn }),
+      action({
+        name: 'agent-command',
+        role: 'member',
+        data: z.string(),
+        run: async (ctx, text) => runOwn(ctx, text, await conversations.lookUp(ctx, text)),
+      }),
       action({
         name: 'say',
         role: 'member',
