@@ -10,8 +10,9 @@ import { Threads } from './threads.ts';
 import { Turns } from './turns.ts';
 
 /** How long a turn may take to begin once it is sent, or to end once it is interrupted. */
-const BEGIN_MS = 1000;
 const SETTLE_MS = 20_000;
+/** How long an adopted server gets to begin a turn that it may never have been sent. */
+const BEGIN_MS = 1000;
 
 /** All that is said to one app-server and heard from it. */
 export class Connection {
