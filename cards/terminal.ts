@@ -36,7 +36,7 @@ export const terminalWords = wording({
   },
 });
 
-export interface TerminalView {
+export interface TerminalLinkView {
   session: string;
   link: string;
   /** Names the link for the button that ends it. */
@@ -46,7 +46,7 @@ export interface TerminalView {
   localOnly: boolean;
 }
 
-export function terminalCard(lang: Lang, { session, link, request, isOwner, localOnly }: TerminalView): Card {
+export function terminalCard(lang: Lang, { session, link, request, isOwner, localOnly }: TerminalLinkView): Card {
   const t = terminalWords[lang];
   return card(
     'neutral',

@@ -88,7 +88,7 @@ interface PlanView {
 
 export type PlansView = Record<Reach, PlanView> & Pick<ChangesView, 'commits' | 'uncovered'>;
 
-export interface PreviewView {
+export interface UndoPreviewView {
   title: string;
   about: string;
   warning?: string;
@@ -135,7 +135,7 @@ function conflictLists(lang: Lang, { edits, lastCopies }: PlanView, paths: strin
 /** Each file is in one list. */
 export function previewCard(
   lang: Lang,
-  { title, about, warning, plans, outdated, doesMore, confirm }: PreviewView,
+  { title, about, warning, plans, outdated, doesMore, confirm }: UndoPreviewView,
 ): Card {
   const t = undoWords[lang];
   const { written, all } = plans;

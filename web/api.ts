@@ -19,7 +19,7 @@ export class Refused extends Error {
 }
 
 /** Addresses are relative, so the page also works under a proxy's path. */
-export class Api {
+export class BotApi {
   constructor(private readonly token: string) {}
 
   async call(path: string, body?: Blob | string): Promise<Response> {

@@ -1,6 +1,6 @@
 import type { Block, Content, Person } from '../cards/card.ts';
 import { type Click, type ClickReply, LOCAL_PERSON, type Page, type WireButton } from '../src/chat/channel.ts';
-import { type Context, complain } from './context.ts';
+import { complain, type PageContext } from './context.ts';
 import { h, list, toast, type View } from './dom.ts';
 import { picture } from './files.ts';
 import { formView, type Press } from './form.ts';
@@ -15,7 +15,7 @@ const identity = (block: Part): string =>
 
 type SendClick = (click: Pick<Click, 'button' | 'form'>) => Promise<ClickReply['toast']>;
 
-export function cardView(context: Context, sendClick: SendClick): Required<View<Page>> {
+export function cardView(context: PageContext, sendClick: SendClick): Required<View<Page>> {
   const press: Press = async ({ id }, element, form) => {
     element.disabled = true;
     try {
@@ -59,7 +59,7 @@ function buttonNode(action: WireButton, press: Press): HTMLElement {
   return node;
 }
 
-function blockView(context: Context, block: Part, press: Press): View<Part> {
+function blockView(context: PageContext, block: Part, press: Press): View<Part> {
   if (block.kind === 'form') return formView(context.t, block.fields, press);
   if (block.kind === 'fold') return foldView(context);
   if (block.kind !== 'row') return { node: contentNode(context, block) };
@@ -67,7 +67,7 @@ function blockView(context: Context, block: Part, press: Press): View<Part> {
   return { node: h('div', 'row', h('p', 'text', block.text), h('div', 'actions', ...buttons)) };
 }
 
-function foldView(context: Context): View<Part> {
+function foldView(context: PageContext): View<Part> {
   const summary = h('summary');
   const content = h('div', 'content');
   const show = list(content, identity, (block: Content) => ({ node: contentNode(context, block) }));
@@ -81,7 +81,7 @@ function foldView(context: Context): View<Part> {
   };
 }
 
-function contentNode(context: Context, block: Content): HTMLElement {
+function contentNode(context: PageContext, block: Content): HTMLElement {
   const { t } = context;
   switch (block.kind) {
     case 'markdown':

@@ -1,8 +1,8 @@
 import { pageWords } from '../cards/page.ts';
 import type { Update } from '../src/channels/web/protocol.ts';
-import { Api, browserLang, Refused, tokenIn } from './api.ts';
+import { BotApi, browserLang, Refused, tokenIn } from './api.ts';
 import { fill, h, logo } from './dom.ts';
-import { chatScreen, type Screen } from './screen.ts';
+import { type ChatScreen, chatScreen } from './screen.ts';
 
 const RECONNECT_MS = 1000;
 
@@ -18,8 +18,8 @@ function open(token: string): void {
   else askForToken(false);
 }
 
-function connect(token: string, screen?: Screen): void {
-  const api = new Api(token);
+function connect(token: string, screen?: ChatScreen): void {
+  const api = new BotApi(token);
   const socket = api.socket(`updates?lang=${browserLang()}`);
   socket.onopen = () => localStorage.setItem('token', token);
   socket.onmessage = ({ data }) => {

@@ -3,9 +3,9 @@ import {
   MAX_FILE_BYTES,
   MAX_FILES,
   MAX_TEXT_LENGTH,
-  type Surroundings,
+  type PageState,
 } from '../src/channels/web/protocol.ts';
-import type { Context } from './context.ts';
+import type { PageContext } from './context.ts';
 import { button, fill, h, icon, iconButton, toast } from './dom.ts';
 import { gist } from './messages.ts';
 import type { Draft } from './sender.ts';
@@ -13,9 +13,9 @@ import type { Draft } from './sender.ts';
 /** The key code of any key that an input method has taken. Safari ends a composition before its Enter arrives. */
 const IME_KEY = 229;
 
-export class Composer {
+export class MessageBox {
   readonly node: HTMLElement;
-  commands: Surroundings['commands'] = [];
+  commands: PageState['commands'] = [];
   private readonly input: HTMLTextAreaElement;
   private readonly extras = h('div', 'chips');
   private readonly menu = h('div', 'menu');
@@ -24,7 +24,7 @@ export class Composer {
   private highlighted = -1;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: PageContext,
     private readonly send: (draft: Draft) => void,
   ) {
     const { t } = context;
@@ -95,7 +95,7 @@ export class Composer {
     event.preventDefault();
   }
 
-  private matches(): Surroundings['commands'] {
+  private matches(): PageState['commands'] {
     const typed = this.input.value.toLowerCase().replace('／', '/');
     return /^(\/|\w+-)\S*$/.test(typed) ? this.commands.filter(({ name }) => name.startsWith(typed)) : [];
   }

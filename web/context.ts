@@ -1,11 +1,11 @@
 import type { PageWords } from '../cards/page.ts';
 import type { Lang } from '../cards/wording.ts';
-import { type Api, Refused } from './api.ts';
+import { type BotApi, Refused } from './api.ts';
 import { toast } from './dom.ts';
 
 /** What every part of the chat page is built from. */
-export interface Context {
-  api: Api;
+export interface PageContext {
+  api: BotApi;
   lang: Lang;
   t: PageWords;
 }

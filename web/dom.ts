@@ -1,12 +1,13 @@
-export type Child = Node | string | false | undefined;
+export type DomChild = Node | string | false | undefined;
 
-const present = (children: Child[]): (Node | string)[] => children.filter((child): child is Node | string => !!child);
+const present = (children: DomChild[]): (Node | string)[] =>
+  children.filter((child): child is Node | string => !!child);
 
 /** Builds an element. A string is always a text node: nothing on the page is ever parsed as HTML. */
 export function h<K extends keyof HTMLElementTagNameMap>(
   tag: K,
   properties: string | Partial<Omit<HTMLElementTagNameMap[K], 'innerHTML' | 'outerHTML'>> = {},
-  ...children: Child[]
+  ...children: DomChild[]
 ): HTMLElementTagNameMap[K] {
   const element = document.createElement(tag);
   Object.assign(element, typeof properties === 'string' ? { className: properties } : properties);
@@ -14,9 +15,9 @@ export function h<K extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-export const fill = (element: Element, ...children: Child[]): void => element.replaceChildren(...present(children));
+export const fill = (element: Element, ...children: DomChild[]): void => element.replaceChildren(...present(children));
 
-export const button = (className: string, onclick: () => unknown, ...children: Child[]): HTMLButtonElement =>
+export const button = (className: string, onclick: () => unknown, ...children: DomChild[]): HTMLButtonElement =>
   h('button', { type: 'button', className, onclick }, ...children);
 
 const ICONS = {

@@ -1,10 +1,10 @@
 import type { SharedFile } from '../src/channels/web/protocol.ts';
-import { type Context, complain } from './context.ts';
+import { complain, type PageContext } from './context.ts';
 import { showDialog } from './dialog.ts';
 import { button, h, icon } from './dom.ts';
 
 /** Files need the token, which neither a link nor an image can send. */
-const objectUrl = async ({ api }: Context, key: string): Promise<string> =>
+const objectUrl = async ({ api }: PageContext, key: string): Promise<string> =>
   URL.createObjectURL(await (await api.call(`files/${key}`)).blob());
 
 const size = (bytes: number): string =>
@@ -15,7 +15,7 @@ const size = (bytes: number): string =>
       : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
 /** An image that opens at full size, or `otherwise` if the browser cannot show it. */
-export function picture(context: Context, key: string, alt: string, otherwise: () => Node): HTMLElement {
+export function picture(context: PageContext, key: string, alt: string, otherwise: () => Node): HTMLElement {
   const image = h('img', { alt });
   const node = button('picture', () => enlarge(image.src, alt), image);
   const giveUp = (): void => node.replaceWith(otherwise());
@@ -29,7 +29,7 @@ function enlarge(src: string, alt: string): void {
   dialog.onclick = () => dialog.close();
 }
 
-export function sharedFile(context: Context, { kind, key, name, bytes }: SharedFile): HTMLElement {
+export function sharedFile(context: PageContext, { kind, key, name, bytes }: SharedFile): HTMLElement {
   const save = (): Promise<void> =>
     objectUrl(context, key).then(
       (href) => h('a', { href, download: name }).click(),

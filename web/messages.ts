@@ -1,6 +1,6 @@
 import { HISTORY_LENGTH, type HistoryItem } from '../src/channels/web/protocol.ts';
 import { cardView } from './card.ts';
-import type { Context } from './context.ts';
+import type { PageContext } from './context.ts';
 import { button, h, iconButton, list, logo, type View } from './dom.ts';
 import { sharedFile } from './files.ts';
 import { noticeMoves } from './tap-guard.ts';
@@ -24,7 +24,7 @@ export class Messages {
   private topic?: string;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: PageContext,
     private readonly on: { reply(entry: HistoryItem): void; say(text: string): void; open(topic?: string): void },
   ) {
     const { t } = context;

@@ -1,8 +1,8 @@
 import type { Tone } from '../cards/card.ts';
 import type { PageWords } from '../cards/page.ts';
 import type { Overview } from '../src/channels/web/protocol.ts';
-import { type Context, complain } from './context.ts';
-import { button, type Child, h, list, type View } from './dom.ts';
+import { complain, type PageContext } from './context.ts';
+import { button, type DomChild, h, list, type View } from './dom.ts';
 
 type Request = Overview['requests'][number];
 type State = keyof PageWords['states'];
@@ -27,10 +27,10 @@ export const TONES: Record<State, Tone> = {
 export const heading = (name: string, tone: Tone, label: string): HTMLElement =>
   h('div', 'heading', h('b', {}, name), h('span', `badge ${tone}`, label));
 
-const detail = (text: string | undefined): Child => text && h('p', {}, text);
+const detail = (text: string | undefined): DomChild => text && h('p', {}, text);
 
 /** Sessions, runs and open requests of every chat. `reveal` goes to a request's card. */
-export function overviewView(context: Context, reveal: (request: Request) => void): Required<View<Overview>> {
+export function overviewView(context: PageContext, reveal: (request: Request) => void): Required<View<Overview>> {
   const { t } = context;
   const node = h('aside', { ariaLabel: t.overview });
 
@@ -82,7 +82,7 @@ export function overviewView(context: Context, reveal: (request: Request) => voi
   };
 }
 
-async function openTerminal({ api, t }: Context, session: string): Promise<void> {
+async function openTerminal({ api, t }: PageContext, session: string): Promise<void> {
   // Opened during the click itself, or Safari blocks it.
   const tab = window.open();
   try {

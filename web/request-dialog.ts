@@ -1,6 +1,6 @@
 import type { Page } from '../src/chat/channel.ts';
 import { cardView } from './card.ts';
-import { type Context, complain } from './context.ts';
+import { complain, type PageContext } from './context.ts';
 import { showDialog } from './dialog.ts';
 import { iconButton } from './dom.ts';
 
@@ -10,7 +10,7 @@ export interface RequestDialog {
 }
 
 /** Shows a request's card over the page, for one that is not among the page's messages. */
-export function requestDialog(context: Context, card: string): RequestDialog {
+export function requestDialog(context: PageContext, card: string): RequestDialog {
   const { api, t } = context;
   const view = cardView(context, (click) => api.post(`cards/${card}/clicks`, click));
   const close = iconButton('close', t.close, () => dialog.close());

@@ -1,16 +1,16 @@
 import type { Overview, Update } from '../src/channels/web/protocol.ts';
-import { Composer } from './composer.ts';
-import type { Context } from './context.ts';
+import { MessageBox } from './composer.ts';
+import type { PageContext } from './context.ts';
 import { button, fill, h, iconButton, logo, toast } from './dom.ts';
 import { Messages } from './messages.ts';
 import { overviewView } from './overview.ts';
 import { type RequestDialog, requestDialog } from './request-dialog.ts';
-import { type Draft, Sender } from './sender.ts';
+import { type Draft, DraftSender } from './sender.ts';
 import { guardTaps, pauseButtons } from './tap-guard.ts';
 import { Topics } from './topics.ts';
 
-export interface Screen {
-  lang: Context['lang'];
+export interface ChatScreen {
+  lang: PageContext['lang'];
   apply(update: Update): void;
   connected(online: boolean): void;
 }
@@ -21,18 +21,18 @@ function showOverview(open?: boolean): void {
 }
 
 /** Lays out the whole chat page in one language. */
-export function chatScreen(context: Context): Screen {
+export function chatScreen(context: PageContext): ChatScreen {
   const { t, lang } = context;
   let topic = sessionStorage.getItem('topic') || undefined;
   let listed: Overview['topics'] = [];
   const say = (text: string): void => send({ text, files: [] });
   const messages = new Messages(context, { reply: (entry) => composer.replyTo(entry), say, open: openTopic });
-  const sender = new Sender(context, messages.unsent);
+  const sender = new DraftSender(context, messages.unsent);
   const send = (draft: Draft): void => {
     void sender.send({ ...draft, topic });
     messages.follow();
   };
-  const composer = new Composer(context, send);
+  const composer = new MessageBox(context, send);
   let dialog: RequestDialog | undefined;
   const overview = overviewView(context, ({ card, message }) => {
     showOverview(false);

@@ -1,7 +1,7 @@
 import { del, set, values } from 'idb-keyval';
 import type { SharedFile } from '../src/channels/web/protocol.ts';
-import { type Context, reason } from './context.ts';
-import { button, type Child, fill, h } from './dom.ts';
+import { type PageContext, reason } from './context.ts';
+import { button, type DomChild, fill, h } from './dom.ts';
 
 export interface Draft {
   text: string;
@@ -17,7 +17,7 @@ interface Unsent extends Draft {
 }
 
 /** Sends drafts in order. The browser keeps each, with its files, until the bot has it. */
-export class Sender {
+export class DraftSender {
   private readonly restored: Promise<void>;
   private readonly queue = new Map<string, { message: Unsent; node: HTMLElement; status: HTMLElement }>();
   private sending = false;
@@ -26,7 +26,7 @@ export class Sender {
   lastId?: string;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: PageContext,
     private readonly parent: HTMLElement,
   ) {
     const kept = values<Unsent>().catch((): Unsent[] => []);
@@ -105,7 +105,7 @@ export class Sender {
     ]);
   }
 
-  private showStatus(content: (id: string) => Child[]): void {
+  private showStatus(content: (id: string) => DomChild[]): void {
     for (const [id, { status }] of this.queue) fill(status, ...content(id));
   }
 }

@@ -1,7 +1,7 @@
 import { type PageWords, pageWords } from '../cards/page.ts';
 import type { TerminalInput, TerminalUpdate } from '../src/server/terminal-protocol.ts';
-import { Api, browserLang, tokenIn } from './api.ts';
-import { button, type Child, fill, h, logo } from './dom.ts';
+import { BotApi, browserLang, tokenIn } from './api.ts';
+import { button, type DomChild, fill, h, logo } from './dom.ts';
 import { TerminalScreen } from './terminal-screen.ts';
 
 const RECONNECT_MS = 1000;
@@ -28,7 +28,7 @@ class TerminalPage {
   private socket?: WebSocket;
   private attached?: Extract<TerminalUpdate, { type: 'attached' }>;
 
-  constructor(private readonly api: Api) {
+  constructor(private readonly api: BotApi) {
     fill(document.body, this.header, this.notice, this.screen.node, this.keys);
     const key = ([label, data]: [string, string]): HTMLElement =>
       button('button', () => this.send({ type: 'keys', data }), label);
@@ -89,7 +89,7 @@ class TerminalPage {
     );
   }
 
-  private detach(...why: Child[]): void {
+  private detach(...why: DomChild[]): void {
     this.attached = undefined;
     document.title = 'larkmux';
     fill(this.notice, ...why);
@@ -120,4 +120,4 @@ class TerminalPage {
 }
 
 window.onhashchange = () => location.reload();
-new TerminalPage(new Api(tokenIn(location.hash.slice(1)) || 'none')).connect();
+new TerminalPage(new BotApi(tokenIn(location.hash.slice(1)) || 'none')).connect();

@@ -1,6 +1,6 @@
 import type { Overview } from '../src/channels/web/protocol.ts';
-import type { Context } from './context.ts';
-import { button, type Child, fill, h, list } from './dom.ts';
+import type { PageContext } from './context.ts';
+import { button, type DomChild, fill, h, list } from './dom.ts';
 import { heading, TONES } from './overview.ts';
 
 type Topic = Overview['topics'][number];
@@ -18,7 +18,7 @@ export class Topics {
   private readonly render: (topics: (Topic & { isOpen: boolean })[]) => void;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: PageContext,
     private readonly on: Actions,
   ) {
     const { t } = context;
@@ -55,7 +55,7 @@ export class Topics {
     );
   }
 
-  private link(pullRequest: Topic['pullRequest']): Child {
+  private link(pullRequest: Topic['pullRequest']): DomChild {
     if (!pullRequest) return undefined;
     const { url, number, state } = pullRequest;
     const label = `#${number} ${this.context.t.pullRequests[state]}`;

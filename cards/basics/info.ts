@@ -96,7 +96,7 @@ export const infoWords = wording({
 
 type Words = (typeof infoWords)['zh'];
 
-export interface CommandView {
+export interface HelpEntryView {
   name: string;
   group: keyof Words['groups'];
   ownerOnly: boolean;
@@ -104,14 +104,14 @@ export interface CommandView {
   usage?: string;
 }
 
-const commandRows = (t: Words, commands: CommandView[]): [string, string][] =>
+const commandRows = (t: Words, commands: HelpEntryView[]): [string, string][] =>
   commands.map(({ name, usage, summary, ownerOnly }) => [
     usage ? `${name} ${usage}` : name,
     summary + (ownerOnly ? t.ownerOnly : ''),
   ]);
 
 /** The answer to `/help <word>`. */
-export const someHelpCard = (lang: Lang, commands: CommandView[]): Card =>
+export const someHelpCard = (lang: Lang, commands: HelpEntryView[]): Card =>
   card(
     'neutral',
     infoWords[lang].helpTitle,
@@ -119,7 +119,7 @@ export const someHelpCard = (lang: Lang, commands: CommandView[]): Card =>
     [shortcut(common[lang].help, command('/help'))],
   );
 
-export function helpCard(lang: Lang, commands: CommandView[]): Card {
+export function helpCard(lang: Lang, commands: HelpEntryView[]): Card {
   const t = infoWords[lang];
   const groups = Object.entries(t.groups).flatMap(([group, title]): Block[] => {
     const rows = commandRows(

@@ -1,5 +1,5 @@
 import { type Lang, wording } from '../wording.ts';
-import type { TaskView } from './plan.ts';
+import type { ChangeTaskView } from './plan.ts';
 
 const words = wording({
   zh: { progress: '进度', files: '改动的文件', decisions: '决策记录', summary: '最新摘要' },
@@ -9,7 +9,7 @@ const words = wording({
 export interface NotesView {
   title: string;
   description: string;
-  tasks: TaskView[];
+  tasks: ChangeTaskView[];
   files: string[];
   /** What the worker said after each turn. */
   answers: { title: string; at: number; text: string }[];

@@ -37,7 +37,7 @@ export const planWords = wording({
   },
 });
 
-export interface TaskView {
+export interface ChangeTaskView {
   text: string;
   done: boolean;
 }
@@ -45,7 +45,7 @@ export interface TaskView {
 export interface PlanView {
   id: string;
   title: string;
-  tasks: TaskView[];
+  tasks: ChangeTaskView[];
   errors: string[];
   warnings: string[];
   strays: string[];

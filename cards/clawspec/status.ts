@@ -174,7 +174,7 @@ function progressRows(lang: Lang, { stage, done, total, nextTask }: ChangeView):
   ];
 }
 
-export interface StatusView {
+export interface ClawSpecStatusView {
   workspace: string;
   project?: string;
   worker: string;
@@ -183,7 +183,7 @@ export interface StatusView {
   elsewhere?: { id: string; title: string };
 }
 
-export function statusCard(lang: Lang, { workspace, project, worker, change, elsewhere }: StatusView): Card {
+export function statusCard(lang: Lang, { workspace, project, worker, change, elsewhere }: ClawSpecStatusView): Card {
   const [t, words, setup] = [statusWords[lang], changeWords[lang], setupWords[lang]];
   const rows: Row[] = [
     [setup.workspace, workspace],

@@ -121,15 +121,15 @@ const GROUPS: [Group, RegExp][] = [
   ['context', /codebase|graph|docs|learnings|mempalace/],
 ];
 
-export interface CommandView {
+export interface GsdCommandView {
   description?: string;
   argumentHint?: string;
 }
 
-export function commandsCard(lang: Lang, commands: [name: string, CommandView][]): Card {
+export function commandsCard(lang: Lang, commands: [name: string, GsdCommandView][]): Card {
   const t = gsdWords[lang];
   const groupOf = (name: string): Group => GROUPS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
-  const entry = ([name, { description = '', argumentHint = '' }]: [string, CommandView]): string =>
+  const entry = ([name, { description = '', argumentHint = '' }]: [string, GsdCommandView]): string =>
     `/gsd:${name} ${excerpt(argumentHint)}\n${excerpt(description, 80)}`.trim();
   const folds = Object.entries(t.groups).map(([group, title]) => {
     const members = commands.filter(([name]) => groupOf(name) === group);

@@ -2,7 +2,7 @@ import { type Block, type Card, card, choice, code, fold, mention, note, type Pe
 import { common } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
 import { link, list, type MergeTarget, mergeButton, type PullView, resolveButton, shipButton } from './parts.ts';
-import { confirmButton, type PreviewView } from './preview.ts';
+import { confirmButton, type ShipPreviewView } from './preview.ts';
 import { shipWords } from './words.ts';
 
 const words = wording({
@@ -108,7 +108,7 @@ export function pushedCard(
 
 export function obstructedCard(
   lang: Lang,
-  view: PreviewView & { asker: Person; obstacle: { kind: keyof typeof words.zh.obstacles; detail: string } },
+  view: ShipPreviewView & { asker: Person; obstacle: { kind: keyof typeof words.zh.obstacles; detail: string } },
 ): Card {
   const t = words[lang];
   const { kind, detail } = view.obstacle;

@@ -87,7 +87,7 @@ const words = wording({
   },
 });
 
-export interface PreviewView {
+export interface ShipPreviewView {
   ref: { folder: string; id: string };
   checkout: object;
   branch: string;
@@ -110,20 +110,20 @@ export interface PreviewView {
 /** The most that one of Feishu's input boxes holds. */
 const INPUT_LENGTH = 1000;
 
-export const confirmButton = (label: string, { ref, remote }: PreviewView): Button =>
+export const confirmButton = (label: string, { ref, remote }: ShipPreviewView): Button =>
   choice(label, { action: 'ship-confirm', data: { ...ref, merges: !remote } }, 'primary');
 
-const cancelButton = (lang: Lang, { ref }: PreviewView): Button =>
+const cancelButton = (lang: Lang, { ref }: ShipPreviewView): Button =>
   choice(common[lang].cancel, { action: 'ship-cancel', data: ref });
 
-function whatHappens(lang: Lang, { remote, base, updates }: PreviewView): string {
+function whatHappens(lang: Lang, { remote, base, updates }: ShipPreviewView): string {
   const t = words[lang];
   if (!remote) return t.merges(base);
   if (!remote.program) return t.pushes(remote.name);
   return updates === undefined ? t.opens(remote.name, remote.program) : t.updates(remote.name, updates);
 }
 
-function checkBlocks(lang: Lang, { check }: PreviewView): Block[] {
+function checkBlocks(lang: Lang, { check }: ShipPreviewView): Block[] {
   const t = words[lang];
   if (!check) return [note(t.noCheck)];
   return [
@@ -133,7 +133,7 @@ function checkBlocks(lang: Lang, { check }: PreviewView): Block[] {
   ];
 }
 
-function evidence(lang: Lang, view: PreviewView): Block[] {
+function evidence(lang: Lang, view: ShipPreviewView): Block[] {
   const t = words[lang];
   const { files, draft, ref } = view;
   const commits = view.commits.map((subject) => excerpt(subject, 80));
@@ -164,7 +164,7 @@ function evidence(lang: Lang, view: PreviewView): Block[] {
   ];
 }
 
-export function previewCard(lang: Lang, view: PreviewView): Card {
+export function previewCard(lang: Lang, view: ShipPreviewView): Card {
   const t = words[lang];
   const { draft, ref } = view;
   return card(
@@ -184,7 +184,7 @@ export function previewCard(lang: Lang, view: PreviewView): Card {
   );
 }
 
-export function editCard(lang: Lang, view: PreviewView): Card {
+export function editCard(lang: Lang, view: ShipPreviewView): Card {
   const t = words[lang];
   const { title, body } = view.draft;
   const fits = body.length <= INPUT_LENGTH;

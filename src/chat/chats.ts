@@ -25,7 +25,7 @@ const Preferences = z.object({
 
 export type Preferences = z.infer<typeof Preferences>;
 
-const Held = z.object({ reason: z.string(), entry: Input });
+const Held = z.object({ reason: z.string(), input: Input });
 export type Held = z.infer<typeof Held>;
 
 const WaitingAttachment = z.object({

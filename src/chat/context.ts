@@ -10,7 +10,7 @@ import type { Outbox } from './outbox.ts';
 import { isConfirmation, rememberConfirmation } from './waiting.ts';
 import type { Context } from './workflow.ts';
 
-export interface ChatParts {
+export interface ChatDependencies {
   chats: Chats;
   access: Access;
   outbox: Outbox;
@@ -42,7 +42,7 @@ function requireCheckout(chat: Chat): Checkout {
   throw new NoBranch();
 }
 
-export function createContext({ chats, access, outbox }: ChatParts, input: Input, signal: AbortSignal): Context {
+export function createContext({ chats, access, outbox }: ChatDependencies, input: Input, signal: AbortSignal): Context {
   const chat = chats.get(input.chat);
   const message = input.kind === 'message' ? input.message : undefined;
   const { asker: person, replyTo } = originOf(input);
@@ -83,9 +83,9 @@ export function createContext({ chats, access, outbox }: ChatParts, input: Input
     hold(reason) {
       signal.throwIfAborted();
       const { held } = chat.record;
-      if (held.some((other) => other.entry.id === input.id)) return;
+      if (held.some((other) => other.input.id === input.id)) return;
       if (held.length >= HELD_LIMIT) throw chatWords.refusal((t) => t.tooManyHeld(HELD_LIMIT));
-      chat.update((record) => record.held.push({ reason, entry: input }));
+      chat.update((record) => record.held.push({ reason, input }));
     },
   };
 }

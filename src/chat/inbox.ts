@@ -22,7 +22,7 @@ interface Open {
   state: 'waiting' | 'handling' | 'withdrawn';
 }
 
-const Stored = z.object({ order: z.number(), entry: Input });
+const Stored = z.object({ order: z.number(), input: Input });
 
 /** Long enough for the quick inputs ahead of an urgent one to keep their order. */
 const OVERTAKE_MS = 200;
@@ -48,7 +48,7 @@ export class Inbox {
   }
 
   start(): void {
-    for (const { entry } of this.pending.all().sort((a, b) => a.order - b.order)) this.schedule(entry, true);
+    for (const { input } of this.pending.all().sort((a, b) => a.order - b.order)) this.schedule(input, true);
   }
 
   get backlog(): number {
@@ -63,7 +63,7 @@ export class Inbox {
   add(input: Input): void {
     if (this.open.has(input.id) || this.seen.has(input.id)) return;
     try {
-      this.pending.put(input.id, { order: this.order++, entry: input });
+      this.pending.put(input.id, { order: this.order++, input });
     } catch (error) {
       // People must be able to stop an agent even when it has filled the disk.
       if (!this.handler.isUrgent(input)) throw error;

@@ -5,13 +5,13 @@ import { explain, type Lang } from '../../cards/wording.ts';
 import type { Log } from '../log.ts';
 import { type Alert, type Click, type ClickReply, LOCAL_CHAT, type Message, roomOf, type Sink } from './channel.ts';
 import type { Channels } from './channels.ts';
-import type { ChatParts } from './context.ts';
+import type { ChatDependencies } from './context.ts';
 import type { Inbox } from './inbox.ts';
 import { findButton, type Outgoing, spentBy } from './outgoing.ts';
 import type { Router } from './router.ts';
 import type { TakeBacks } from './take-back.ts';
 
-export interface ReceptionParts extends ChatParts {
+export interface ReceptionDependencies extends ChatDependencies {
   channels: Channels;
   inbox: Inbox;
   router: Router;
@@ -28,10 +28,10 @@ export class Reception implements Sink {
   /** Messages that could not be stored. Their senders were told so, and a redelivery must not run them after all. */
   private readonly turnedAway = new Set<string>();
 
-  constructor(private readonly parts: ReceptionParts) {}
+  constructor(private readonly deps: ReceptionDependencies) {}
 
   message(message: Message): void {
-    const { access, chats, inbox, outbox, log } = this.parts;
+    const { access, chats, inbox, outbox, log } = this.deps;
     const { id, chat } = message;
     if (!access.hears(chat)) {
       log.info({ chat }, 'ignored a chat that is not in LARKMUX_ALLOWED_CHATS');
@@ -49,7 +49,7 @@ export class Reception implements Sink {
   }
 
   click(click: Click): ClickReply {
-    const { access, chats, outbox } = this.parts;
+    const { access, chats, outbox } = this.deps;
     const found = outbox.get(click.button.split('.')[0] ?? '');
     const outgoing = found && isClickedAtHome(found, click) && access.hears(found.chat) ? found : undefined;
     const { lang } = chats.get(outgoing?.chat ?? click.room);
@@ -63,11 +63,11 @@ export class Reception implements Sink {
   }
 
   recalled(message: string): void {
-    this.parts.takeBacks.recall(message);
+    this.deps.takeBacks.recall(message);
   }
 
   alert({ key, text, chat }: Alert): void {
-    const { access, channels, chats, outbox, log } = this.parts;
+    const { access, channels, chats, outbox, log } = this.deps;
     const owners = access.owners.flatMap((owner) => channels.directChat(owner) ?? []);
     for (const target of chat ? [chat].filter((id) => access.hears(id)) : [LOCAL_CHAT, ...owners]) {
       const { lang } = chats.get(target);
@@ -77,7 +77,7 @@ export class Reception implements Sink {
   }
 
   private press(lang: Lang, outgoing: Outgoing, click: Click): ClickReply['toast'] {
-    const { access, inbox, outbox, router, takeBacks } = this.parts;
+    const { access, inbox, outbox, router, takeBacks } = this.deps;
     const t = chatWords[lang];
     const button = findButton(outgoing, click.button);
     const meaning = button && router.resolve(button.intent);

@@ -10,7 +10,7 @@ import { qualifyPersonId } from '../store/migrations.ts';
 import type { Role } from './access.ts';
 import { type Message, roomOf } from './channel.ts';
 import type { Chat, Held } from './chats.ts';
-import { type ChatParts, createContext, NoBranch, NoProject } from './context.ts';
+import { type ChatDependencies, createContext, NoBranch, NoProject } from './context.ts';
 import type { Handler } from './inbox.ts';
 import { type Input, MessageSchema, originOf, titleOf } from './input.ts';
 import { firstWord, hasWords } from './parse.ts';
@@ -21,6 +21,9 @@ import { type Action, action, type Command, type Context } from './workflow.ts';
 
 /** After downtime, a message older than this may no longer be what its sender wants. */
 const OLD_MS = 15 * 60 * 1000;
+
+/** Added to the id of an input each time that it is handled again. */
+const HANDLED_AGAIN = '+';
 
 const CommandData = z.object({ name: z.string(), args: z.string() });
 
@@ -34,8 +37,8 @@ const OldMessage = MessageSchema.transform((message) => ({
 const sentNow = (input: Input): Input =>
   input.kind === 'message' ? { ...input, message: { ...input.message, sentAt: Date.now() } } : input;
 
-/** Whether this is the id of an input that was put aside, for a project or a confirmation, and then released. */
-export const wasReleased = (id: string): boolean => id.endsWith('+');
+/** Whether the input with this id was held, for a project or a confirmation, and is being handled a second time. */
+export const wasHeld = (id: string): boolean => id.endsWith(HANDLED_AGAIN);
 
 /** Decides what a message or click means, checks that its sender may do that, and does it. */
 export class Router extends Registry implements Handler {
@@ -43,13 +46,13 @@ export class Router extends Registry implements Handler {
   private readonly handling = new Map<Input, AbortController>();
 
   constructor(
-    private readonly parts: ChatParts & { takeBacks: TakeBacks },
+    private readonly deps: ChatDependencies & { takeBacks: TakeBacks },
     private readonly log: Log,
   ) {
     super();
-    parts.takeBacks.events.on('takenBack', (takeBack) => {
+    deps.takeBacks.events.on('takenBack', (takeBack) => {
       for (const input of this.handling.keys()) this.withdraw(input, takeBack);
-      for (const chat of parts.chats.all()) dropWaiting(parts.outbox, chat, takeBack);
+      for (const chat of deps.chats.all()) dropWaiting(deps.outbox, chat, takeBack);
     });
     this.register({
       actions: [
@@ -65,7 +68,7 @@ export class Router extends Registry implements Handler {
           role: 'member',
           data: OldMessage,
           check(message, _form, person) {
-            if (person.id !== message.sender.id && !parts.access.has(person, 'owner')) {
+            if (person.id !== message.sender.id && !deps.access.has(person, 'owner')) {
               throw chatWords.refusal((t) => t.senderOnly);
             }
           },
@@ -101,12 +104,12 @@ export class Router extends Registry implements Handler {
 
   /** Handles, in order, what was held in this chat for this reason. A message over a day old asks first. */
   async release(chat: Chat, reason: string): Promise<void> {
-    for (const { entry } of chat.record.held.filter((held) => held.reason === reason)) {
-      const isThis = (held: Held): boolean => held.entry.id === entry.id;
+    for (const { input } of chat.record.held.filter((held) => held.reason === reason)) {
+      const isThis = (held: Held): boolean => held.input.id === input.id;
       // It may have been taken back while an earlier one was handled.
       if (!chat.record.held.some(isThis)) continue;
-      const forgotten = entry.kind === 'message' && Date.now() - entry.message.sentAt > DAY_MS;
-      await this.handleAgain(forgotten ? entry : sentNow(entry));
+      const forgotten = input.kind === 'message' && Date.now() - input.message.sentAt > DAY_MS;
+      await this.handleAgain(forgotten ? input : sentNow(input));
       this.discard(chat, isThis);
     }
   }
@@ -136,17 +139,17 @@ export class Router extends Registry implements Handler {
     controller?.abort(new TakenBack());
     if (!controller && takeBack.reason === 'no-access') this.returnButton(input);
     // A command that has replied, such as a clone, is under way. It starts nothing more, but it was not dropped.
-    if (!this.parts.outbox.has(`${input.id}/reply-0`) && this.isForBot(input)) takeBack.dropped(origin, titleOf(input));
+    if (!this.deps.outbox.has(`${input.id}/reply-0`) && this.isForBot(input)) takeBack.dropped(origin, titleOf(input));
     return true;
   }
 
   async handle(input: Input, again: boolean): Promise<void> {
-    const { access, outbox, takeBacks } = this.parts;
+    const { access, outbox, takeBacks } = this.deps;
     if (!access.hears(input.chat)) return;
     if (input.kind === 'message' && takeBacks.wasRecalled(input.message.id)) return;
     if (input.kind === 'click' && !access.has(input.use.by, 'member')) return this.returnButton(input);
     const controller = new AbortController();
-    const ctx = createContext(this.parts, input, controller.signal);
+    const ctx = createContext(this.deps, input, controller.signal);
     this.handling.set(input, controller);
     try {
       if (input.kind === 'click' && again && !this.keeps({ ...input.use, intent: input.intent })) {
@@ -162,7 +165,7 @@ export class Router extends Registry implements Handler {
         if (!(error instanceof NoBranch)) throw error;
         await this.startBranch(ctx, titleOf(input));
         ctx.signal.throwIfAborted();
-        await this.dispatch(createContext(this.parts, input, ctx.signal), input);
+        await this.dispatch(createContext(this.deps, input, ctx.signal), input);
       });
     } catch (error) {
       // A next step that was refused has not been taken, so it can be tried again.
@@ -180,11 +183,11 @@ export class Router extends Registry implements Handler {
 
   /** Uses a new id, since the first handling has already named its replies after the old one. */
   private handleAgain(input: Input): Promise<void> {
-    return this.handle({ ...input, id: `${input.id}+` }, false);
+    return this.handle({ ...input, id: `${input.id}${HANDLED_AGAIN}` }, false);
   }
 
   private async hear(ctx: Context, message: Message): Promise<void> {
-    const { access, chats, outbox } = this.parts;
+    const { access, chats, outbox } = this.deps;
     const { word, rest } = firstWord(message.text);
     const command = this.command(word);
     const forBot = command !== undefined || message.addressed;
@@ -216,7 +219,7 @@ export class Router extends Registry implements Handler {
       return;
     }
     if (!(error instanceof Refusal)) this.log.error({ err: error, chat: ctx.chat.id }, 'a command failed');
-    this.parts.outbox.once(`${ctx.id}/error`, ctx.address, errorCard(ctx.lang, error));
+    this.deps.outbox.once(`${ctx.id}/error`, ctx.address, errorCard(ctx.lang, error));
   }
 
   /** Urgent inputs control other work, and people's talk among themselves starts none. */
@@ -228,20 +231,20 @@ export class Router extends Registry implements Handler {
   private isForBot(input: Input): boolean {
     if (input.kind === 'click' || this.declaration(input)) return true;
     const { addressed, parent } = input.message;
-    return addressed || (parent !== undefined && this.parts.outbox.shownIn(parent) !== undefined);
+    return addressed || (parent !== undefined && this.deps.outbox.shownIn(parent) !== undefined);
   }
 
   /** A click that no longer counts must not use up a button that others still need, such as an approval's. */
   private returnButton(input: Input): void {
     if (input.kind !== 'click') return;
-    const outgoing = this.parts.outbox.get(input.card);
+    const outgoing = this.deps.outbox.get(input.card);
     const isSpent =
       outgoing?.revision === input.revision && outgoing.uses.some((use) => use.button === input.use.button);
-    if (isSpent) this.parts.outbox.restoreButton(outgoing, input.use);
+    if (isSpent) this.deps.outbox.restoreButton(outgoing, input.use);
   }
 
   private require(ctx: Context, role: Role): void {
-    if (!this.parts.access.has(ctx.person, role)) throw chatWords.refusal((t) => t.needs[role]);
+    if (!this.deps.access.has(ctx.person, role)) throw chatWords.refusal((t) => t.needs[role]);
   }
 
   private declaration(input: Input): Command | Action | undefined {

@@ -31,7 +31,7 @@ export function rememberConfirmation(outbox: Outbox, chat: Chat, confirmation: C
 
 export function dropWaiting(outbox: Outbox, chat: Chat, takeBack: TakeBack): void {
   const { id, record } = chat;
-  const held = record.held.filter(({ entry }) => takeBack.covers(originOf(entry)));
+  const held = record.held.filter(({ input }) => takeBack.covers(originOf(input)));
   const confirmations = record.confirmations.filter((confirmation) => takeBack.covers({ ...confirmation, chat: id }));
   // A file starts nothing by itself, and people send one, stop the turn, and then say what to do with it.
   const files = record.attachments.filter(
@@ -51,5 +51,5 @@ export function dropWaiting(outbox: Outbox, chat: Chat, takeBack: TakeBack): voi
     next.confirmations = record.confirmations.filter((other) => !confirmations.includes(other));
     next.attachments = record.attachments.filter((other) => !files.includes(other));
   });
-  for (const { entry } of held) takeBack.dropped(originOf(entry), titleOf(entry));
+  for (const { input } of held) takeBack.dropped(originOf(input), titleOf(input));
 }

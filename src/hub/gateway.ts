@@ -6,7 +6,7 @@ import { mapButtons } from '../../cards/card.ts';
 import { fromMachine } from '../../cards/machines/cards.ts';
 import { linkWords } from '../../cards/machines/link.ts';
 import { inEveryLanguage } from '../../cards/wording.ts';
-import { type Files, mapImages } from '../channels/nats/files.ts';
+import { type FileBucket, mapImages } from '../channels/nats/files.ts';
 import type { RemoteChannel } from '../channels/nats/protocol.ts';
 import type { Access } from '../chat/access.ts';
 import {
@@ -33,7 +33,7 @@ interface Dependencies {
   channel: Channel;
   placements: Placements;
   access: Pick<Access, 'hears'>;
-  files(): Files;
+  files(): FileBucket;
 }
 
 /** A machine's buttons carry its name. So a click finds its way back, and no machine can offer another's button. */

@@ -44,19 +44,19 @@ export class Hub {
 
   constructor(private readonly deps: HubDependencies) {
     const placements = new Placements(deps.store, deps.chats);
-    const parts = {
+    const shared = {
       ...deps,
       placements,
       absences: new Absences(deps),
       hub: { name: deps.config.machine, version: VERSION },
     };
     this.machines = new Machines({
-      ...parts,
+      ...shared,
       env: deps.config.childEnv,
       alert: (alert) => deps.reception.alert(alert),
     });
-    this.chooser = new Chooser({ ...parts, machines: this.machines });
-    this.switchboard = new Switchboard({ ...parts, machines: this.machines, chooser: this.chooser });
+    this.chooser = new Chooser({ ...shared, machines: this.machines });
+    this.switchboard = new Switchboard({ ...shared, machines: this.machines, chooser: this.chooser });
   }
 
   /** The name to put on one of the hub's own cards, where it could be taken for another machine's. */

@@ -4,8 +4,8 @@ import { errors, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { type MachineView, machineWords } from '../../cards/machines/cards.ts';
 import { linkWords } from '../../cards/machines/link.ts';
 import type { Lang } from '../../cards/wording.ts';
-import { Connection, listen, Unreachable } from '../channels/nats/connection.ts';
-import { Files } from '../channels/nats/files.ts';
+import { BrokerConnection, listen, Unreachable } from '../channels/nats/connection.ts';
+import { FileBucket } from '../channels/nats/files.ts';
 import {
   CALLS,
   ClickAnswer,
@@ -58,9 +58,9 @@ export class Machine {
   readonly grants: Grants;
   private readonly gateway: Gateway;
   private readonly pending: PendingEvents;
-  private readonly connection: Connection;
+  private readonly connection: BrokerConnection;
   /** Set once the broker has all that this machine needs. */
-  private ready?: { connection: NatsConnection; files: Files };
+  private ready?: { connection: NatsConnection; files: FileBucket };
   private linkedAt = Date.now();
   private cancelWatch = (): void => {};
 
@@ -69,7 +69,7 @@ export class Machine {
     this.presence = new Presence(name, store, deps.hub);
     this.grants = new Grants(store);
     this.gateway = new Gateway({ ...deps, grants: this.grants, files: () => this.files });
-    this.connection = new Connection({ log, open: deps.connect, use: (connection) => this.serve(connection) });
+    this.connection = new BrokerConnection({ log, open: deps.connect, use: (connection) => this.serve(connection) });
     this.pending = new PendingEvents({
       store,
       clock: deps.clock,
@@ -147,7 +147,7 @@ export class Machine {
     return this.presence.online ? TAKE_MS : Math.max(0, this.linkedAt + TAKE_MS - Date.now());
   }
 
-  private get files(): Files {
+  private get files(): FileBucket {
     if (!this.ready) throw new Unreachable('the broker is away');
     return this.ready.files;
   }
@@ -163,7 +163,7 @@ export class Machine {
       retention: RetentionPolicy.Workqueue,
       storage: StorageType.File,
     });
-    this.ready = { connection, files: await Files.open(connection, name) };
+    this.ready = { connection, files: await FileBucket.open(connection, name) };
     void connection.closed().then(() => {
       this.ready = undefined;
       this.linkedAt = Date.now();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { linkWords } from '../../cards/machines/link.ts';
 import { inEveryLanguage } from '../../cards/wording.ts';
-import { Connection, connectTo, listen } from '../channels/nats/connection.ts';
+import { BrokerConnection, connectTo, listen } from '../channels/nats/connection.ts';
 import { subject, toAnswer } from '../channels/nats/protocol.ts';
 import { isLoopback, MACHINE_NAME, type NatsConfig } from '../channels/nats/settings.ts';
 import type { Alert, ChannelHealth } from '../chat/channel.ts';
@@ -22,12 +22,12 @@ export class Machines {
   private readonly byName = new Map<string, Machine>();
   private readonly broker: Broker;
   /** Belongs to no machine. It keeps the hub's own broker running, and on any other hears of new machines. */
-  private readonly lobby: Connection;
+  private readonly lobby: BrokerConnection;
   private isBrokerOpen = false;
 
   constructor(private readonly deps: Dependencies) {
     this.broker = new Broker(deps.store, deps.env);
-    this.lobby = new Connection({
+    this.lobby = new BrokerConnection({
       log: deps.log,
       open: () => this.openLobby(),
       use: async (connection) => this.watch(connection),

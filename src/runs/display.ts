@@ -8,7 +8,7 @@ import type { Clock } from '../clock.ts';
 import type { Config } from '../config.ts';
 import type { Log } from '../log.ts';
 import { Pacer } from '../sessions/pacer.ts';
-import type { SessionState } from '../sessions/session.ts';
+import type { SessionStatus } from '../sessions/session.ts';
 import { digest } from '../store/store.ts';
 import type { Kind } from './kind.ts';
 import { hasEnded, isActive, type Run } from './run.ts';
@@ -51,7 +51,7 @@ export class RunDisplay {
   }
 
   /** Called for every sign of life, so it must be cheap. `session` is the state of the one that has its turn. */
-  refresh(run: Run, session?: SessionState): void {
+  refresh(run: Run, session?: SessionStatus): void {
     if (hasEnded(run)) return;
     const waiting = (session === 'waiting' || session === 'limited') && session;
     const { phase, calls, retries, log } = run;

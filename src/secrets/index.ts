@@ -16,7 +16,7 @@ const MOST_IN_A_TEXT = 2000;
 /** Fields that steer the program or never leave this machine, and so must stay as they are. */
 const NOT_SHOWN = new Set(['intent', 'kind', 'tone', 'style', 'path', 'id']);
 
-export interface SecretsParts {
+export interface SecretsDependencies {
   store: Store;
   log: Log;
   /** The folders that a chat works in. Without a chat, those of every chat that has work going on. */
@@ -39,9 +39,9 @@ export class Secrets {
   private readonly envFiles = new Map<string, EnvFiles>();
   private matcher?: Matcher;
 
-  constructor(private readonly parts: SecretsParts) {
-    this.remembered = parts.store.document('hidden-values', z.array(z.string()), []);
-    this.names = parts.store.document('hidden-names', z.array(z.string()), []);
+  constructor(private readonly deps: SecretsDependencies) {
+    this.remembered = deps.store.document('hidden-values', z.array(z.string()), []);
+    this.names = deps.store.document('hidden-names', z.array(z.string()), []);
   }
 
   /** Adds secrets of larkmux's own, such as a token. */
@@ -105,7 +105,7 @@ export class Secrets {
   }
 
   private readEnvFiles(text: string, chat?: string): void {
-    for (const folder of new Set(this.parts.foldersOf(chat))) {
+    for (const folder of new Set(this.deps.foldersOf(chat))) {
       const files = this.envFiles.get(folder) ?? new EnvFiles(folder, (found, names) => this.remember(found, names));
       this.envFiles.set(folder, files);
       files.refresh(text);
@@ -135,7 +135,7 @@ export class Secrets {
       if (alsoNames.length > 0) this.names.write();
       this.remembered.write();
     } catch (err) {
-      this.parts.log.warn({ err }, 'could not store the values to hide');
+      this.deps.log.warn({ err }, 'could not store the values to hide');
     }
   }
 }

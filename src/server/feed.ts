@@ -1,7 +1,7 @@
 import type { WebSocket } from 'ws';
 import type { Lang } from '../../cards/wording.ts';
 import type { WebChannel } from '../channels/web/channel.ts';
-import type { Surroundings, Update } from '../channels/web/protocol.ts';
+import type { PageState, Update } from '../channels/web/protocol.ts';
 
 /** A turn changes its session many times a second; the overview needs only the latest. */
 const GATHER_MS = 150;
@@ -14,7 +14,7 @@ export class Feed {
 
   constructor(
     private readonly web: WebChannel,
-    private readonly surroundings: (browserLang?: Lang) => Surroundings,
+    private readonly surroundings: (browserLang?: Lang) => PageState,
   ) {
     web.changes.on('entry', (entry) => {
       tell(this.pages.keys(), { type: 'entry', entry });

@@ -9,7 +9,7 @@ import Koa, { type Middleware } from 'koa';
 import type { WebSocket, WebSocketServer } from 'ws';
 import { type Lang, Refusal } from '../../cards/wording.ts';
 import type { WebChannel } from '../channels/web/channel.ts';
-import { type Overview, SUBPROTOCOL, type Surroundings } from '../channels/web/protocol.ts';
+import { type Overview, type PageState, SUBPROTOCOL } from '../channels/web/protocol.ts';
 import { type ChannelHealth, LOCAL_PERSON } from '../chat/channel.ts';
 import type { Chat } from '../chat/chats.ts';
 import { type Config, ConfigError } from '../config.ts';
@@ -42,7 +42,7 @@ export interface HttpOptions {
   anyCard: AnyCard;
   localChat(): Pick<Chat, 'lang' | 'langIn' | 'followBrowser'>;
   /** What the page offers while a command is being typed. */
-  commands(lang: Lang): Surroundings['commands'];
+  commands(lang: Lang): PageState['commands'];
   /** Serves `POST /feishu/events`. It gets the body unread, and must check the sender itself. */
   webhook?: Middleware;
 }

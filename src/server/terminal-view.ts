@@ -23,7 +23,7 @@ const Input: z.ZodType<TerminalInput> = z.union([
   z.object({ type: z.literal('end-link') }),
 ]);
 
-export interface ViewDependencies {
+export interface TerminalDependencies {
   tmux: Pick<Tmux, 'instance' | 'picture' | 'attachment' | 'env'>;
   secrets: { hide(text: string): string };
   clock: Clock;
@@ -48,7 +48,7 @@ export class TerminalView {
   private closed = false;
 
   constructor(
-    private readonly deps: ViewDependencies,
+    private readonly deps: TerminalDependencies,
     private readonly page: WebSocket,
     readonly link: Link,
     private readonly endLink: () => void,

@@ -2,7 +2,7 @@ import type { WebSocket } from 'ws';
 import { LINK_MINUTES, terminalWords } from '../../cards/terminal.ts';
 import type { Viewer } from '../tmux/pty.ts';
 import { newToken } from './guard.ts';
-import { closePage, type Link, TerminalView, type ViewDependencies } from './terminal-view.ts';
+import { closePage, type Link, type TerminalDependencies, TerminalView } from './terminal-view.ts';
 
 /** The links to browser terminals, and the pages that have one open. */
 export class Terminals {
@@ -10,7 +10,7 @@ export class Terminals {
   private readonly links = new Map<string, Link>();
   private readonly views = new Set<TerminalView>();
 
-  constructor(private readonly deps: ViewDependencies) {}
+  constructor(private readonly deps: TerminalDependencies) {}
 
   /** Resolves to the page's address, relative to the server's. */
   async invite(session: string, viewer: Viewer): Promise<string> {

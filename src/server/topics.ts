@@ -3,7 +3,7 @@ import type { Overview } from '../channels/web/protocol.ts';
 import type { Chats } from '../chat/chats.ts';
 import type { Branches } from '../projects/branches/index.ts';
 import type { Branch } from '../projects/branches/record.ts';
-import type { Session, SessionState } from '../sessions/session.ts';
+import type { Session, SessionStatus } from '../sessions/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 
 interface Dependencies {
@@ -13,9 +13,9 @@ interface Dependencies {
 }
 
 /** A topic shows the first of these that one of its sessions is in. */
-const BY_URGENCY: SessionState[] = ['waiting', 'working', 'starting', 'background', 'idle'];
+const BY_URGENCY: SessionStatus[] = ['waiting', 'working', 'starting', 'background', 'idle'];
 
-const stateOf = (sessions: Session[]): SessionState =>
+const stateOf = (sessions: Session[]): SessionStatus =>
   BY_URGENCY.find((state) => sessions.some((session) => session.state === state)) ?? 'asleep';
 
 /** The local chat's topics, given as titles by id, and then the branches of other chats. */

@@ -13,7 +13,7 @@ import { Gate } from './gate.ts';
 import type { Interruption, SessionJob } from './job.ts';
 import { DriverListener } from './listener.ts';
 import { StateMachine } from './machine/machine.ts';
-import { currentTurn, type Effect, findById, queuedTurns } from './machine/state.ts';
+import { currentTurn, findById, queuedTurns, type SessionEffect } from './machine/state.ts';
 import { canRelaunch } from './machine/turns.ts';
 import { Program, type StartWith } from './program.ts';
 import type { SessionRecord } from './record.ts';
@@ -27,7 +27,7 @@ import { Waiter } from './waiter.ts';
 const QUEUE_LIMIT = 50;
 const PROMPT_BYTES = 400_000;
 
-export type SessionState = 'asleep' | 'starting' | 'idle' | 'working' | 'waiting' | 'limited' | 'background';
+export type SessionStatus = 'asleep' | 'starting' | 'idle' | 'working' | 'waiting' | 'limited' | 'background';
 
 /**
  * One agent conversation for a chat in a checkout. Everything that happens to it becomes an event for its machine,
@@ -149,7 +149,7 @@ export class Session {
   }
 
   /** Derived each time, so that it cannot stick. */
-  get state(): SessionState {
+  get state(): SessionStatus {
     if (this.requests.open.length > 0) return 'waiting';
     if (this.current && isLimited(this.current)) return 'limited';
     if (this.program.state === 'starting') return 'starting';
@@ -295,7 +295,7 @@ export class Session {
     await this.program.detach();
   }
 
-  private perform(effect: Effect): void {
+  private perform(effect: SessionEffect): void {
     const work = async (): Promise<void> => {
       switch (effect.type) {
         case 'send':

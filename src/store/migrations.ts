@@ -9,7 +9,7 @@ export const migrate = (data: unknown, format: number): unknown =>
   MIGRATIONS.slice(format - 1).reduce((older, step) => step(older), data);
 
 function toFormat2(data: unknown): unknown {
-  const changes = [renameInEndings, renameInClicks, renameInRun, confirmWorkers, unpackPlanOrigins, qualifyPeople];
+  const changes = [renameInEndings, renameInInputs, renameInRun, confirmWorkers, unpackPlanOrigins, qualifyPeople];
   return changes.reduce((older, change) => change(older), data);
 }
 
@@ -46,14 +46,14 @@ function renameInEndings(data: unknown): unknown {
   });
 }
 
-/** Format 2: a click, in the inbox or held by a chat, says `card` where it said `letter`. */
-function renameInClicks(data: unknown): unknown {
+/** Format 2: the inbox and a chat's held messages say `input` for `entry`, and a click says `card` for `letter`. */
+function renameInInputs(data: unknown): unknown {
   if (!isObject(data)) return data;
-  const { held, entry } = data;
-  if (Array.isArray(held)) return { ...data, held: held.map(renameInClicks) };
-  if (!isObject(entry) || entry.kind !== 'click') return data;
-  const { letter, ...click } = entry;
-  return { ...data, entry: { ...click, card: letter } };
+  const { entry, ...rest } = data;
+  if (Array.isArray(data.held)) return { ...data, held: data.held.map(renameInInputs) };
+  if (!isObject(entry)) return data;
+  const { letter, ...input } = entry;
+  return { ...rest, input: input.kind === 'click' ? { ...input, card: letter } : input };
 }
 
 const RENAMED_FAULTS: Record<string, string> = { passing: 'retryable', cut: 'interrupted' };

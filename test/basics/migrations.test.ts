@@ -36,7 +36,7 @@ test('a click that format 1 stored, in the inbox or held by a chat, still names 
   const entry = { ...click, use, letter: 'c1' };
   const inInbox = migrate({ order: 1, entry }, 1);
   const inChat = migrate({ held: [{ reason: 'project', entry }] }, 1);
-  for (const migrated of [inInbox.entry, inChat.held[0].entry]) {
+  for (const migrated of [inInbox.input, inChat.held[0].input]) {
     expect(Input.parse(migrated)).toMatchObject({ ...click, card: 'c1' });
     expect(migrated).not.toHaveProperty('letter');
   }

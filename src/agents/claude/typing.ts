@@ -23,14 +23,14 @@ const LONGEST_NAME = 300;
 export const visible = (text: string): string => text.replace(INVISIBLE, '');
 
 /** Where the relative paths and the `~` of a mention would be looked up. */
-export interface Places {
+export interface MentionFolders {
   project: string;
   folders: string[];
   home: string;
 }
 
 /** The input that puts text in the box, as plain text or as the arguments of a command. It does not press Enter. */
-export function typing(text: string, places: Places, command?: string): PaneInput[] {
+export function typing(text: string, places: MentionFolders, command?: string): PaneInput[] {
   const plain = withoutMentions(clean(text), places);
   const [head, body] = command ? [`/${command} `, plain] : ['', harmless(plain)];
   // The final space closes any list of completions and keeps a backslash from escaping Enter. It is trimmed.
@@ -61,14 +61,14 @@ function harmless(text: string): string {
  * Claude Code attaches `@path` without asking, from anywhere on the disk. Its switch for that would also break
  * the references inside commands, so a mention that may leave the project gets a blank before it instead.
  */
-const withoutMentions = (text: string, places: Places): string =>
+const withoutMentions = (text: string, places: MentionFolders): string =>
   text.replace(/@/g, (at, index: number) => {
     const before = visible(text.slice(Math.max(0, index - 64), index)).at(-1) ?? ' ';
     const mention = /[\s。、？！]/.test(before) && mayLeave(visible(text.slice(index + 1, index + 4096)), places);
     return mention ? `${BLANK}${at}` : at;
   });
 
-function mayLeave(after: string, { project, folders, home }: Places): boolean {
+function mayLeave(after: string, { project, folders, home }: MentionFolders): boolean {
   if (/^["/]/.test(after) || MCP_RESOURCE.test(after)) return true;
   const [word = ''] = /^\S*/.exec(after) ?? [];
   if (word.includes('..')) return true;

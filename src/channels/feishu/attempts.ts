@@ -40,8 +40,8 @@ export class Attempts {
   /** When Feishu created the latest message that it confirmed. */
   private confirmedAt = 0;
 
-  constructor(private readonly parts: { api: Api; rooms: Rooms; store: Store; log: Log }) {
-    this.stored = parts.store.collection('feishu-attempts', Attempt);
+  constructor(private readonly deps: { api: Api; rooms: Rooms; store: Store; log: Log }) {
+    this.stored = deps.store.collection('feishu-attempts', Attempt);
   }
 
   /** Resolves to the message that an earlier attempt made, or else to the one that `send` makes. */
@@ -73,12 +73,12 @@ export class Attempts {
     try {
       write();
     } catch (err) {
-      this.parts.log.error({ err }, 'could not store an attempt to send');
+      this.deps.log.error({ err }, 'could not store an attempt to send');
     }
   }
 
   private async find({ chat, replyTo }: Envelope, { after, gists }: Attempt): Promise<Incoming | undefined> {
-    const { api, rooms, log } = this.parts;
+    const { api, rooms, log } = this.deps;
     const { room, topic } = parseChatId(chat);
     try {
       const known = topic && !isOpenedTopic(topic) ? topic : undefined;

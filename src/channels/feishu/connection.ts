@@ -33,7 +33,7 @@ const Endpoint = data(z.object({ ClientConfig: z.object({ PingInterval: z.number
 /** The SDK's own log lines hold whole events and the connection's ticket. */
 export function sdkLogger(log: Log): Logger {
   const drop = (): void => {};
-  const keep = (...parts: unknown[]): void => log.debug({ sdk: parts.flat().join(' ') }, 'feishu sdk');
+  const keep = (...pieces: unknown[]): void => log.debug({ sdk: pieces.flat().join(' ') }, 'feishu sdk');
   return { error: keep, warn: keep, info: drop, debug: drop, trace: drop };
 }
 
@@ -42,7 +42,7 @@ export function sdkLogger(log: Log): Logger {
  * clients is used for one connection only. A connection can also answer pings yet deliver nothing, so a silent one
  * is replaced.
  */
-export class Connection {
+export class FeishuConnection {
   problem?: Phrase;
   private live?: WSClient;
   private opening?: WSClient;
@@ -54,7 +54,7 @@ export class Connection {
   private lostAt?: number;
 
   constructor(
-    private readonly parts: { config: FeishuConfig; api: Api; log: Log },
+    private readonly deps: { config: FeishuConfig; api: Api; log: Log },
     private readonly dispatcher: EventDispatcher,
     private readonly events: ConnectionEvents,
   ) {}
@@ -69,7 +69,7 @@ export class Connection {
   }
 
   open(): void {
-    const { config, log } = this.parts;
+    const { config, log } = this.deps;
     const proxy = getProxyForUrl(config.baseUrl);
     // Deferred, because the SDK sets its own retry timer after calling back.
     const lost = (reason: string): void => queueMicrotask(() => this.lose(client, reason));
@@ -99,7 +99,7 @@ export class Connection {
 
   private async endpoint(request: AxiosRequestConfig, lost: (reason: string) => void): Promise<unknown> {
     try {
-      const body = await this.parts.api.request(request);
+      const body = await this.deps.api.request(request);
       this.pingMs = Endpoint.parse(body).ClientConfig.PingInterval * 1000;
       return body;
     } catch (error) {
@@ -117,7 +117,7 @@ export class Connection {
     if (replaced) {
       if (REPORT_AT.includes(this.silences)) this.events.silent();
     } else {
-      this.parts.log.info('connected to Feishu');
+      this.deps.log.info('connected to Feishu');
       this.events.connected(this.lostAt && Date.now() - this.lostAt);
     }
   }
@@ -136,7 +136,7 @@ export class Connection {
       if (Date.now() - this.openedAt > STABLE_MS) this.failures = 0;
     }
     this.close();
-    if (!this.problem || this.failures === 1) this.parts.log.warn({ reason }, 'not connected to Feishu');
+    if (!this.problem || this.failures === 1) this.deps.log.warn({ reason }, 'not connected to Feishu');
     this.problem = feishuWords.phrase((t) => t.disconnected(reason));
     this.after(Math.min(FIRST_RETRY_MS * (2 ** this.failures++ - 1), LONGEST_RETRY_MS), () => this.open());
   }

@@ -22,7 +22,7 @@ function multipart(fields: Record<string, string | Blob>): FormData {
 }
 
 /** Uploads. */
-export class Files {
+export class Uploads {
   /** By path. An image that Feishu refused has no key, and cards show its description instead. */
   private readonly images = new Map<string, { version: string; key?: string }>();
 

@@ -26,10 +26,10 @@ import type { Log } from '../../log.ts';
 import type { Store } from '../../store/store.ts';
 import { Api, type ApiProblem } from './api.ts';
 import { paginate } from './card/paginate.ts';
-import { Connection, sdkLogger } from './connection.ts';
+import { FeishuConnection, sdkLogger } from './connection.ts';
 import { readContent } from './content.ts';
 import { download } from './downloads/index.ts';
-import { Files } from './files.ts';
+import { Uploads } from './files.ts';
 import { readMessage, wasRecalled } from './history.ts';
 import { chatId, FEISHU, isOpenId, openIdOf, personId } from './ids.ts';
 import { ClickEvent, MessageEvent, RecallEvent } from './incoming.ts';
@@ -56,13 +56,13 @@ export class FeishuChannel implements Channel {
   readonly abilities: Abilities = { groups: true, recall: true, remote: true };
   /** Set when events arrive at `POST /feishu/events`. */
   readonly webhook?: Middleware;
-  private readonly parts: FeishuOptions & { api: Api; rooms: Rooms; profile: BotProfile; files: Files };
+  private readonly deps: FeishuOptions & { api: Api; rooms: Rooms; profile: BotProfile; files: Uploads };
   private readonly counter: ApiUsage;
   private readonly sender: MessageSender;
   private readonly dispatcher: EventDispatcher;
   private sink?: RelaySink;
   private receiver?: Receiver;
-  private connection?: Connection;
+  private connection?: FeishuConnection;
   private saving?: NodeJS.Timeout;
   private lastSplit?: { card: string; pages: Page[] };
 
@@ -70,21 +70,21 @@ export class FeishuChannel implements Channel {
     const { config, store, log, lang } = options;
     const api = new Api(config, { billed: () => this.count(), problem: (problem) => this.report(problem) });
     const rooms = new Rooms(store, () => this.saveSoon());
-    this.parts = {
+    this.deps = {
       ...options,
       api,
       rooms,
       profile: new BotProfile(api, store, config.appId),
-      files: new Files(api, lang),
+      files: new Uploads(api, lang),
     };
     this.counter = new ApiUsage(store, config.monthlyCalls);
-    this.sender = new MessageSender(this.parts);
+    this.sender = new MessageSender(this.deps);
     this.dispatcher = new EventDispatcher({ logger: sdkLogger(log) });
     if (config.webhook) this.webhook = createWebhook(config.webhook, (event) => this.dispatch(event));
   }
 
   start(sink: RelaySink): void {
-    const receiver = new Receiver(this.parts, sink);
+    const receiver = new Receiver(this.deps, sink);
     [this.sink, this.receiver] = [sink, receiver];
     this.on('im.message.receive_v1', (event) => receiver.receive(MessageEvent.parse(event)));
     this.on('im.message.recalled_v1', (event) => sink.recalled(RecallEvent.parse(event).message_id));
@@ -98,20 +98,20 @@ export class FeishuChannel implements Channel {
     const silent = (): void => void (runsLow(this.counter) || receiver.probe());
     const opened = (): void => receiver.connectionOpened();
     if (this.webhook) connected();
-    else this.connection = new Connection(this.parts, this.dispatcher, { opened, connected, silent });
+    else this.connection = new FeishuConnection(this.deps, this.dispatcher, { opened, connected, silent });
     this.connection?.open();
   }
 
   async stop(): Promise<void> {
-    if (this.health().connected) this.parts.rooms.listening();
+    if (this.health().connected) this.deps.rooms.listening();
     this.connection?.close();
     this.receiver?.stop();
-    this.parts.api.stop();
+    this.deps.api.stop();
     this.save();
   }
 
   health(): ChannelHealth {
-    const problem = this.parts.api.problem?.say ?? this.connection?.problem;
+    const problem = this.deps.api.problem?.say ?? this.connection?.problem;
     return { connected: this.connection?.connected ?? Boolean(this.sink), problem: problem?.('en') };
   }
 
@@ -135,38 +135,38 @@ export class FeishuChannel implements Channel {
   }
 
   async fetch(id: string): Promise<Fetched | undefined> {
-    const message = await readMessage(this.parts.api, id);
+    const message = await readMessage(this.deps.api, id);
     if (!message || message.recalled) return undefined;
-    const { text, attachments } = readContent(message, await this.parts.profile.ownIds());
+    const { text, attachments } = readContent(message, await this.deps.profile.ownIds());
     if (!text && attachments.length === 0) return undefined;
     if (!message.person) return { text, attachments };
     return { text, attachments, sender: { id: personId(message.person), name: message.senderName } };
   }
 
   wasRecalled(message: string): Promise<boolean> {
-    return wasRecalled(this.parts.api, message);
+    return wasRecalled(this.deps.api, message);
   }
 
   download(attachment: Attachment, path: string): Promise<Download> {
-    return download(this.parts.api, attachment, path);
+    return download(this.deps.api, attachment, path);
   }
 
   openTopic({ id, chat }: Pick<Message, 'id' | 'chat'>): ChatId | undefined {
     const { room, topic } = parseChatId(chat);
     if (topic) return undefined;
-    this.parts.rooms.setAnchor(id, id);
+    this.deps.rooms.setAnchor(id, id);
     return chatId(room, id);
   }
 
   /** Until someone's direct chat is known, their open id stands in for it. */
   directChat(person: Person): ChatId {
     const openId = openIdOf(person);
-    return chatId(this.parts.rooms.direct(openId)?.id ?? openId);
+    return chatId(this.deps.rooms.direct(openId)?.id ?? openId);
   }
 
   isDirect(chat: ChatId): boolean {
     const { room } = parseChatId(chat);
-    return isOpenId(room) || this.parts.rooms.get(room)?.person !== undefined;
+    return isOpenId(room) || this.deps.rooms.get(room)?.person !== undefined;
   }
 
   usage(): ApiQuota {
@@ -180,7 +180,7 @@ export class FeishuChannel implements Channel {
       try {
         return await handle(event);
       } catch (err) {
-        this.parts.log.error({ err, type }, 'could not take an event from Feishu');
+        this.deps.log.error({ err, type }, 'could not take an event from Feishu');
         throw err;
       }
     };
@@ -200,9 +200,9 @@ export class FeishuChannel implements Channel {
   }
 
   private loadProfile(): Promise<void> {
-    return this.parts.profile
+    return this.deps.profile
       .load()
-      .catch((err: unknown) => this.parts.log.warn({ err }, "could not read the app's scopes"));
+      .catch((err: unknown) => this.deps.log.warn({ err }, "could not read the app's scopes"));
   }
 
   private count(): void {
@@ -215,7 +215,7 @@ export class FeishuChannel implements Channel {
   }
 
   private report({ key, say, total }: ApiProblem): void {
-    this.parts.log.error(say('en'));
+    this.deps.log.error(say('en'));
     this.sink?.alert({
       key: `feishu/${key}/${thisMonth()}`,
       text: inEveryLanguage(say),
@@ -232,10 +232,10 @@ export class FeishuChannel implements Channel {
     clearTimeout(this.saving);
     this.saving = undefined;
     try {
-      this.parts.rooms.save();
+      this.deps.rooms.save();
       this.counter.save();
     } catch (err) {
-      this.parts.log.error({ err }, 'could not save what was last seen in Feishu');
+      this.deps.log.error({ err }, 'could not save what was last seen in Feishu');
     }
   }
 }

@@ -31,7 +31,7 @@ export class Receiver {
   private connectedAt = Date.now();
 
   constructor(
-    private readonly parts: { api: Api; rooms: Rooms; profile: BotProfile; log: Log },
+    private readonly deps: { api: Api; rooms: Rooms; profile: BotProfile; log: Log },
     private readonly sink: Omit<Sink, 'click'>,
   ) {}
 
@@ -46,7 +46,7 @@ export class Receiver {
 
   /** Resolves once the message is stored. */
   async receive(message: Incoming & { direct: boolean }): Promise<void> {
-    const { api, rooms, profile } = this.parts;
+    const { api, rooms, profile } = this.deps;
     if (!message.person) return;
     // A message that comes late may have been recalled since, and the event that says so may come later still.
     const late = message.sentAt < Math.max(this.connectedAt, Date.now() - REDELIVERED_MS);
@@ -68,8 +68,8 @@ export class Receiver {
   }
 
   /** Call after any time in which events could not arrive. Without `gapMs`, it dates from the last process. */
-  catchUp(gapMs: number = Date.now() - this.parts.rooms.listenedAt): void {
-    this.parts.rooms.listening();
+  catchUp(gapMs: number = Date.now() - this.deps.rooms.listenedAt): void {
+    this.deps.rooms.listening();
     this.current.clear();
     for (const room of this.recent(gapMs < SHORT_GAP.underMs ? SHORT_GAP : LONG_GAP)) {
       void this.inOrder(room, async () => this.current.has(room.id) || this.fill(room));
@@ -86,7 +86,7 @@ export class Receiver {
   }
 
   private recent({ activeMs, rooms }: { activeMs: number; rooms: number }): Room[] {
-    const all = this.parts.rooms.all();
+    const all = this.deps.rooms.all();
     return all.filter(({ activeAt }) => activeAt > (all[0]?.activeAt ?? 0) - activeMs).slice(0, rooms);
   }
 
@@ -97,7 +97,7 @@ export class Receiver {
   }
 
   private async fill(room: Room, retryMs: number = FIRST_RETRY_MS): Promise<void> {
-    const { api, rooms, profile, log } = this.parts;
+    const { api, rooms, profile, log } = this.deps;
     try {
       const readable = room.person || profile.hearsGroups !== false;
       for (const message of readable ? await readHistory(api, room) : []) {
@@ -125,7 +125,7 @@ export class Receiver {
   }
 
   private async deliver(room: Room, message: Incoming): Promise<void> {
-    const { rooms, profile } = this.parts;
+    const { rooms, profile } = this.deps;
     const mentions = mentionsIn(message);
     const own = mentions.length > 0 ? await profile.ownIds() : [];
     const opened = message.thread && rooms.openedIn(message.thread, message.root);
@@ -162,9 +162,9 @@ export class Receiver {
     let { topics } = room;
     if (!thread) topics = false;
     else if (topics === undefined || (!topics && !parent)) {
-      topics = await isTopicGroup(this.parts.api, room.id).catch(() => topics ?? !parent);
+      topics = await isTopicGroup(this.deps.api, room.id).catch(() => topics ?? !parent);
     }
-    this.parts.rooms.update(room, { topics });
+    this.deps.rooms.update(room, { topics });
     return topics;
   }
 }

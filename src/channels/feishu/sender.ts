@@ -11,7 +11,7 @@ import { Attempts } from './attempts.ts';
 import { controlsOnly, mask, plainText, simplify } from './card/degrade.ts';
 import { renderCard } from './card/render.ts';
 import { hasFault } from './errors.ts';
-import type { Files } from './files.ts';
+import type { Uploads } from './files.ts';
 import { isOpenedTopic, isOpenId } from './ids.ts';
 import type { Rooms } from './rooms.ts';
 
@@ -35,9 +35,9 @@ export class MessageSender {
   private readonly conceded: Marks;
   private readonly attempts: Attempts;
 
-  constructor(private readonly parts: { api: Api; rooms: Rooms; files: Files; store: Store; log: Log; lang: Lang }) {
-    this.conceded = parts.store.marks('feishu-concessions');
-    this.attempts = new Attempts(parts);
+  constructor(private readonly deps: { api: Api; rooms: Rooms; files: Uploads; store: Store; log: Log; lang: Lang }) {
+    this.conceded = deps.store.marks('feishu-concessions');
+    this.attempts = new Attempts(deps);
   }
 
   async send(envelope: Envelope, page: Page): Promise<string> {
@@ -53,13 +53,13 @@ export class MessageSender {
   }
 
   async sendFile(envelope: Envelope, name: string, source: string | Blob): Promise<string> {
-    return this.post(envelope, 'file', { file_key: await this.parts.files.upload(name, source) }, name);
+    return this.post(envelope, 'file', { file_key: await this.deps.files.upload(name, source) }, name);
   }
 
   async edit(message: string, page: Page): Promise<void> {
     const patch = async (card: object): Promise<string> => {
       const call = { endpoint: 'im/v1/messages/:id', ids: [message], body: { content: JSON.stringify(card) } };
-      await this.parts.api.call({ method: 'PATCH', ...call, paced: message }, z.unknown());
+      await this.deps.api.call({ method: 'PATCH', ...call, paced: message }, z.unknown());
       return message;
     };
     const edited = await this.asCard(page, [], patch).catch((error: unknown) => {
@@ -71,7 +71,7 @@ export class MessageSender {
   /** The card that answers a click. It gets one try, so it takes the form in which the message was accepted. */
   redraw(message: string, page: Page): object {
     const made = (this.conceded.get(message)?.match(/\w+/g) ?? []) as Concession[];
-    return renderCard(this.concede(page, made), this.parts.files.imageKey);
+    return renderCard(this.concede(page, made), this.deps.files.imageKey);
   }
 
   /** Tries the card, adding to `made` what each refusal calls for. Resolves to the message, if any form was taken. */
@@ -80,7 +80,7 @@ export class MessageSender {
     made: Concession[],
     put: (card: object) => Promise<string>,
   ): Promise<string | undefined> {
-    const { files, log } = this.parts;
+    const { files, log } = this.deps;
     await files.uploadImages(page);
     for (;;) {
       try {
@@ -96,7 +96,7 @@ export class MessageSender {
   }
 
   private concede(page: Page, made: Concession[]): Page {
-    const t = feishuWords[this.parts.lang];
+    const t = feishuWords[this.deps.lang];
     return made.reduce((lesser, concession) => {
       if (concession === 'audit') return mask(lesser, t.masked);
       return concession === 'controls' ? controlsOnly(lesser, t.buttonsOnly) : simplify(lesser, concession === 'card');
@@ -108,7 +108,7 @@ export class MessageSender {
       if (made.length > 0 || this.conceded.has(message)) this.conceded.add(message, made.join(' '));
     } catch (err) {
       // The message has gone out, and must not be taken for one that failed.
-      this.parts.log.error({ err }, 'could not store the form that a card took');
+      this.deps.log.error({ err }, 'could not store the form that a card took');
     }
     return message;
   }
@@ -135,7 +135,7 @@ export class MessageSender {
     type: string,
     content: object,
   ): Promise<z.infer<typeof Sent>> {
-    const { api, rooms } = this.parts;
+    const { api, rooms } = this.deps;
     const { room, topic } = parseChatId(chat);
     const body = { msg_type: type, content: JSON.stringify(content), uuid };
     const common = { method: 'POST', paced: room, scope: 'im:message:send_as_bot' } as const;

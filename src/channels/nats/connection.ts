@@ -106,7 +106,7 @@ interface Dependencies {
  * Keeps a connection to the broker. The client could reconnect by itself, but it would then send what it had buffered,
  * however stale. Here each connection starts afresh.
  */
-export class Connection {
+export class BrokerConnection {
   live?: NatsConnection;
   private problem?: string;
   private readonly stopping = new AbortController();

@@ -20,16 +20,16 @@ export const TRANSFER_MS = 600_000;
 const PIECE_MS = 60_000;
 
 /** The object store through which files cross between the hub and one machine. */
-export class Files {
+export class FileBucket {
   private constructor(
     private readonly connection: NatsConnection,
     private readonly bucket: ObjectStore,
   ) {}
 
   /** Creates the store if the broker does not have it yet. */
-  static async open(connection: NatsConnection, machine: string): Promise<Files> {
+  static async open(connection: NatsConnection, machine: string): Promise<FileBucket> {
     const stores = new Objm(jetstream(connection, { timeout: PIECE_MS }));
-    return new Files(connection, await stores.create(bucketOf(machine), { ttl: nanos(LEFT_OVER_MS) }));
+    return new FileBucket(connection, await stores.create(bucketOf(machine), { ttl: nanos(LEFT_OVER_MS) }));
   }
 
   async put(name: string, path: string): Promise<void> {

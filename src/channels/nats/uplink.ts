@@ -7,8 +7,8 @@ import { explain } from '../../../cards/wording.ts';
 import { type Channel, type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
 import type { LocalMachine } from '../../chat/machine.ts';
 import type { Log } from '../../log.ts';
-import { Connection, connectTo, listen, Unreachable, whileOpen } from './connection.ts';
-import { Files, TRANSFER_MS } from './files.ts';
+import { BrokerConnection, connectTo, listen, Unreachable, whileOpen } from './connection.ts';
+import { FileBucket, TRANSFER_MS } from './files.ts';
 import {
   fromAnswer,
   HELLO_MS,
@@ -32,7 +32,7 @@ const BYE_MS = 500;
 
 /** One connection that the hub has welcomed. */
 export interface WelcomedLink {
-  files: Files;
+  files: FileBucket;
   call<M extends RemoteMethod>(method: M, ...args: Parameters<Channel[M]>): Promise<Awaited<ReturnType<Channel[M]>>>;
 }
 
@@ -50,7 +50,7 @@ interface Dependencies {
 
 /** A machine's side of its link to the hub. */
 export class Uplink {
-  readonly broker: Connection;
+  readonly broker: BrokerConnection;
   /** What the hub last said of Feishu. */
   welcome?: Welcome;
   private current?: { session: WelcomedLink; connection: NatsConnection };
@@ -60,7 +60,7 @@ export class Uplink {
   private readonly changes = new EventEmitter().setMaxListeners(0);
 
   constructor(private readonly deps: Dependencies) {
-    this.broker = new Connection({
+    this.broker = new BrokerConnection({
       log: deps.log,
       open: () => connectTo(deps.nats, deps.stateDir),
       use: async (connection) => void this.serve(connection).catch((err) => this.drop(connection, err)),
@@ -111,7 +111,7 @@ export class Uplink {
 
     listen(connection, subject(machine, 'facts'), log, (msg) => msg.respond(JSON.stringify(local().facts())));
     await this.deps.receive(connection);
-    const files = await Files.open(connection, machine);
+    const files = await FileBucket.open(connection, machine);
     const call: WelcomedLink['call'] = async (method, ...args) => {
       // Someone who reads that they are allowed here may send `/machine` at once, so the hub has to know first.
       if (JSON.stringify(local().people()) !== this.announced) await this.sayHello(connection, id);

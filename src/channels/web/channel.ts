@@ -35,8 +35,8 @@ import type { HistoryItem, Post, SharedFile } from './protocol.ts';
 /** Reads the Feishu documents that are linked here, where this machine has the Feishu app. */
 type DocumentReader = Pick<Channel, 'download'>;
 
-export const createWebChannel = (parts: { store: Store; log: Log; feishu?: DocumentReader }): WebChannel =>
-  new WebChannel(new History(parts.store), parts.log, parts.feishu);
+export const createWebChannel = (deps: { store: Store; log: Log; feishu?: DocumentReader }): WebChannel =>
+  new WebChannel(new History(deps.store), deps.log, deps.feishu);
 
 export const localChatOf = (topic?: string): ChatId => (topic ? `${LOCAL_CHAT}/${topic}` : LOCAL_CHAT);
 

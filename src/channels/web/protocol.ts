@@ -80,7 +80,7 @@ export interface Overview {
 }
 
 /** All that the page shows beside the messages. */
-export interface Surroundings {
+export interface PageState {
   lang: Lang;
   commands: { name: string; summary: string }[];
   overview: Overview;
@@ -88,6 +88,6 @@ export interface Surroundings {
 
 /** Each connection starts with `surroundings` and `history`, so a page that reconnects has missed nothing. */
 export type Update =
-  | ({ type: 'surroundings' } & Surroundings)
+  | ({ type: 'surroundings' } & PageState)
   | { type: 'history'; entries: HistoryItem[] }
   | { type: 'entry'; entry: HistoryItem };

@@ -9,7 +9,7 @@ import type { Sandbox } from './sandbox.ts';
 
 export type ScriptSandbox = Pick<Sandbox, 'boundary' | 'expectPlaceholders' | 'tidy'>;
 
-export interface Place {
+export interface ScriptPlace {
   checkout: Checkout;
   env: Env;
   /** Where the sandbox's settings are kept meanwhile. No sandboxed command may be able to write there. */
@@ -26,7 +26,7 @@ export interface Launcher {
 /** Lends `work` a sandbox for a command that no agent runs. Nobody is asked about a new host: it is refused. */
 export async function withSandbox<T>(
   sandbox: ScriptSandbox,
-  { checkout, env, settingsFile }: Place,
+  { checkout, env, settingsFile }: ScriptPlace,
   work: (launcher: Launcher) => Promise<T>,
 ): Promise<T> {
   const boundary = sandbox.boundary(checkout, { env });

@@ -21,7 +21,7 @@ export interface PathStep {
   ownerOnly: boolean;
 }
 
-export type History = Pick<Changes, 'commits' | 'uncovered'> & { steps: PathStep[] };
+export type SpanHistory = Pick<Changes, 'commits' | 'uncovered'> & { steps: PathStep[] };
 
 type Ends = Pick<PathStep, 'old' | 'new'>;
 type Part = Ends & Pick<PathStep, 'by'>;
@@ -30,8 +30,8 @@ type Part = Ends & Pick<PathStep, 'by'>;
 const AT_ONCE = 25;
 
 /** Oldest first. */
-export async function historyOf(vault: Vault, spans: Span[]): Promise<History> {
-  const history: History = { steps: [], commits: [], uncovered: [] };
+export async function historyOf(vault: Vault, spans: Span[]): Promise<SpanHistory> {
+  const history: SpanHistory = { steps: [], commits: [], uncovered: [] };
   for (let from = 0; from < spans.length; from += AT_ONCE) {
     const batch = await Promise.all(spans.slice(from, from + AT_ONCE).map((span) => withoutOthers(vault, span)));
     const comparisons = await compareAll(

@@ -1,7 +1,7 @@
 import type { Clock } from '../../clock.ts';
 import { isJournalled, type WorkEvent } from '../journal.ts';
 import type { SessionRecord } from '../record.ts';
-import { currentTurn, type Effect, type Event, initialState, type State } from './state.ts';
+import { currentTurn, type Event, initialState, type SessionEffect, type SessionState } from './state.ts';
 import { transition } from './transition.ts';
 
 export interface MachineOwner {
@@ -9,13 +9,13 @@ export interface MachineOwner {
   store(record: SessionRecord, work?: WorkEvent): void;
   /** The record could not be stored, and work goes on from memory. */
   unsaved(error: unknown): void;
-  perform(effect: Effect): void;
+  perform(effect: SessionEffect): void;
   changed(): void;
 }
 
 /** Holds a session's state. `dispatch` is the only way to change it: decide, store, then act. */
 export class StateMachine {
-  private current: State;
+  private current: SessionState;
   private stopped = false;
   /** False after a write has failed, until the whole record has been stored again. */
   private saved = true;
@@ -28,7 +28,7 @@ export class StateMachine {
     this.current = initialState(record);
   }
 
-  get state(): Readonly<State> {
+  get state(): Readonly<SessionState> {
     return this.current;
   }
 

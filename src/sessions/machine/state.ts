@@ -12,7 +12,7 @@ import { isLimited, isLive, type Turn, type TurnSpec, type Wait } from '../turn.
 export type Arriving = Pick<OpenRequest, 'id' | 'ask'>;
 
 /** All that a session knows. Only `record` is stored: the rest is worked out again after a restart. */
-export interface State {
+export interface SessionState {
   record: SessionRecord;
   /** The attempt at a turn that this process has handed to the agent. */
   sent?: string;
@@ -24,7 +24,12 @@ export interface State {
   activity: Record<string, Activity>;
 }
 
-export const initialState = (record: SessionRecord): State => ({ record, arriving: [], reporting: [], activity: {} });
+export const initialState = (record: SessionRecord): SessionState => ({
+  record,
+  arriving: [],
+  reporting: [],
+  activity: {},
+});
 
 export type Event =
   // What the agent reports.
@@ -73,7 +78,7 @@ export type Event =
 export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }>;
 
 /** Work for the session to do. Each can be done twice without harm, since a crash may come before its answer. */
-export type Effect =
+export type SessionEffect =
   | { type: 'send'; turn: string }
   | { type: 'report-turn'; turn: string }
   | { type: 'show-wait'; turn: string }
@@ -85,8 +90,8 @@ export type Effect =
 
 /** One event being applied: a draft of the state to change, and the effects so far. */
 export interface SessionStep {
-  state: State;
-  effects: Effect[];
+  state: SessionState;
+  effects: SessionEffect[];
   now: number;
 }
 

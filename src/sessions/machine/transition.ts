@@ -2,7 +2,7 @@ import { Immer } from 'immer';
 import * as jobs from './jobs.ts';
 import * as limits from './limits.ts';
 import * as requests from './requests.ts';
-import type { Effect, Event, SessionStep, State } from './state.ts';
+import type { Event, SessionEffect, SessionState, SessionStep } from './state.ts';
 import * as turns from './turns.ts';
 
 // Events carry objects that the drivers go on using, so nothing is frozen.
@@ -12,8 +12,12 @@ const immer = new Immer({ autoFreeze: false });
  * The whole life of a session. It changes nothing that it is given, and a part of the state that the event leaves
  * alone stays the same object, which is how the session knows whether there is anything to store.
  */
-export function transition(state: State, event: Event, now: number): { state: State; effects: Effect[] } {
-  const effects: Effect[] = [];
+export function transition(
+  state: SessionState,
+  event: Event,
+  now: number,
+): { state: SessionState; effects: SessionEffect[] } {
+  const effects: SessionEffect[] = [];
   const next = immer.produce(state, (draft) => {
     const step = { state: draft, effects, now };
     apply(step, event);

@@ -8,7 +8,7 @@ import { stopButton } from '../../../cards/turn.ts';
 import { prompt } from '../../assets.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { hasWords } from '../../chat/parse.ts';
-import { type Router, wasReleased } from '../../chat/router.ts';
+import { type Router, wasHeld } from '../../chat/router.ts';
 import type { TakeBacks } from '../../chat/take-back.ts';
 import { action, type Context, type Live, type Workflow } from '../../chat/workflow.ts';
 import type { Results } from '../../sessions/results.ts';
@@ -50,7 +50,7 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
       // Between two turns nothing is running, but the next is about to.
       const isNext = foreground.length === 0;
       // Messages that were held together are stopped together, until the agent has begun the first.
-      const isStillHeld = wasReleased(turn.id) && session.current !== undefined && isWaiting(session.current);
+      const isStillHeld = wasHeld(turn.id) && session.current !== undefined && isWaiting(session.current);
       // They would only meet the same usage limit, and the wait would go on.
       const isBehindLimit = others.length === 0 && session.current !== undefined && openWait(session.current);
       if (!isNext && !isStillHeld && !isBehindLimit) continue;

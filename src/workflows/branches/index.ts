@@ -12,9 +12,9 @@ import type { Results } from '../../sessions/results.ts';
 import type { ChangeRecords } from '../clawspec/changes.ts';
 import type { Conversations } from '../conversations.ts';
 import { type SharedFolderDependencies, watchSharedFolders } from './shared-folder.ts';
-import { AWAITS_BRANCH, BranchStarter, type StarterDependencies } from './starter.ts';
+import { AWAITS_BRANCH, BranchStarter, type BranchStarterDependencies } from './starter.ts';
 
-type Dependencies = StarterDependencies &
+type Dependencies = BranchStarterDependencies &
   SharedFolderDependencies & {
     agents: Pick<Agents, 'enabled'>;
     router: Pick<Router, 'command' | 'release'>;

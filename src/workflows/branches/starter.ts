@@ -15,7 +15,7 @@ import { isFolder, type Project } from '../../projects/projects.ts';
 import type { Secrets } from '../../secrets/index.ts';
 import type { BranchSetup } from './setup.ts';
 
-export interface StarterDependencies {
+export interface BranchStarterDependencies {
   branches: Branches;
   branchSetup: BranchSetup;
   secrets: Pick<Secrets, 'hide'>;
@@ -32,7 +32,7 @@ const SLOW_MS = 4000;
 export class BranchStarter {
   private readonly starting = new Map<ChatId, Promise<void>>();
 
-  constructor(private readonly deps: StarterDependencies) {}
+  constructor(private readonly deps: BranchStarterDependencies) {}
 
   /** When it resolves, the chat has a checkout: a branch, or the folder of a project that cannot have one. */
   start(ctx: Context, task: string): Promise<void> {

@@ -11,11 +11,11 @@ import { readHandover } from './brief.ts';
 import { Assignment, type Crews } from './crews.ts';
 import { CODE_TURN, checkCodeTurns, type LightDependencies } from './light.ts';
 import { type LookUpDependencies, lookUp } from './look-up.ts';
-import { GUEST, type ReplyDependencies, replies } from './replies.ts';
+import { type CrewReplyDependencies, GUEST, replies } from './replies.ts';
 import { Roster } from './roster.ts';
 import { PIPELINES, route, Seat, seatsFor } from './routing.ts';
 
-interface Dependencies extends LightDependencies, LookUpDependencies, ReplyDependencies {
+interface Dependencies extends LightDependencies, LookUpDependencies, CrewReplyDependencies {
   agents: Agents;
   crews: Crews;
   outbox: Outbox;

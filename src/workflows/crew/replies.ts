@@ -16,7 +16,7 @@ import { CODE_TURN } from './light.ts';
 import { type Crew, folderOf, stageKey } from './pipeline.ts';
 import { builds, type Seat } from './routing.ts';
 
-export interface ReplyDependencies {
+export interface CrewReplyDependencies {
   sessions: Sessions;
   conversations: Conversations;
   agents: Agents;
@@ -27,7 +27,10 @@ export interface ReplyDependencies {
 export const GUEST = 'crew';
 
 /** A reply to a card of the crew's continues the conversation that the card is about. */
-export function replies(deps: ReplyDependencies, crews: Crews): (ctx: Context, message: Message) => Promise<boolean> {
+export function replies(
+  deps: CrewReplyDependencies,
+  crews: Crews,
+): (ctx: Context, message: Message) => Promise<boolean> {
   const { sessions, conversations, agents, store } = deps;
 
   /** The stage that a card is about. The run's own card stands for the stage that builds. */

@@ -11,15 +11,15 @@ import { isWider } from '../../permissions/modes.ts';
 import type { Route } from '../../route.ts';
 import { type CallerDependencies, CallSource, callerOf, refusal } from '../runs/caller.ts';
 import { cardKeyOf, idFor, type SchedulePreviews } from './previews.ts';
-import { hearReply, type ReplyDependencies } from './replies.ts';
-import { CHAT_LIMIT, Draft, Previewed, type Schedule } from './schedule.ts';
+import { hearReply, type ScheduleReplyDependencies } from './replies.ts';
+import { CHAT_LIMIT, Previewed, type Schedule, ScheduleDraft } from './schedule.ts';
 import { tickCause } from './tick.ts';
 import { type TickDependencies, Ticks } from './ticks.ts';
 import { Timer } from './timer.ts';
 import { nextDue } from './when/times.ts';
 
 type Dependencies = TickDependencies &
-  ReplyDependencies &
+  ScheduleReplyDependencies &
   CallerDependencies & { schedulePreviews: SchedulePreviews; clock: Clock };
 
 /** `list` is the key of the list that the button is on, which is then drawn again. */
@@ -165,7 +165,7 @@ export function scheduleWorkflow(deps: Dependencies): Workflow {
       action({
         name: 'schedule-time',
         role: 'member',
-        data: Draft,
+        data: ScheduleDraft,
         run: async (ctx, draft) => ctx.show(cardKeyOf(draft.id), await previews.preview(draft)),
       }),
       action({

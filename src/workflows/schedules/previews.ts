@@ -12,9 +12,9 @@ import { ownCheckout } from '../../projects/checkout.ts';
 import type { WantedSchedule } from '../../sessions/wanted-schedule.ts';
 import { digest } from '../../store/store.ts';
 import { type RightsDependencies, rightsOf } from './rights.ts';
-import type { Draft, Previewed, Schedules } from './schedule.ts';
+import type { Previewed, ScheduleDraft, Schedules } from './schedule.ts';
 import { readTask, type TaskDependencies } from './task.ts';
-import { type Reading, readSchedule } from './when/read.ts';
+import { readSchedule, type ScheduleReading } from './when/read.ts';
 import { machineZone, nextDue, upcoming, type When } from './when/times.ts';
 
 interface Dependencies extends RightsDependencies, TaskDependencies {
@@ -26,7 +26,7 @@ interface Dependencies extends RightsDependencies, TaskDependencies {
 }
 
 /** Who asks for a schedule, and where. */
-export type Asking = Omit<Draft, 'words' | 'when' | 'what'>;
+export type Asking = Omit<ScheduleDraft, 'words' | 'when' | 'what'>;
 
 const TIMES_SHOWN = 3;
 
@@ -39,12 +39,12 @@ export const cardKeyOf = (id: string): string => `schedule/${id}`;
 export class SchedulePreviews {
   constructor(private readonly deps: Dependencies) {}
 
-  read(text: string): Reading {
+  read(text: string): ScheduleReading {
     return readSchedule(text, machineZone(), this.deps.clock.now());
   }
 
   /** The preview, or first a question if the time can mean several things. */
-  async cardFor(asking: Asking, { words, meanings, what }: Reading): Promise<Card> {
+  async cardFor(asking: Asking, { words, meanings, what }: ScheduleReading): Promise<Card> {
     const { schedules, chats } = this.deps;
     schedules.requireRoom(asking.chat);
     await readTask(this.deps, { what, agent: asking.agent }, asking.project.path);
@@ -58,7 +58,7 @@ export class SchedulePreviews {
     return whichTimeCard(chats.get(asking.chat).lang, { words, what, asker: asking.asker, choices });
   }
 
-  async preview(draft: Draft): Promise<Card> {
+  async preview(draft: ScheduleDraft): Promise<Card> {
     const { branches, chats } = this.deps;
     const onBranch = await branches.canBranch(draft.project);
     // The mode depends on whether a tick will have a branch, and not on which.
@@ -84,7 +84,7 @@ export class SchedulePreviews {
   }
 
   /** Shows the card for a program's request, and resolves to what the program is told. */
-  async proposeFor(wanted: Omit<WantedSchedule, 'call'>, reading: Reading): Promise<string> {
+  async proposeFor(wanted: Omit<WantedSchedule, 'call'>, reading: ScheduleReading): Promise<string> {
     const { access, chats, outbox } = this.deps;
     const { cause, chat, project, agent, replyTo } = wanted;
     const asker: Person = wanted.asker ?? (roomOf(chat) === LOCAL_CHAT ? undefined : access.owners[0]) ?? LOCAL_PERSON;

@@ -11,7 +11,7 @@ import type { Sessions } from '../../sessions/sessions.ts';
 import type { Conversations } from '../conversations.ts';
 import { isTickCause } from './tick.ts';
 
-export interface ReplyDependencies {
+export interface ScheduleReplyDependencies {
   runs: Pick<Runs, 'get'>;
   results: Pick<Results, 'get'>;
   sessions: Pick<Sessions, 'get'>;
@@ -19,7 +19,7 @@ export interface ReplyDependencies {
 }
 
 /** A reply to a tick's report. The chat's own agent has not seen that report, and does not work on its branch. */
-export async function hearReply(deps: ReplyDependencies, ctx: Context, message: Message): Promise<boolean> {
+export async function hearReply(deps: ScheduleReplyDependencies, ctx: Context, message: Message): Promise<boolean> {
   const { runs, results, sessions, conversations } = deps;
   if (!ctx.about || !message.text.trim() || looksLikeCommand(message.text)) return false;
   // A run's cards are about the run, and a turn's about its session, whose role is the tick's cause.

@@ -11,7 +11,7 @@ import { When } from './when/times.ts';
 export const CHAT_LIMIT = 20;
 
 /** What someone has asked for. */
-export const Draft = z.object({
+export const ScheduleDraft = z.object({
   /** Made from the message or call that asked. */
   id: z.string(),
   chat: z.string(),
@@ -24,10 +24,10 @@ export const Draft = z.object({
   what: z.string(),
   fromAgent: z.boolean().optional(),
 });
-export type Draft = z.infer<typeof Draft>;
+export type ScheduleDraft = z.infer<typeof ScheduleDraft>;
 
 /** A draft with the mode that its preview showed. No tick gets more. */
-export const Previewed = Draft.extend({ ceiling: Policy });
+export const Previewed = ScheduleDraft.extend({ ceiling: Policy });
 export type Previewed = z.infer<typeof Previewed>;
 
 export const Schedule = Previewed.extend({

@@ -19,7 +19,7 @@ import { type RightsDependencies, rightsOf } from './rights.ts';
 import { readTask, type TaskDependencies } from './task.ts';
 import type { Tick } from './tick.ts';
 
-export interface StarterDependencies extends RightsDependencies, TaskDependencies {
+export interface TickStarterDependencies extends RightsDependencies, TaskDependencies {
   runs: Runs;
   branches: Branches;
   branchSetup: BranchSetup;
@@ -33,7 +33,7 @@ export class TickStarter {
   private readonly prompts: RunsOf<object>;
   private readonly roster: Roster;
 
-  constructor(private readonly deps: StarterDependencies) {
+  constructor(private readonly deps: TickStarterDependencies) {
     this.prompts = deps.runs.register({ name: 'schedule', data: z.object({}) });
     this.roster = new Roster(deps.agents);
   }

@@ -5,7 +5,7 @@ import type { Router } from '../../chat/router.ts';
 import { route, type Seat } from '../crew/routing.ts';
 import { type Catalog, findUnknown, readCatalog } from '../gsd/catalog.ts';
 import { type GsdCall, parseCalls } from '../gsd/spelling.ts';
-import type { Draft } from './schedule.ts';
+import type { ScheduleDraft } from './schedule.ts';
 
 export interface TaskDependencies {
   agents: Agents;
@@ -24,7 +24,7 @@ const TASK_LENGTH = 8000;
 /** Refuses what cannot run in `folder`. It is read for the preview, and again for each tick. */
 export async function readTask(
   { agents, router }: TaskDependencies,
-  { what, agent }: Pick<Draft, 'what' | 'agent'>,
+  { what, agent }: Pick<ScheduleDraft, 'what' | 'agent'>,
   folder: string,
 ): Promise<ScheduledTask> {
   const { word, rest } = firstWord(what);

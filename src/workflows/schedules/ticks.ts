@@ -13,11 +13,11 @@ import type { Sessions } from '../../sessions/sessions.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { Store } from '../../store/store.ts';
 import type { Schedule, Schedules } from './schedule.ts';
-import { type StarterDependencies, TickStarter } from './starter.ts';
+import { TickStarter, type TickStarterDependencies } from './starter.ts';
 import { Tick, tickCause } from './tick.ts';
 import { nextDue } from './when/times.ts';
 
-export interface TickDependencies extends StarterDependencies {
+export interface TickDependencies extends TickStarterDependencies {
   schedules: Schedules;
   store: Store;
   outbox: Outbox;

@@ -1,7 +1,7 @@
 import type { Person } from '../../../cards/card.ts';
 import { excerpt } from '../../../cards/common.ts';
 import type { Contents } from '../../projects/shipping/contents.ts';
-import type { Draft } from './shipment.ts';
+import type { ShipDraft } from './shipment.ts';
 
 /** Within what every forge accepts. */
 const TITLE_LENGTH = 200;
@@ -16,7 +16,7 @@ const label = (name: string): string => `^[\\s#*_>-]*${name}[*_ ]*[:：][*_]*\\s
 const asTitle = (text: string): string => excerpt(text, TITLE_LENGTH);
 
 /** Reads the agent's answer to `prompts/ship/draft.md`. */
-export function readDraft(answer: string): Draft | undefined {
+export function readDraft(answer: string): ShipDraft | undefined {
   const text = /^```\w*\n([\s\S]*)\n```$/.exec(answer.trim())?.[1] ?? answer;
   const [head = '', ...rest] = text.split(new RegExp(label('DESCRIPTION'), 'im'));
   const line = (name: string): string =>
@@ -33,7 +33,7 @@ export function readDraft(answer: string): Draft | undefined {
 }
 
 /** A draft from what is known without an agent. `tasks` are what people asked for, oldest first. */
-export function fallbackDraft(tasks: string[], { commits, files }: Contents, branch: string): Draft {
+export function fallbackDraft(tasks: string[], { commits, files }: Contents, branch: string): ShipDraft {
   const short = (text: string): string => excerpt(text, FALLBACK_TITLE_LENGTH);
   const title = short(tasks[0] ?? commits[0] ?? branch);
   const lines = commits.length > 0 ? commits : files.map(({ path }) => `\`${path}\``);
@@ -42,7 +42,7 @@ export function fallbackDraft(tasks: string[], { commits, files }: Contents, bra
 }
 
 /** A draft with what a person typed over it. A field that is left empty keeps its text. */
-export function edited(draft: Draft, typed: { title: string; body: string }): Draft {
+export function edited(draft: ShipDraft, typed: { title: string; body: string }): ShipDraft {
   const title = asTitle(typed.title) || draft.title;
   const body = typed.body.trim().slice(0, BODY_LENGTH) || draft.body;
   if (title === draft.title && body === draft.body) return draft;

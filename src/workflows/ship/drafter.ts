@@ -11,7 +11,7 @@ import { closingText, type Result, type Results } from '../../sessions/results.t
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { Conversations } from '../conversations.ts';
 import { fallbackDraft, readDraft } from './describe.ts';
-import type { Draft, Shipment } from './shipment.ts';
+import type { ShipDraft, Shipment } from './shipment.ts';
 
 export interface DrafterDependencies {
   branches: Pick<Branches, 'at'>;
@@ -33,7 +33,7 @@ export class Drafter {
   constructor(private readonly deps: DrafterDependencies) {}
 
   /** Gives the same draft again after a crash. Throws `TakenBack` if a person stops the turn. */
-  async draft(shipment: Shipment, route: ShipRoute, contents: Contents, signal: AbortSignal): Promise<Draft> {
+  async draft(shipment: Shipment, route: ShipRoute, contents: Contents, signal: AbortSignal): Promise<ShipDraft> {
     const result = await this.ask(shipment, route, contents, signal).catch(() => undefined);
     if (result?.ending.kind === 'stopped' || result?.ending.kind === 'withdrawn') throw new TakenBack();
     const drafted = result?.ending.kind === 'answered' ? readDraft(closingText(result)) : undefined;

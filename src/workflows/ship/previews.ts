@@ -20,7 +20,7 @@ import type { Secrets } from '../../secrets/index.ts';
 import { withoutCredit } from './describe.ts';
 import { Drafter, type DrafterDependencies } from './drafter.ts';
 import type { Follower } from './follower.ts';
-import type { Draft, Preview, ShipCheck, Shipment } from './shipment.ts';
+import type { Preview, ShipCheck, ShipDraft, Shipment } from './shipment.ts';
 
 export interface PreviewDependencies extends DrafterDependencies {
   branches: Pick<Branches, 'at'>;
@@ -75,7 +75,7 @@ export class Previews {
   }
 
   /** An open pull request keeps its title, and its description too unless that is still an earlier draft. */
-  private forUpdate(draft: Draft, pull: PullRequest): Draft {
+  private forUpdate(draft: ShipDraft, pull: PullRequest): ShipDraft {
     const body = withoutCredit(pull.body);
     const isDraft = body === this.deps.follower.draftedBody(pull);
     if (isDraft && draft.by === 'agent') return { ...draft, title: pull.title };

@@ -17,13 +17,13 @@ export const ShipCheck = z.object({
 });
 export type ShipCheck = z.infer<typeof ShipCheck>;
 
-export const Draft = Description.extend({
+export const ShipDraft = Description.extend({
   /** The subject for the commit of what is left. */
   subject: z.string(),
   /** Who wrote the description. `fallback` means larkmux, because the agent could not. */
   by: z.enum(['agent', 'fallback', 'person']),
 });
-export type Draft = z.infer<typeof Draft>;
+export type ShipDraft = z.infer<typeof ShipDraft>;
 
 /** What a person is shown, and so exactly what 确认 ships. */
 export const Preview = z.object({
@@ -32,7 +32,7 @@ export const Preview = z.object({
   work: Work,
   contents: Contents,
   check: ShipCheck.optional(),
-  draft: Draft,
+  draft: ShipDraft,
   /** The number of the open pull request that it will update. */
   updates: z.number().optional(),
 });
@@ -64,7 +64,7 @@ export const Shipment = z.object({
   card: z.string(),
   withSecretFiles: z.boolean(),
   /** What a person wrote for an earlier one that did not get through. */
-  written: Draft.optional(),
+  written: ShipDraft.optional(),
   stage: ShipStage,
 });
 export type Shipment = z.infer<typeof Shipment>;

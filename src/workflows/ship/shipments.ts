@@ -1,7 +1,7 @@
 import type { Card, FormValues, Person } from '../../../cards/card.ts';
 import { errorCard, notice } from '../../../cards/common.ts';
 import { obstructedCard } from '../../../cards/ship/outcome.ts';
-import { editCard, onBaseCard, type PreviewView, previewCard } from '../../../cards/ship/preview.ts';
+import { editCard, onBaseCard, previewCard, type ShipPreviewView } from '../../../cards/ship/preview.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { explain, type Lang, Refusal } from '../../../cards/wording.ts';
 import type { Chats } from '../../chat/chats.ts';
@@ -45,7 +45,7 @@ const LONG_WAIT_MS = 20_000;
 
 const refOf = ({ id, checkout }: Shipment): ShipmentRef => ({ folder: checkout.folder, id });
 
-const viewOf = (shipment: Shipment, { route, work, contents, check, draft, updates }: Preview): PreviewView => ({
+const viewOf = (shipment: Shipment, { route, work, contents, check, draft, updates }: Preview): ShipPreviewView => ({
   ...route,
   ...work,
   ...contents,

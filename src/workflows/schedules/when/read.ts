@@ -9,7 +9,7 @@ import { resolve } from './resolve.ts';
 import { nextDue, type When } from './times.ts';
 import type { TimeParts } from './words.ts';
 
-export interface Reading {
+export interface ScheduleReading {
   /** The words that gave the time, as typed. */
   words: string;
   /** What they can mean. More than one is a question for the person. */
@@ -128,7 +128,7 @@ function stillToCome(meanings: () => When[], now: number): When[] {
 }
 
 /** Reads five cron fields, or plain Chinese or English. Times are in `defaultZone` unless the words name another. */
-export function readSchedule(typed: string, defaultZone: string, now: number): Reading {
+export function readSchedule(typed: string, defaultZone: string, now: number): ScheduleReading {
   const head = plain(typed.slice(0, HEAD));
   const start = OPENING.exec(head)?.[0].length ?? 0;
   const fields = CRON.exec(head.slice(start))?.[0];
