@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { contents, scratchProject } from './project.ts';
 
 const RULE = "echo 'keys*' >>";
@@ -72,6 +72,7 @@ test('an edit is not covered once a rule of any form, in any place, has come to 
     ['src/.gitignore', '/out/**/x?', 'src/out/deep/x1'],
     ['茶/.gitignore', '密钥', '茶/密钥'],
     ['lib/.gitignore', '*.*\n!*.ts', 'lib/a.js'],
+    ['.gitignore', '*~\n[Bb]in/', 'Bin/a'],
     ['.git/info/exclude', String.raw`\#my\ notes`, '#my notes'],
     ['../../.config/git/ignore', '*.local', 'b.local'],
   ]) {
@@ -80,6 +81,27 @@ test('an edit is not covered once a rule of any form, in any place, has come to 
     expect(await covers(name), name).toBe(false);
   }
   expect(await Promise.all(['lib/a.ts', 'a.py', 'node_modules/a.js'].map(covers))).toEqual([true, true, false]);
+});
+
+test("a change to git's settings or index counts at once, however long the old ones had held", async () => {
+  const p = scratchProject({ '.gitignore': '*.log\n', 'kept.log': 'one\n' });
+  // With this clock, every file has long been as it is.
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 60_000 });
+  onTestFinished(() => vi.useRealTimers());
+  const rules = (name) => `echo ${name} > ~/${name}-rules; git config`;
+  for (const [name, change] of [
+    ['user', `${rules('user')} --global core.excludesFile '~/user-rules'`],
+    ['above', 'git init -q ..; echo above > ../.gitignore; git config include.path later'],
+    ['included', `${rules('included')} -f ../.git/later core.excludesFile '~/included-rules'`],
+    ['own', `git init -q; ${rules('own')} core.excludesFile '~/own-rules'`],
+  ]) {
+    expect(await p.snapshots.covers(p.dir, [p.at(name)]), name).toBe(true);
+    const span = await p.turn([], () => p.sh(`${change}; echo SECRET > ${name}`));
+    expect((await p.snapshots.changes(p.dir, span)).uncovered).toContain(name);
+    p.sh(`rm ${name}`);
+  }
+  await p.turn([], () => p.sh('git add -f kept.log'));
+  expect(await p.snapshots.covers(p.dir, [p.at('kept.log')])).toBe(true);
 });
 
 test('a folder that ignores all but some of its files shows those', async () => {

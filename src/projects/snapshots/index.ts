@@ -64,6 +64,7 @@ export class Snapshots {
       await seed(vault);
       // A turn that has come meanwhile takes its own snapshot, and should not wait for two.
       if (!vault.isWanted) await take(vault);
+      await vault.layout();
     });
   }
 
@@ -171,6 +172,7 @@ export class Snapshots {
     const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
     const emptied = await vault.exclusive(async () => {
       lastCompared.delete(vault);
+      vault.forgetPrevious();
       await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
       await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
       await this.store.prune(join(FOLDER, name, PRINTS), KEEP_MS);

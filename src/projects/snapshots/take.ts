@@ -20,6 +20,8 @@ import {
   stampOf,
   withParents,
 } from './names.ts';
+import type { Answer } from './remembered.ts';
+import { mayBeIgnored } from './rule-files.ts';
 import { seed } from './seed.ts';
 import { IGNORED, type Snapshot, type Vault } from './vault.ts';
 
@@ -138,9 +140,14 @@ function withoutPlaceholders({ project }: Vault, entries: StatusLine[]): StatusL
 async function trackedYetIgnored(vault: Vault, entries: StatusLine[]): Promise<string[]> {
   const ignored = new Set(entries.filter(({ state }) => state === '!').map(({ path }) => path.replace(/\/$/, '')));
   if (ignored.size === 0) return [];
-  const tracked = await vault.askProject(['ls-files', '-z', '--', ...narrowedTo([...ignored])]);
-  return splitNul(tracked ?? '').filter((path) => {
-    const stats = withParents(path).some((name) => ignored.has(name)) && lstatOnDisk(join(vault.project, path));
+  const ask = async (): Promise<Answer<string[]>> => {
+    const { index, settings } = await vault.layout();
+    const listed = splitNul((await vault.askProject(['ls-files', '-z', '--', ...narrowedTo([...ignored])])) ?? '');
+    const value = listed.filter((path) => withParents(path).some((name) => ignored.has(name)));
+    return { value, files: [index, ...settings] };
+  };
+  return (await vault.tracked.get(ask, [...ignored].join('\0'))).filter((path) => {
+    const stats = lstatOnDisk(join(vault.project, path));
     return stats && canSave(join(vault.project, path), stats);
   });
 }
@@ -148,6 +155,7 @@ async function trackedYetIgnored(vault: Vault, entries: StatusLine[]): Promise<s
 /** The vault reads only the rules inside the project, so the user's own git is asked about each new file. */
 async function markIgnored(vault: Vault, entries: StatusLine[]): Promise<StatusLine[]> {
   const fresh = entries.filter(({ state }) => state === '?').map(({ path }) => path);
+  if (fresh.length === 0 || !(await mayBeIgnored(vault, fresh))) return entries;
   const ignored = await ignoredNow(vault, fresh);
   if (ignored.size === 0) return entries;
   // A folder is left out as a whole unless it holds a file that is saved.

@@ -8,8 +8,10 @@ import { replaceFile } from '../../store/replace-file.ts';
 import { answeredNo, type GitOptions, gitBytes } from '../git.ts';
 import type { Version } from './differences.ts';
 import { EDITS, EditLog } from './edit-log.ts';
+import { findLayout, type Layout } from './layout.ts';
 import { LinePrints, PRINTS } from './line-prints.ts';
 import { decode, narrowedTo, nulSeparated, splitNul, withParents } from './names.ts';
+import { Remembered } from './remembered.ts';
 
 /** A commit in a vault. Its message holds, as JSON, what a tree cannot. */
 export interface Snapshot {
@@ -74,7 +76,12 @@ export class Vault {
   lookedAt?: number;
   readonly edits: EditLog;
   readonly prints: LinePrints;
+  /** The files that the project's own repository tracks in the paths that are left out. */
+  readonly tracked = new Remembered<string[]>();
+  private readonly knownLayout = new Remembered<Layout>();
   private newest?: Snapshot;
+  /** The one before the newest, which a turn's result compares it with. */
+  private previous?: Snapshot;
   private readonly inOrder = pLimit(1);
 
   constructor(
@@ -107,6 +114,10 @@ export class Vault {
   /** The same, but resolves to nothing if git says no, as it does where there is no repository. */
   askProject(args: string[], options?: Partial<GitOptions>): Promise<string | undefined> {
     return this.projectGit(args, options).catch(answeredNo);
+  }
+
+  layout(): Promise<Layout> {
+    return this.knownLayout.get(() => findLayout(this.project, this.config, (args) => this.askProject(args)));
   }
 
   /** Each of these files that a snapshot holds. */
@@ -192,13 +203,13 @@ export class Vault {
 
   /** Reads snapshots together, and gives a way to look each up that refuses if it has been pruned. */
   async read(ids: string[]): Promise<(id: string) => Snapshot> {
-    const { newest } = this;
-    const found = await this.objects(ids.filter((id) => id !== newest?.id));
+    const known = new Map([this.previous, this.newest].map((snapshot) => [snapshot?.id, snapshot]));
+    for (const [id, commit] of await this.objects(ids.filter((id) => !known.has(id))))
+      known.set(id, snapshotIn(id, commit));
     return (id) => {
-      const commit = found.get(id);
-      if (commit) return snapshotIn(id, commit);
-      if (id === newest?.id) return newest;
-      throw snapshotWords.refusal((t) => t.pruned);
+      const snapshot = known.get(id);
+      if (!snapshot) throw snapshotWords.refusal((t) => t.pruned);
+      return snapshot;
     };
   }
 
@@ -220,8 +231,14 @@ export class Vault {
   /** Makes this the latest snapshot. */
   record(snapshot: Snapshot): void {
     this.keep(snapshot);
-    if (snapshot !== this.newest) this.write('HEAD', snapshot.id);
-    this.newest = snapshot;
+    if (snapshot === this.newest) return;
+    this.write('HEAD', snapshot.id);
+    [this.previous, this.newest] = [this.newest, snapshot];
+  }
+
+  /** Call it before pruning, so that no snapshot that goes is still answered for. */
+  forgetPrevious(): void {
+    this.previous = undefined;
   }
 
   /** Forgets what is known about the work tree, so that the next snapshot reads every file. */
