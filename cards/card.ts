@@ -131,6 +131,20 @@ export function mapButtons<A, B>(source: Card<A>, change: (button: A) => B | und
   return { title: source.title, content, actions: all(source.actions) };
 }
 
+/** Gives each image another path. An image that gets none is replaced by its description. */
+export async function mapImages<B>(
+  source: Card<B>,
+  change: (path: string, alt: string) => Promise<string | undefined>,
+): Promise<Card<B>> {
+  const swap = async <T extends Block<B>>(block: T): Promise<T | Content> => {
+    if (block.kind === 'fold') return { ...block, content: await Promise.all(block.content.map(swap)) };
+    if (block.kind !== 'image') return block;
+    const path = await change(block.path, block.alt);
+    return path ? { ...block, path } : note(block.alt);
+  };
+  return { ...source, content: await Promise.all(source.content.map(swap)) };
+}
+
 export const buttonsOf = <B>({ content, actions }: Card<B>): B[] => [
   ...content.flatMap((block) =>
     block.kind === 'row' ? block.buttons : block.kind === 'form' ? [block.submit, ...(block.others ?? [])] : [],

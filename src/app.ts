@@ -114,7 +114,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
 
   const feishu =
     config.feishu &&
-    (await import('./channels/feishu/index.ts')).createFeishuChannel({
+    new (await import('./channels/feishu/index.ts')).FeishuChannel({
       config: config.feishu,
       store,
       log,

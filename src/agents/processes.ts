@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { setTimeout as delay } from 'node:timers/promises';
 import { execa, execaSync } from 'execa';
 import which from 'which';
+import { isRunning, sendSignal } from '../pids.ts';
+import { pollUntil } from '../poll.ts';
 import { digest } from '../store/store.ts';
-import { isRunning, signal } from '../tmux/exit-watch.ts';
 
 export type Env = Record<string, string>;
 
@@ -51,7 +51,7 @@ export const marked = (env: Env, owner: string): Env => ({
 export const markOf = (owner: string): string => `${MARK}=${digest(owner)}`;
 
 /** The processes that `isRoot` picks, their descendants, and the groups that any of them leads. Oldest first. */
-function familyIn(all: RunningProcess[], isRoot: (entry: RunningProcess) => boolean): RunningProcess[] {
+function familyIn(all: RunningProcess[], isRoot: (one: RunningProcess) => boolean): RunningProcess[] {
   const found = new Set(all.filter(isRoot));
   for (const { pid } of found) {
     for (const other of all) if (other.parent === pid || other.group === pid) found.add(other);
@@ -69,21 +69,21 @@ export function processesOf(owner: string, all: RunningProcess[] = allProcesses(
 export function leftBehind(owned: RunningProcess[]): RunningProcess[] {
   const pids = new Set(owned.map(({ pid }) => pid));
   const isPane = ({ pid, group, hasTerminal }: RunningProcess): boolean => hasTerminal && pid === group;
-  const attached = familyIn(owned, (entry) => isPane(entry) || entry.parent === process.pid);
-  const orphans = owned.filter((entry) => !attached.includes(entry) && !pids.has(entry.parent));
-  return orphans.filter((entry) => entry === orphans.find(({ group }) => group === entry.group));
+  const attached = familyIn(owned, (one) => isPane(one) || one.parent === process.pid);
+  const orphans = owned.filter((one) => !attached.includes(one) && !pids.has(one.parent));
+  return orphans.filter((one) => one === orphans.find(({ group }) => group === one.group));
 }
 
 /** Ends one process group of `owner`, and all that it started. */
 export const endGroup = (owner: string, group: number): Promise<void> =>
-  endAll(() => familyIn(processesOf(owner), (entry) => entry.group === group));
+  endAll(() => familyIn(processesOf(owner), (one) => one.group === group));
 
 /** Ends everything that `owner` started, apart from the process groups in `spared` and all that they started. */
 export const endProcesses = (owner: string, spared: number[] = []): Promise<void> =>
   endAll(() => {
     const owned = processesOf(owner);
     const kept = familyIn(owned, ({ group }) => spared.includes(group));
-    return owned.filter((entry) => !kept.includes(entry));
+    return owned.filter((one) => !kept.includes(one));
   });
 
 /** SIGTERM, then SIGKILL for those that stay. The second round catches what was started during the first. */
@@ -91,10 +91,9 @@ async function endAll(find: () => RunningProcess[]): Promise<void> {
   for (let round = 0; round < 2; round++) {
     const pids = find().map(({ pid }) => pid);
     if (pids.length === 0) return;
-    for (const pid of pids) signal(pid, 'SIGTERM');
-    const deadline = Date.now() + GRACE_MS;
-    while (pids.some(isRunning) && Date.now() < deadline) await delay(20);
-    for (const pid of pids.filter(isRunning)) signal(pid, 'SIGKILL');
+    for (const pid of pids) sendSignal(pid, 'SIGTERM');
+    await pollUntil(() => !pids.some(isRunning), { everyMs: 20, limitMs: GRACE_MS });
+    for (const pid of pids.filter(isRunning)) sendSignal(pid, 'SIGKILL');
   }
 }
 

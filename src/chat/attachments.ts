@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { dirname, extname, join } from 'node:path';
 import { Refusal } from '../../cards/wording.ts';
+import { withDraft } from '../store/replace-file.ts';
 import { digest, type Store } from '../store/store.ts';
 import type { Attachment, Channel, ChatId, Download } from './channel.ts';
 
@@ -47,13 +47,13 @@ export async function saveAttachment(
   return { path: path + extension, isImage: true };
 }
 
-async function download(channel: Channel, attachment: Attachment, path: string): Promise<Download> {
-  // The download for a message that was taken back may still be writing its own draft of this file.
-  const draft = `${path}.${randomUUID()}.part`;
-  const { refused, ...details } = await channel.download(attachment, draft);
-  if (refused) throw new Refusal((lang) => refused[lang]);
-  await rename(draft, path);
-  return details;
+function download(channel: Channel, attachment: Attachment, path: string): Promise<Download> {
+  return withDraft(dirname(path), async (draft) => {
+    const { refused, ...details } = await channel.download(attachment, draft);
+    if (refused) throw new Refusal((lang) => refused[lang]);
+    await rename(draft, path);
+    return details;
+  });
 }
 
 async function firstBytes(path: string): Promise<string> {

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Log } from '../log.ts';
+import { Queues } from '../queues.ts';
 import type { Collection } from '../store/collection.ts';
 import type { Marks } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
@@ -31,7 +31,7 @@ const OVERTAKE_MS = 200;
 export class Inbox {
   private readonly pending: Collection<z.infer<typeof Stored>>;
   private readonly seen: Marks;
-  private readonly tails = new Map<ChatId, Promise<unknown>>();
+  private readonly queues = new Queues();
   /** In the order of arrival. */
   private readonly open = new Map<string, Open>();
   private order = Date.now();
@@ -57,7 +57,7 @@ export class Inbox {
 
   /** Whether anything in this chat is waiting or being handled. */
   has(chat: ChatId): boolean {
-    return this.tails.has(chat);
+    return this.queues.has(chat);
   }
 
   add(input: Input): void {
@@ -88,12 +88,11 @@ export class Inbox {
     this.open.set(input.id, open);
     // Wait a tick even in an idle chat: Feishu refuses to edit a card until its click has been answered, and a turn
     // that has just sent its answer needs that long to store its result.
-    const ahead = this.tails.get(input.chat) ?? new Promise(setImmediate);
-    const due = this.handler.isUrgent(input) ? Promise.race([ahead, sleep(OVERTAKE_MS)]) : ahead;
-    const tail = Promise.all([ahead, due.then(() => this.run(open, again))]).then(() => {
-      if (this.tails.get(input.chat) === tail) this.tails.delete(input.chat);
-    });
-    this.tails.set(input.chat, tail);
+    if (!this.has(input.chat)) void this.queues.run(input.chat, () => new Promise(setImmediate));
+    let running: Promise<void> | undefined;
+    const runOnce = (): Promise<void> => (running ??= this.run(open, again));
+    if (this.handler.isUrgent(input)) setTimeout(runOnce, OVERTAKE_MS);
+    void this.queues.run(input.chat, runOnce);
   }
 
   private async run(open: Open, again: boolean): Promise<void> {

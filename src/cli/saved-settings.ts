@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { parse } from 'dotenv';
 import type { Config } from '../config.ts';
-import { replaceFile } from '../store/replace-file.ts';
+import { draftOf, replaceFile } from '../store/replace-file.ts';
 import { Store } from '../store/store.ts';
 
 type Paths = Pick<Config, 'stateDir' | 'savedSettings'>;
@@ -17,6 +17,6 @@ export function saveSettings(paths: Paths, settings: Record<string, string | und
   const added = Object.entries(settings).map(([name, value]) => `${name}='${value}'`);
   const text = [kept.join('\n').trimEnd(), ...added].join('\n').trimStart();
   // A draft that is already there would keep its permissions.
-  rmSync(`${paths.savedSettings}.draft`, { force: true });
+  rmSync(draftOf(paths.savedSettings), { force: true });
   replaceFile(paths.savedSettings, `${text}\n`, { synced: true });
 }

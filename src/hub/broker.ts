@@ -3,13 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import which from 'which';
 import * as z from 'zod';
 import { linkWords } from '../../cards/machines/link.ts';
 import { certificatePath, isLoopback, type NatsConfig } from '../channels/nats/settings.ts';
-import { errorCode } from '../errors.ts';
+import { sendSignal } from '../pids.ts';
+import { pollUntil } from '../poll.ts';
 import { replaceFile } from '../store/replace-file.ts';
 import type { Document, Store } from '../store/store.ts';
 
@@ -46,7 +46,7 @@ export class Broker {
   private child?: number;
   /** The configuration that the child was started with. */
   private startedWith?: string;
-  private lastWords?: string;
+  private exitReason?: string;
 
   constructor(
     private readonly store: Store,
@@ -56,7 +56,7 @@ export class Broker {
     this.accounts = store.document('broker/accounts', Accounts, { hubPassword: newPassword(), machines: {} });
   }
 
-  /** Whether this is the broker that the settings mean, and not one that somebody else runs. */
+  /** Whether the settings point at this broker, and not at one that somebody else runs. */
   isMeantBy(nats: NatsConfig): boolean {
     return existsSync(this.path('nats.conf')) && isLoopback(nats.host) && !nats.user;
   }
@@ -71,12 +71,12 @@ export class Broker {
     return readFileSync(certificatePath(this.store.root), 'utf8');
   }
 
-  /** How the hub gets into a machine's account, or without one into its own. */
+  /** The hub's login to a machine's account. Without a machine, it is the login to the hub's own account. */
   accessFor(port: number, machine?: string): NatsConfig {
     return { host: '127.0.0.1', port, tls: true, user: hubUser(machine), password: this.accounts.data.hubPassword };
   }
 
-  /** Gives a machine a new password, which it resolves to. */
+  /** Creates or renews a machine's account, and resolves to its new password. */
   async admit(name: string, address: BrokerAddress, port: number): Promise<string> {
     if (!existsSync(certificatePath(this.store.root))) await this.saveCertificate();
     const password = newPassword();
@@ -105,7 +105,7 @@ export class Broker {
     child.unref();
     child.on('exit', (code) => {
       this.child = undefined;
-      this.lastWords = code ? this.lastLogLine() : undefined;
+      this.exitReason = code ? this.lastLogLine() : undefined;
     });
   }
 
@@ -116,19 +116,16 @@ export class Broker {
 
   /** Why the server last ended by itself, if it did. */
   get failure(): Error | undefined {
-    const { lastWords } = this;
-    return lastWords === undefined ? undefined : linkWords.refusal((t) => t.serverFailed(lastWords));
+    const { exitReason } = this;
+    return exitReason === undefined ? undefined : linkWords.refusal((t) => t.serverFailed(exitReason));
   }
 
   async stop(): Promise<void> {
     const pid = await this.pid();
     if (!pid) return;
-    signal(pid, 'SIGINT');
-    for (let waited = 0; waited < STOP_MS; waited += POLL_MS) {
-      if (!(await this.isServer(pid))) return;
-      await sleep(POLL_MS);
-    }
-    signal(pid, 'SIGKILL');
+    sendSignal(pid, 'SIGINT');
+    const hasGone = async (): Promise<boolean> => !(await this.isServer(pid));
+    if (!(await pollUntil(hasGone, { everyMs: POLL_MS, limitMs: STOP_MS }))) sendSignal(pid, 'SIGKILL');
   }
 
   async pid(): Promise<number | undefined> {
@@ -193,13 +190,5 @@ export class Broker {
 
   private path(name: string): string {
     return join(this.store.root, 'broker', name);
-  }
-}
-
-function signal(pid: number, name: NodeJS.Signals): void {
-  try {
-    process.kill(pid, name);
-  } catch (error) {
-    if (errorCode(error) !== 'ESRCH') throw error;
   }
 }

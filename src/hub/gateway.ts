@@ -1,12 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { mapButtons } from '../../cards/card.ts';
+import { mapButtons, mapImages } from '../../cards/card.ts';
 import { fromMachine } from '../../cards/machines/cards.ts';
 import { linkWords } from '../../cards/machines/link.ts';
 import { inEveryLanguage } from '../../cards/wording.ts';
-import { type FileBucket, mapImages } from '../channels/nats/files.ts';
+import type { FileBucket } from '../channels/nats/files.ts';
 import type { RemoteChannel } from '../channels/nats/protocol.ts';
 import type { Access } from '../chat/access.ts';
 import {
@@ -21,6 +20,8 @@ import {
   parseChatId,
   roomOf,
 } from '../chat/channel.ts';
+import { Queues } from '../queues.ts';
+import { withDraft } from '../store/replace-file.ts';
 import { digest, type Store } from '../store/store.ts';
 import type { Grants } from './grants.ts';
 import type { Placements } from './placements.ts';
@@ -44,8 +45,8 @@ export function machineOfButton(id: string): { machine: string; button: string }
 
 /** The hub's channel as one machine may use it. Each path in a call is the name of an object, never a file of the hub's. */
 export class Gateway implements RemoteChannel {
-  /** The last call in progress for each chat. */
-  private readonly tails = new Map<ChatId, Promise<unknown>>();
+  /** By chat. A machine that has reconnected repeats a call that may still be running here, and must not overtake it. */
+  private readonly calls = new Queues();
   /** The cards that show work in progress, each with its chat. */
   private readonly working = new Map<string, ChatId>();
 
@@ -53,7 +54,7 @@ export class Gateway implements RemoteChannel {
 
   async send(envelope: Envelope, page: Page): Promise<string> {
     const message = await this.post(envelope, async (checked) =>
-      this.deps.channel.send(checked, await this.adopt(page)),
+      this.deps.channel.send(checked, await this.toHubPage(page)),
     );
     this.noteTone(message, envelope.chat, page);
     return message;
@@ -61,7 +62,7 @@ export class Gateway implements RemoteChannel {
 
   sendFile(envelope: Envelope, { path: object, name }: { path: string; name: string }): Promise<string> {
     return this.post(envelope, (checked) =>
-      this.withDraft(async (path) => {
+      withDraft(this.folder, async (path) => {
         if (!(await this.deps.files().get(object, path))) throw new DeliveryError('The file did not arrive.', 'retry');
         return this.deps.channel.sendFile(checked, { path, name });
       }),
@@ -72,7 +73,7 @@ export class Gateway implements RemoteChannel {
     const chat = this.deps.grants.chatOfOwn(message);
     if (!chat) throw new DeliveryError("That is not one of this machine's messages.", 'send-anew');
     this.noteTone(message, chat, page);
-    await this.inOrder(chat, async () => this.deps.channel.edit(message, await this.adopt(page)));
+    await this.calls.run(chat, async () => this.deps.channel.edit(message, await this.toHubPage(page)));
   }
 
   async fetch(message: string): Promise<Fetched | undefined> {
@@ -89,7 +90,7 @@ export class Gateway implements RemoteChannel {
   async download(attachment: Attachment, object: string): Promise<Download> {
     const { grants, channel, files } = this.deps;
     if (!grants.mayDownload(attachment)) return { refused: inEveryLanguage(linkWords.phrase((t) => t.notShared)) };
-    return this.withDraft(async (path) => {
+    return withDraft(this.folder, async (path) => {
       const download = await channel.download(attachment, path);
       grants.allowAttachments(download.parts);
       if (!download.refused) await files().put(object, path);
@@ -98,7 +99,7 @@ export class Gateway implements RemoteChannel {
   }
 
   /** A machine's page as people see it: under the machine's name, and with the hub's copies of its images. */
-  async adopt(page: Page): Promise<Page> {
+  async toHubPage(page: Page): Promise<Page> {
     const { name } = this.deps;
     const withImages = await mapImages(page, (object) => this.image(object));
     return fromMachine(
@@ -107,8 +108,8 @@ export class Gateway implements RemoteChannel {
     );
   }
 
-  /** The chats where a card shows work in progress. Each is given once, until a card there shows more. */
-  takeChatsAtWork(): Set<ChatId> {
+  /** The chats where a card shows work in progress. They are then forgotten, so that each is reported once. */
+  takeBusyChats(): Set<ChatId> {
     const chats = new Set(this.working.values());
     this.working.clear();
     return chats;
@@ -122,9 +123,9 @@ export class Gateway implements RemoteChannel {
   /** An image's object is named `<version>/<id>`. The reply to a click names only the version, which is here already. */
   private async image(object: string): Promise<string | undefined> {
     const [version = '', id] = object.split('/');
-    const copy = join(this.deps.store.folder('files'), digest(version));
+    const copy = join(this.folder, digest(version));
     if (id && !existsSync(copy)) {
-      await this.withDraft(async (path) => (await this.deps.files().get(object, path)) && rename(path, copy));
+      await withDraft(this.folder, async (path) => (await this.deps.files().get(object, path)) && rename(path, copy));
     }
     return existsSync(copy) ? copy : undefined;
   }
@@ -141,7 +142,7 @@ export class Gateway implements RemoteChannel {
       // A reply lands in the chat of the message that it answers, whichever chat the envelope names.
       replyTo: replyTo && grants.chatOf(replyTo) ? replyTo : undefined,
     };
-    return this.inOrder(chat, async () => {
+    return this.calls.run(chat, async () => {
       const message = await send(checked);
       grants.sent(message, chat);
       placements.assign(message, name);
@@ -159,18 +160,7 @@ export class Gateway implements RemoteChannel {
     grants.allowChat(chat);
   }
 
-  /** A machine that has reconnected repeats a call which may still be in progress here, and must not overtake it. */
-  private inOrder<T>(chat: ChatId, work: () => Promise<T>): Promise<T> {
-    const result = (this.tails.get(chat) ?? Promise.resolve()).then(work);
-    const tail: Promise<unknown> = Promise.allSettled([result]).then(
-      () => this.tails.get(chat) === tail && this.tails.delete(chat),
-    );
-    this.tails.set(chat, tail);
-    return result;
-  }
-
-  private async withDraft<T>(work: (path: string) => Promise<T>): Promise<T> {
-    const path = join(this.deps.store.folder('files'), randomUUID());
-    return work(path).finally(() => rm(path, { force: true }));
+  private get folder(): string {
+    return this.deps.store.folder('files');
   }
 }

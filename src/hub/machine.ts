@@ -120,7 +120,7 @@ export class Machine {
         timeout: CLICK_MS,
       });
       const { toast, page } = ClickAnswer.parse(answer.json());
-      const reply = { toast, page: page && (await this.gateway.adopt(page)) };
+      const reply = { toast, page: page && (await this.gateway.toHubPage(page)) };
       answer.respond();
       return reply;
     } catch (error) {
@@ -183,7 +183,7 @@ export class Machine {
     this.presence.hello(body);
     this.cancelWatch();
     this.cancelWatch = clock.after(VANISHED_MS, () => {
-      for (const chat of this.gateway.takeChatsAtWork()) absences.vanished(this.presence, chat);
+      for (const chat of this.gateway.takeBusyChats()) absences.vanished(this.presence, chat);
     });
     return { health: channel.health(), usage: channel.usage() };
   }

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import stripAnsi from 'strip-ansi';
 import * as z from 'zod';
 import { endProcesses, marked } from '../agents/processes.ts';
+import { sendSignal } from '../pids.ts';
 import { Fault } from './attempt.ts';
 
 export interface Shell {
@@ -54,12 +55,8 @@ export async function runShell(shell: Shell): Promise<Exit> {
   ]).finally(() => over.abort());
   const exitCode = child.exitCode ?? undefined;
   await endProcesses(owner);
-  try {
-    // A process that has cleared its environment has lost the mark, but is still in the process group.
-    if (child.pid) process.kill(-child.pid, 'SIGKILL');
-  } catch {
-    // The group is empty.
-  }
+  // A process that has cleared its environment has lost the mark, but is still in the process group.
+  if (child.pid) sendSignal(-child.pid, 'SIGKILL');
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
   child.all.destroy();
   return { fault, exitCode, output: readable(output) };

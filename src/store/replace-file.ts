@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { closeSync, fdatasyncSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 
 interface Options {
   /** Waits until the file is on the disk, so that it also survives a power cut. This takes milliseconds. */
@@ -27,6 +29,12 @@ export function replaceFile(path: string, content: string | Uint8Array, options:
     }
   });
   if (synced) withFile(dirname(path), 'r', fsyncSync);
+}
+
+/** For content that takes time to arrive. Lends `use` a path in `folder`, and removes whatever is left there after. */
+export function withDraft<T>(folder: string, use: (draft: string) => Promise<T>): Promise<T> {
+  const draft = draftOf(join(folder, randomUUID()));
+  return use(draft).finally(() => rm(draft, { force: true }));
 }
 
 export function withFile<T>(path: string, flags: string, use: (file: number) => T): T {

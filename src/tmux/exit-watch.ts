@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { orUndefined } from '../errors.ts';
+import { isRunning, sendSignal } from '../pids.ts';
 
 interface Watched {
   pid: number;
@@ -31,25 +30,13 @@ export class ExitWatch {
   private check(): void {
     const servers = [...new Set([...this.watched].map((entry) => entry.serverPid))].filter(isRunning);
     for (const entry of this.watched) {
-      if (servers.includes(entry.serverPid) && signal(entry.pid, 0)) continue;
+      if (servers.includes(entry.serverPid) && sendSignal(entry.pid, 0)) continue;
       this.remove(entry);
       entry.gone();
     }
     // tmux 3.3a misses this signal about one time in three, and then keeps the dead program as a zombie.
-    for (const server of servers) signal(server, 'SIGCHLD');
+    for (const server of servers) sendSignal(server, 'SIGCHLD');
   }
 }
 
-/** False if there is no such process. */
-export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  return orUndefined(() => process.kill(pid, name)) ?? false;
-}
-
-/** In a container whose first process reaps nothing, a dead orphan goes on existing as a zombie. */
-export function isRunning(pid: number): boolean {
-  try {
-    return !/\) Z [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
-  } catch {
-    return signal(pid, 0);
-  }
-}
+export { isRunning };

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { createFeishuChannel } from '../../src/channels/feishu/index.ts';
+import { FeishuChannel } from '../../src/channels/feishu/index.ts';
 import { createWebChannel } from '../../src/channels/web/channel.ts';
 import { startHub } from '../machines/rig.ts';
 import { until } from '../support/until.ts';
@@ -40,7 +40,7 @@ function inFeishu(feishu) {
 export const PLATFORMS = {
   feishu({ store, log, feishu }) {
     const config = { appId: feishu.appId, appSecret: feishu.appSecret, baseUrl: feishu.url, monthlyCalls: 0 };
-    return { ...inFeishu(feishu), channel: createFeishuChannel({ config, store, log, lang: 'en' }) };
+    return { ...inFeishu(feishu), channel: new FeishuChannel({ config, store, log, lang: 'en' }) };
   },
 
   /** A machine, a real broker, and a hub in front of Feishu. */

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { createFeishuChannel } from '../../src/channels/feishu/index.ts';
+import { FeishuChannel } from '../../src/channels/feishu/index.ts';
 import { Store } from '../../src/store/store.ts';
 import { test as base } from '../support/test.ts';
 
@@ -37,7 +37,7 @@ export const test = base.extend({
       texts: () => heard.messages.map(({ text }) => text),
       async start(overrides = {}) {
         const log = pino({ level: 'debug' }, { write: (line) => heard.log.push(line) });
-        link.channel = createFeishuChannel({
+        link.channel = new FeishuChannel({
           config: { ...config, ...overrides },
           store: new Store(folder),
           log,

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { createFeishuChannel } from '../../src/channels/feishu/index.ts';
+import { FeishuChannel } from '../../src/channels/feishu/index.ts';
 import { NatsChannel } from '../../src/channels/nats/index.ts';
 import { Access } from '../../src/chat/access.ts';
 import { Channels } from '../../src/chat/channels.ts';
@@ -41,7 +41,7 @@ export async function startHub(feishu) {
     folder,
   );
   const store = new Store(config.stateDir);
-  const channel = createFeishuChannel({ config: config.feishu, store, log, lang: 'en' });
+  const channel = new FeishuChannel({ config: config.feishu, store, log, lang: 'en' });
   const channels = new Channels([channel]);
   const chats = new Chats(store, config, { works: false });
   const access = new Access(store, config);

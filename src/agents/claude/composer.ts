@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { pollUntil } from '../../poll.ts';
 import type { PaneInput } from '../../tmux/tmux.ts';
 import type { Launch, Prompt } from '../agent.ts';
 import { TITLE } from './home.ts';
@@ -151,10 +152,8 @@ export class Composer {
     return tracker.spool.drain() && !tracker.notes.turn;
   }
 
-  private async until(holds: () => boolean, limitMs: number): Promise<boolean> {
-    const deadline = Date.now() + limitMs;
-    while (!holds() && Date.now() < deadline) await delay(10, undefined, { signal: this.deps.over });
-    return holds();
+  private until(holds: () => boolean, limitMs: number): Promise<boolean> {
+    return pollUntil(holds, { everyMs: 10, limitMs, signal: this.deps.over });
   }
 
   private async leaveNormalMode(): Promise<void> {

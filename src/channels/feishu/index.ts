@@ -49,8 +49,6 @@ export interface FeishuOptions {
 
 const SAVE_MS = 5000;
 
-export const createFeishuChannel = (options: FeishuOptions): FeishuChannel => new FeishuChannel(options);
-
 export class FeishuChannel implements Channel {
   readonly name = FEISHU;
   readonly abilities: Abilities = { groups: true, recall: true, remote: true };

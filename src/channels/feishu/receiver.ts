@@ -1,9 +1,9 @@
-import pLimit, { type LimitFunction } from 'p-limit';
 import { feishuWords } from '../../../cards/feishu.ts';
 import { inEveryLanguage } from '../../../cards/wording.ts';
 import type { Sink } from '../../chat/channel.ts';
 import { DAY_MS, HOUR_MS } from '../../clock.ts';
 import type { Log } from '../../log.ts';
+import { Queues } from '../../queues.ts';
 import type { Api } from './api.ts';
 import { mentionsIn, readContent } from './content.ts';
 import { hasFault } from './errors.ts';
@@ -25,8 +25,8 @@ const LONGEST_RETRY_MS = 60_000;
 /** Hands messages to the sink in order per room, filling any gap from history first. */
 export class Receiver {
   /** Rooms whose history has been read since the last gap. The others are read when they next speak. */
-  private readonly current = new Set<string>();
-  private readonly queues = new Map<string, LimitFunction>();
+  private readonly upToDate = new Set<string>();
+  private readonly queues = new Queues();
   private readonly retries = new Map<string, NodeJS.Timeout>();
   private connectedAt = Date.now();
 
@@ -52,27 +52,27 @@ export class Receiver {
     const late = message.sentAt < Math.max(this.connectedAt, Date.now() - REDELIVERED_MS);
     const known = rooms.get(message.room);
     const room = known ?? rooms.add(message.room, message.sentAt, message.direct ? message.person : undefined);
-    if (!known) this.current.add(room.id);
+    if (!known) this.upToDate.add(room.id);
     if (!message.direct && mentionsIn(message).length === 0) profile.hearsGroups = true;
-    await this.inOrder(room, async () => {
-      if (!this.current.has(room.id) && !this.retries.has(room.id)) await this.fill(room);
+    await this.queues.run(room.id, async () => {
+      if (!this.upToDate.has(room.id) && !this.retries.has(room.id)) await this.readMissed(room);
       try {
         if (late && (await wasRecalled(api, message.id))) this.sink.recalled(message.id);
         else await this.deliver(room, message);
       } catch (error) {
-        this.fillLater(room, FIRST_RETRY_MS);
+        this.readMissedLater(room, FIRST_RETRY_MS);
         throw error;
       }
-      if (this.current.has(room.id)) rooms.update(room, { cursor: Math.max(room.cursor, message.sentAt) });
+      if (this.upToDate.has(room.id)) rooms.update(room, { cursor: Math.max(room.cursor, message.sentAt) });
     });
   }
 
   /** Call after any time in which events could not arrive. Without `gapMs`, it dates from the last process. */
   catchUp(gapMs: number = Date.now() - this.deps.rooms.listenedAt): void {
     this.deps.rooms.listening();
-    this.current.clear();
+    this.upToDate.clear();
     for (const room of this.recent(gapMs < SHORT_GAP.underMs ? SHORT_GAP : LONG_GAP)) {
-      void this.inOrder(room, async () => this.current.has(room.id) || this.fill(room));
+      void this.queues.run(room.id, async () => this.upToDate.has(room.id) || this.readMissed(room));
     }
   }
 
@@ -80,7 +80,7 @@ export class Receiver {
   async probe(): Promise<void> {
     for (const room of this.recent(PROBE)) {
       const { activeAt } = room;
-      await this.inOrder(room, () => this.fill(room));
+      await this.queues.run(room.id, () => this.readMissed(room));
       if (room.activeAt > activeAt) return this.catchUp();
     }
   }
@@ -90,13 +90,7 @@ export class Receiver {
     return all.filter(({ activeAt }) => activeAt > (all[0]?.activeAt ?? 0) - activeMs).slice(0, rooms);
   }
 
-  private inOrder(room: Room, work: () => Promise<unknown>): Promise<unknown> {
-    const queue = this.queues.get(room.id) ?? pLimit(1);
-    this.queues.set(room.id, queue);
-    return queue(work);
-  }
-
-  private async fill(room: Room, retryMs: number = FIRST_RETRY_MS): Promise<void> {
+  private async readMissed(room: Room, retryMs: number = FIRST_RETRY_MS): Promise<void> {
     const { api, rooms, profile, log } = this.deps;
     try {
       const readable = room.person || profile.hearsGroups !== false;
@@ -105,21 +99,21 @@ export class Receiver {
         else if (message.person) await this.deliver(room, message);
         rooms.update(room, { cursor: Math.max(room.cursor, message.sentAt) });
       }
-      this.current.add(room.id);
+      this.upToDate.add(room.id);
     } catch (err) {
       log.warn({ err, room: room.id }, 'could not read missed messages');
       if (hasFault(err, 'removed')) rooms.forget(room.id);
-      else if (hasFault(err, 'scope', 'invalid')) this.current.add(room.id);
-      else this.fillLater(room, retryMs);
+      else if (hasFault(err, 'scope', 'invalid')) this.upToDate.add(room.id);
+      else this.readMissedLater(room, retryMs);
     }
   }
 
-  private fillLater(room: Room, waitMs: number): void {
-    this.current.delete(room.id);
+  private readMissedLater(room: Room, waitMs: number): void {
+    this.upToDate.delete(room.id);
     clearTimeout(this.retries.get(room.id));
     const retry = (): void => {
       this.retries.delete(room.id);
-      void this.inOrder(room, () => this.fill(room, Math.min(waitMs * 2, LONGEST_RETRY_MS)));
+      void this.queues.run(room.id, () => this.readMissed(room, Math.min(waitMs * 2, LONGEST_RETRY_MS)));
     };
     this.retries.set(room.id, setTimeout(retry, waitMs).unref());
   }

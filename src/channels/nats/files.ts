@@ -6,9 +6,7 @@ import type { ReadableStream as WebStream } from 'node:stream/web';
 import { jetstream } from '@nats-io/jetstream';
 import { type ObjectStore, Objm } from '@nats-io/obj';
 import { type NatsConnection, nanos } from '@nats-io/transport-node';
-import { type Block, type Content, note } from '../../../cards/card.ts';
 import { explain } from '../../../cards/wording.ts';
-import type { Page, WireButton } from '../../chat/channel.ts';
 import { Unreachable, whileOpen } from './connection.ts';
 import { bucketOf } from './protocol.ts';
 
@@ -35,7 +33,7 @@ export class FileBucket {
   async put(name: string, path: string): Promise<void> {
     const content = createReadStream(path);
     try {
-      await this.crossing(this.bucket.put({ name }, Readable.toWeb(content) as ReadableStream<Uint8Array>));
+      await this.transfer(this.bucket.put({ name }, Readable.toWeb(content) as ReadableStream<Uint8Array>));
     } finally {
       content.destroy();
     }
@@ -43,14 +41,14 @@ export class FileBucket {
 
   /** Writes an object to a file, and says whether there was one. */
   async get(name: string, path: string): Promise<boolean> {
-    const found = await this.crossing(this.bucket.get(name));
+    const found = await this.transfer(this.bucket.get(name));
     if (!found) return false;
     // The same error ends the stream.
     found.error.catch(() => {});
     const content = Readable.fromWeb(found.data as WebStream);
     try {
       const signal = AbortSignal.timeout(TRANSFER_MS);
-      await this.crossing(pipeline(content, createWriteStream(path, { mode: 0o600 }), { signal }));
+      await this.transfer(pipeline(content, createWriteStream(path, { mode: 0o600 }), { signal }));
       return true;
     } catch (error) {
       content.destroy();
@@ -61,25 +59,14 @@ export class FileBucket {
 
   /** Never rejects: what cannot be removed now expires. */
   async remove(name: string): Promise<void> {
-    await this.crossing(this.bucket.delete(name)).catch(() => {});
+    await this.transfer(this.bucket.delete(name)).catch(() => {});
   }
 
-  /** A failure of the disk stays what it is. Any other is the link's. */
-  private crossing<T>(work: Promise<T>): Promise<T> {
+  /** A disk error is passed on as it is. Any other error means that the link failed, so it becomes `Unreachable`. */
+  private transfer<T>(work: Promise<T>): Promise<T> {
     return whileOpen(this.connection, work).catch((error: unknown) => {
       const isDisk = (error as NodeJS.ErrnoException).syscall !== undefined;
       throw isDisk || error instanceof Unreachable ? error : new Unreachable(explain('en', error));
     });
   }
-}
-
-/** Gives each image of a page another path. One that gets none leaves its description. */
-export async function mapImages(page: Page, change: (path: string) => Promise<string | undefined>): Promise<Page> {
-  const swap = async <B extends Block<WireButton>>(block: B): Promise<B | Content> => {
-    if (block.kind === 'fold') return { ...block, content: await Promise.all(block.content.map(swap)) };
-    if (block.kind !== 'image') return block;
-    const path = await change(block.path);
-    return path ? { ...block, path } : note(block.alt);
-  };
-  return { ...page, content: await Promise.all(page.content.map(swap)) };
 }

@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises';
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
 import * as z from 'zod';
 import type { Person } from '../../../cards/card.ts';
+import { mapImages } from '../../../cards/card.ts';
 import { linkWords } from '../../../cards/machines/link.ts';
 import {
   type Abilities,
@@ -30,7 +31,6 @@ import { paginate } from '../feishu/card/paginate.ts';
 import { chatId, FEISHU, isOpenId, openIdOf } from '../feishu/ids.ts';
 import { listen, Unreachable } from './connection.ts';
 import { consumeEvents } from './events.ts';
-import { mapImages } from './files.ts';
 import { type MachineEvent, subject, TimedClick, VERSION } from './protocol.ts';
 import type { NatsConfig } from './settings.ts';
 import { Uplink, type WelcomedLink } from './uplink.ts';
@@ -93,11 +93,11 @@ export class NatsChannel implements Channel {
   }
 
   send(envelope: Envelope, page: Page): Promise<string> {
-    return this.withImages(page, (session, carried) => session.call('send', envelope, carried));
+    return this.withImages(page, (link, sent) => link.call('send', envelope, sent));
   }
 
   edit(message: string, page: Page): Promise<void> {
-    return this.withImages(page, (session, carried) => session.call('edit', message, carried));
+    return this.withImages(page, (link, sent) => link.call('edit', message, sent));
   }
 
   async sendFile(envelope: Envelope, { path, name }: { path: string; name: string }): Promise<string> {
@@ -175,38 +175,36 @@ export class NatsChannel implements Channel {
     }
   }
 
-  private withImages<T>(page: Page, work: (session: WelcomedLink, carried: Page) => Promise<T>): Promise<T> {
-    return this.withObjects(async (session, newObject) => {
-      const carried = await mapImages(page, async (path) => {
+  private withImages<T>(page: Page, work: (link: WelcomedLink, sent: Page) => Promise<T>): Promise<T> {
+    return this.withObjects(async (link, newObject) => {
+      const sent = await mapImages(page, async (path) => {
         const version = await imageVersion(path);
         const object = version && newObject(`${version}/`);
-        if (object) await session.files.put(object, path);
+        if (object) await link.files.put(object, path);
         return object;
       });
-      return work(session, carried);
+      return work(link, sent);
     });
   }
 
   /** Removes the objects that the work has named, however it ends. */
-  private withObjects<T>(
-    work: (session: WelcomedLink, newObject: (prefix?: string) => string) => Promise<T>,
-  ): Promise<T> {
-    return this.uplink.use(async (session) => {
+  private withObjects<T>(work: (link: WelcomedLink, newObject: (prefix?: string) => string) => Promise<T>): Promise<T> {
+    return this.uplink.use(async (link) => {
       const objects: string[] = [];
       try {
-        return await work(session, (prefix = '') => {
+        return await work(link, (prefix = '') => {
           const object = prefix + randomUUID();
           objects.push(object);
           return object;
         });
       } finally {
-        await Promise.all(objects.map((object) => session.files.remove(object)));
+        await Promise.all(objects.map((object) => link.files.remove(object)));
       }
     });
   }
 }
 
-/** The same for as long as the file is, so that the hub uploads it to Feishu only once. */
+/** Changes only when the file does, so that the hub uploads it to Feishu only once. */
 async function imageVersion(path: string): Promise<string | undefined> {
   const file = await stat(path).catch(() => undefined);
   return file?.isFile() ? digest(`${path}/${file.size}/${file.mtimeMs}`) : undefined;

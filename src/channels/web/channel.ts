@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { type Block, type Content, note } from '../../../cards/card.ts';
+import { type Block, mapImages } from '../../../cards/card.ts';
 import { excerpt } from '../../../cards/common.ts';
 import { downloadWords } from '../../../cards/feishu-downloads.ts';
 import { inEveryLanguage } from '../../../cards/wording.ts';
@@ -181,15 +181,12 @@ export class WebChannel implements Channel {
   /** Swaps each image's path for the key of a copy. One that cannot be read leaves its description. */
   private async withImages(page: Page): Promise<Pick<HistoryItem, 'page' | 'files'>> {
     const files: SharedFile[] = [];
-    const swap = async <B extends Block<WireButton>>(block: B): Promise<B | Content> => {
-      if (block.kind === 'fold') return { ...block, content: await Promise.all(block.content.map(swap)) };
-      if (block.kind !== 'image') return block;
-      const file = await this.share(block.path, block.alt, 'image').catch(() => undefined);
-      if (!file) return note(block.alt);
-      files.push(file);
-      return { ...block, path: file.key };
-    };
-    return { page: { ...page, content: await Promise.all(page.content.map(swap)) }, files };
+    const withKeys = await mapImages(page, async (path, alt) => {
+      const file = await this.share(path, alt, 'image').catch(() => undefined);
+      if (file) files.push(file);
+      return file?.key;
+    });
+    return { page: withKeys, files };
   }
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Config, loadConfig, readConfig } from '../../config.ts';
+import { pollUntil } from '../../poll.ts';
 import { answers } from '../../server/control.ts';
 import { Store } from '../../store/store.ts';
 import { CliError, EXIT } from '../exit.ts';
@@ -41,7 +41,7 @@ function envLine([name, value]: [string, string]): string {
   return `${name}=${quote}${value}${quote}\n`;
 }
 
-function job(config: Config): ServiceSpec {
+function serviceSpec(config: Config): ServiceSpec {
   const bot = [process.execPath, `--env-file=${envFile(config)}`, realpathSync(process.argv[1] ?? ''), 'start'];
   return {
     argv: ['/bin/sh', '-c', 'exec "$@" >"$0"', greetingFile(config), ...bot],
@@ -64,7 +64,7 @@ export async function install(): Promise<void> {
   const settings = carried(PRIVATE).filter(([name]) => name !== 'LARKMUX_HOME');
   writePrivate(envFile(config), settings.map(envLine).join(''));
   writePrivate(greetingFile(config), '');
-  writePrivate(service.file, service.definition(job(config)));
+  writePrivate(service.file, service.definition(serviceSpec(config)));
   await service.start().catch((error: unknown) => {
     if (!installed) remove(service, config);
     throw error;
@@ -72,9 +72,8 @@ export async function install(): Promise<void> {
   console.log(`Installed ${service.file}`);
   if (settings.length > 0)
     console.log(`Saved from this shell in ${root}: ${settings.map(([name]) => name).join(', ')}`);
-  for (const deadline = Date.now() + START_MS; !greeting(config); await sleep(100)) {
-    if (Date.now() > deadline) throw new CliError(`the service has not come up. See why with: ${service.logs}`);
-  }
+  const isUp = await pollUntil(() => greeting(config), { everyMs: 100, limitMs: START_MS });
+  if (!isUp) throw new CliError(`the service has not come up. See why with: ${service.logs}`);
   await status();
 }
 

@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pollUntil } from '../../poll.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import { call, type Manager } from './manager.ts';
 
 const LABEL = 'larkmux';
-const STOP_TRIES = 100;
+const STOP_MS = 10_000;
 
 const string = (text: string): string =>
   `<string>${text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</string>`;
@@ -19,7 +19,7 @@ export function launchd(): Manager {
   async function stop(): Promise<void> {
     if (await loaded()) await call('launchctl', 'bootout', `${domain}/${LABEL}`);
     // That returns before the job has gone, and until it has, it cannot be loaded again.
-    for (let tries = 0; tries < STOP_TRIES && (await loaded()); tries++) await sleep(100);
+    await pollUntil(async () => !(await loaded()), { everyMs: 100, limitMs: STOP_MS });
   }
 
   return {

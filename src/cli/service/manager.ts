@@ -14,7 +14,7 @@ export interface Manager {
   file: string;
   /** The command that shows its log. */
   logs: string;
-  definition(job: ServiceSpec): string;
+  definition(spec: ServiceSpec): string;
   /** Starts it from `file`, in place of any earlier run. */
   start(): Promise<void>;
   stop(): Promise<void>;

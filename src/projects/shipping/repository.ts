@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import pLimit, { type LimitFunction } from 'p-limit';
 import * as z from 'zod';
 import { shipWords } from '../../../cards/ship/words.ts';
 import type { Config } from '../../config.ts';
+import { Queues } from '../../queues.ts';
 import type { Branch } from '../branches/record.ts';
 import { findSource } from '../branches/source.ts';
 import type { Checkout } from '../checkout.ts';
@@ -49,7 +49,7 @@ const RUN_NOTHING = [
 const OPTIONS = ['--no-replace-objects', ...RUN_NOTHING.flatMap((setting) => ['-c', setting])];
 
 /** By the project's git folder. */
-const queues = new Map<string, LimitFunction>();
+const queues = new Queues();
 
 /** Whether git's writes to a clone could end up somewhere else, such as on the project's own branches. */
 function leadsElsewhere(gitDir: string): boolean {
@@ -132,10 +132,7 @@ export class Repository {
 
   /** For work that moves the project's refs. Git fails one of two topics that move the same ref at once. */
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const { gitDir } = this.places.project;
-    const queue = queues.get(gitDir) ?? pLimit(1);
-    queues.set(gitDir, queue);
-    return queue(work);
+    return queues.run(this.places.project.gitDir, work);
   }
 
   /** Fetches into the project without moving any of its branches. */

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Person } from '../../../cards/card.ts';
 import { changeWords, stepButton, strikeButtons } from '../../../cards/clawspec/change.ts';
 import type { Stage } from '../../../cards/clawspec/status.ts';
 import type { Config } from '../../config.ts';
+import { pollUntil } from '../../poll.ts';
 import type { CheckResult } from '../../runs/checks.ts';
 import type { Run } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
@@ -91,8 +91,9 @@ export class Stages {
   /** Stops a change's planning and its run, and resolves when neither can write any more. */
   async stopWork(change: Change, by: Person): Promise<void> {
     for (let turn = this.planTurn(change); turn; turn = this.planTurn(change)) {
-      turn.session.stop(turn.id, by);
-      while (turn.session.has(turn.id)) await sleep(STOP_POLL_MS);
+      const { session, id } = turn;
+      session.stop(id, by);
+      await pollUntil(() => !session.has(id), { everyMs: STOP_POLL_MS });
     }
     const run = this.openRun(change);
     if (run) await this.runs.cancel(run.id, by);

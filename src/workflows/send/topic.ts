@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Card } from '../../../cards/card.ts';
 import { LOCAL_PERSON, roomOf } from '../../chat/channel.ts';
 import type { Channels } from '../../chat/channels.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import type { Router } from '../../chat/router.ts';
+import { pollUntil } from '../../poll.ts';
 import type { Branches } from '../../projects/branches/index.ts';
 import { refusal } from '../runs/caller.ts';
 import { programContext } from './context.ts';
@@ -20,8 +20,7 @@ const DELIVERY_MS = 30_000;
 const POLL_MS = 50;
 
 async function messageOf(outbox: Outbox, key: string): Promise<string | undefined> {
-  for (let waited = 0; waited < DELIVERY_MS && outbox.messagesOf(key).length === 0; waited += POLL_MS)
-    await sleep(POLL_MS);
+  await pollUntil(() => outbox.messagesOf(key).length > 0, { everyMs: POLL_MS, limitMs: DELIVERY_MS });
   return outbox.messagesOf(key)[0];
 }
 
