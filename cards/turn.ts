@@ -91,7 +91,7 @@ export interface TurnRef {
   turn: string;
 }
 
-export interface TaskView {
+interface TaskView {
   title: string;
   status: 'pending' | 'active' | 'done';
 }

@@ -86,7 +86,7 @@ interface PlanView {
   lastCopies: string[];
 }
 
-export type PlansView = Record<Reach, PlanView> & Pick<ChangesView, 'commits' | 'uncovered'>;
+type PlansView = Record<Reach, PlanView> & Pick<ChangesView, 'commits' | 'uncovered'>;
 
 export interface UndoPreviewView {
   title: string;

@@ -24,7 +24,7 @@ function connect(token: string, screen?: ChatScreen): void {
   socket.onopen = () => localStorage.setItem('token', token);
   socket.onmessage = ({ data }) => {
     const update: Update = JSON.parse(data);
-    if (update.type === 'surroundings') {
+    if (update.type === 'state') {
       if (screen && screen.lang !== update.lang) return location.reload();
       screen ??= chatScreen({ api, lang: update.lang, t: pageWords[update.lang] });
       screen.connected(true);

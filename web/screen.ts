@@ -102,7 +102,7 @@ export function chatScreen(context: PageContext): ChatScreen {
         if (update.entry.opens && update.entry.id === sender.lastId) openTopic(update.entry.id);
         void sender.arrived([update.entry.id]);
       }
-      if (update.type !== 'surroundings') return;
+      if (update.type !== 'state') return;
       const open = update.overview.requests.length;
       composer.commands = update.commands;
       overview.update(update.overview);

@@ -9,10 +9,10 @@ import type { Answer, Ask, Job, JobOutcome, Outcome, Question, Quota, Task, Toke
 export type { Answer, Ask, Job, JobOutcome, Outcome, Question, Task, Tokens, ToolCall, Verdict };
 export { Policy };
 
-/** What happens during a turn. `turn` is the id of its prompt, or one the driver makes up for a turn at the desk. */
+/** What happens during a turn. `turn` is the id of its prompt, or one that the driver makes up if it sent none. */
 export type TurnEvent = { turn: string } & (
   | { type: 'accepted' }
-  /** Someone typed this at the terminal, or the agent woke by itself. It stands in for `accepted`. */
+  /** Someone typed this "at the desk", that is, straight into the agent's terminal. It stands in for `accepted`. */
   | { type: 'desk'; text: string }
   /**
    * The agent began this turn by itself, because `job` ended or came due, or else to carry on from its last turn.
@@ -56,7 +56,7 @@ export type AgentEvent =
 
 /** The session, as a driver sees it. */
 export interface Host {
-  /** Has stored the event when it returns, and ignores a repeat: emit first, forget afterwards. */
+  /** Stores the event before it returns, and ignores a repeat. So a driver emits first, and updates its notes after. */
   emit(event: AgentEvent): void;
   /** Judges a call by the running turn's policy and the user's `grants`. Where it may change files, this awaits `beforeWrite`. */
   gate(call: ToolCall, grants?: Grant[]): Promise<Verdict>;
@@ -199,5 +199,5 @@ export interface AgentContext {
   controlSocket: string;
 }
 
-/** What a program has used counts even if it is found only as that program is closed. */
+/** These events count even when they come from a program that is being closed. */
 export const isAboutAccount = ({ type }: AgentEvent): boolean => type === 'usage' || type === 'quota';

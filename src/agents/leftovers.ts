@@ -84,7 +84,7 @@ export class Leftovers {
   /** Reports those that have ended, as `outcome`, and goes on watching the rest. Call it once the program is up. */
   check(outcome: JobOutcome = { kind: 'finished', ok: true }): void {
     this.watch();
-    // Listing every process is only worth it once a group has lost its first.
+    // Listing every process is slow, so do it only when a group's known process has ended.
     const doubtful = this.reported.filter(({ id, pid }) => !this.stopping.has(id) && !isRunning(pid));
     const running = doubtful.length > 0 ? processesOf(this.deps.dir) : [];
     for (const job of doubtful) {

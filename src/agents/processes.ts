@@ -51,7 +51,7 @@ export const marked = (env: Env, owner: string): Env => ({
 export const markOf = (owner: string): string => `${MARK}=${digest(owner)}`;
 
 /** The processes that `isRoot` picks, their descendants, and the groups that any of them leads. Oldest first. */
-function familyIn(all: RunningProcess[], isRoot: (one: RunningProcess) => boolean): RunningProcess[] {
+function familyIn(all: RunningProcess[], isRoot: (candidate: RunningProcess) => boolean): RunningProcess[] {
   const found = new Set(all.filter(isRoot));
   for (const { pid } of found) {
     for (const other of all) if (other.parent === pid || other.group === pid) found.add(other);
@@ -69,21 +69,21 @@ export function processesOf(owner: string, all: RunningProcess[] = allProcesses(
 export function leftBehind(owned: RunningProcess[]): RunningProcess[] {
   const pids = new Set(owned.map(({ pid }) => pid));
   const isPane = ({ pid, group, hasTerminal }: RunningProcess): boolean => hasTerminal && pid === group;
-  const attached = familyIn(owned, (one) => isPane(one) || one.parent === process.pid);
-  const orphans = owned.filter((one) => !attached.includes(one) && !pids.has(one.parent));
-  return orphans.filter((one) => one === orphans.find(({ group }) => group === one.group));
+  const attached = familyIn(owned, (candidate) => isPane(candidate) || candidate.parent === process.pid);
+  const orphans = owned.filter((candidate) => !attached.includes(candidate) && !pids.has(candidate.parent));
+  return orphans.filter((candidate) => candidate === orphans.find(({ group }) => group === candidate.group));
 }
 
 /** Ends one process group of `owner`, and all that it started. */
 export const endGroup = (owner: string, group: number): Promise<void> =>
-  endAll(() => familyIn(processesOf(owner), (one) => one.group === group));
+  endAll(() => familyIn(processesOf(owner), (candidate) => candidate.group === group));
 
 /** Ends everything that `owner` started, apart from the process groups in `spared` and all that they started. */
 export const endProcesses = (owner: string, spared: number[] = []): Promise<void> =>
   endAll(() => {
     const owned = processesOf(owner);
     const kept = familyIn(owned, ({ group }) => spared.includes(group));
-    return owned.filter((one) => !kept.includes(one));
+    return owned.filter((candidate) => !kept.includes(candidate));
   });
 
 /** SIGTERM, then SIGKILL for those that stay. The second round catches what was started during the first. */

@@ -15,7 +15,7 @@ import { checkMachines } from '../workflows/doctor/machines.ts';
 import { callBot } from './control.ts';
 import { findingText } from './greeting.ts';
 
-/** Prints every finding, and resolves false if any is a problem. It needs neither the bot nor sound settings. */
+/** Prints every finding, and resolves false if any is a problem. It works without the bot, and with bad settings. */
 export async function runDoctor(fix: boolean): Promise<boolean> {
   const { config, problems } = readConfig();
   const { childEnv: env, controlSocket } = config;
@@ -42,7 +42,7 @@ export async function runDoctor(fix: boolean): Promise<boolean> {
   return tone !== 'failed';
 }
 
-/** While the bot is stopped. The hub's own broker runs only with it, so then the program is looked for. */
+/** For when the bot is stopped. The hub's own broker is then stopped too, so only check that it is installed. */
 async function checkIdleBroker(config: Config, nats: NatsConfig): Promise<Finding[]> {
   const { Broker, findServer } = await import('../hub/broker.ts');
   if (new Broker(new Store(config.stateDir), config.childEnv).isMeantBy(nats)) {

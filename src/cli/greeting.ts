@@ -21,7 +21,7 @@ function wayToFeishu({ feishu, nats }: Config): string {
   return 'not set up. To connect it, run `larkmux setup` (in a clone: `npm run setup`) and start again';
 }
 
-/** Says where to go at once, and afterwards what is missing. Nothing waits for it. */
+/** Prints the addresses at once, and then each missing tool or login as its check ends. */
 export function greet({ config, address, pairingCode, agents }: Greeting): void {
   const moveFirst = config.feishu ? '' : `/machine ${config.machine} and then `;
   const rows = [
@@ -35,7 +35,7 @@ export function greet({ config, address, pairingCode, agents }: Greeting): void 
 
   const checks = agents.map(async (agent) => {
     const isDefault = agent.name === config.agent;
-    // A login takes another process to check, which only the agent that chats start with is worth.
+    // Checking a login starts another process, so do that only for the default agent.
     const health = await (isDefault || !agent.installed() ? agent.check() : agent.checkVersion?.());
     return health ? [agentFinding(agent, health, isDefault)] : [];
   });

@@ -17,7 +17,7 @@ import { CliError, EXIT } from './exit.ts';
 import { saveSettings } from './saved-settings.ts';
 import { printTable } from './table.ts';
 
-/** Beside the local chat's, and clear of 4222, where Debian's package starts a server of its own. */
+/** Next to the local chat's port. It avoids 4222, where Debian's package starts a server of its own. */
 const DEFAULT_PORT = 7718;
 
 function onHub(): { config: Config; store: Store; broker: Broker } {

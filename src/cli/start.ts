@@ -10,7 +10,7 @@ export function register(program: Command): void {
 }
 
 export async function runBot(): Promise<void> {
-  // By default V8 spends tens of megabytes on a throughput that a bot which mostly waits has no use for.
+  // V8's defaults trade tens of megabytes for speed, which a bot that mostly waits does not need.
   for (const flag of ['--semi-space-growth-factor=1', '--optimize-for-size']) setFlagsFromString(flag);
   const [{ loadConfig }, { createLog }, { startApp }] = await Promise.all([
     import('../config.ts'),

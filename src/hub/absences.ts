@@ -10,16 +10,17 @@ import { tell } from './tell.ts';
 /** A chat is told this often, at most, that its messages are being kept. */
 const TELL_EVERY_MS = 600_000;
 
-/** Tells chats what a machine cannot tell them itself. */
+/** Tells chats that a machine is offline, gone or unable to take a message, since it cannot tell them itself. */
 export class Absences {
   constructor(private readonly deps: { chats: Pick<Chats, 'get'>; outbox: Pick<Outbox, 'once'> }) {}
 
-  kept({ name, seenAt, mismatch }: Presence, { id, chat, sentAt }: Message): void {
+  /** The machine is offline, so the message is being kept for it. */
+  offline({ name, seenAt, mismatch }: Presence, { id, chat, sentAt }: Message): void {
     const key = `offline/${name}/${chat}/${seenAt}/${Math.floor(sentAt / TELL_EVERY_MS)}`;
     tell(this.deps.outbox, key, { chat, replyTo: id }, offlineCard(this.langOf(chat), name, mismatch));
   }
 
-  /** The machine went while a card in this chat showed it at work. */
+  /** The machine went offline while a card in this chat showed it at work. */
   vanished({ name, seenAt }: Presence, chat: ChatId): void {
     tell(this.deps.outbox, `vanished/${name}/${chat}/${seenAt}`, { chat }, vanishedCard(this.langOf(chat), name));
   }

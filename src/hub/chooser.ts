@@ -26,11 +26,11 @@ interface Dependencies {
   placements: Placements;
 }
 
-/** `/machine` on the hub. Who may use a machine is its own owner's to say, so the hub's members have no say in that. */
+/** Answers `/machine` on the hub. Each machine's own owner decides who may use it; the hub's members do not. */
 export class Chooser {
   constructor(private readonly deps: Dependencies) {}
 
-  /** With a name, the chat has moved by the time that this returns its promise. */
+  /** Lists the machines, or moves the chat to the one named. A move is synchronous, so the next message follows it. */
   async answer({ id, person, address }: Pick<Context, 'id' | 'person' | 'address'>, typed: string): Promise<void> {
     const { access, chats, outbox } = this.deps;
     const key = `${id}/machine`;
@@ -49,14 +49,14 @@ export class Chooser {
     }
   }
 
-  /** The hub first. */
-  async lookAtAll(): Promise<MachineView[]> {
-    return [this.hubView(), ...(await Promise.all(this.deps.machines.all.map((machine) => machine.look())))];
+  /** Asks every machine for its state. The hub comes first in the list. */
+  async freshViews(): Promise<MachineView[]> {
+    return [this.hubView(), ...(await Promise.all(this.deps.machines.all.map((machine) => machine.freshView())))];
   }
 
   private async list(lang: Lang, chat: ChatId, person: Person): Promise<Card> {
     const { hub, channel, access, placements } = this.deps;
-    const machines = (await this.lookAtAll()).filter((view) => this.maySee(view, person));
+    const machines = (await this.freshViews()).filter((view) => this.maySee(view, person));
     const current = placements.machineOf(chat, person) || hub.name;
     // The hub takes clicks on its own cards only from its members.
     const canMove = channelOf(chat) === channel.name && access.has(person, 'member');
@@ -76,7 +76,7 @@ export class Chooser {
 
     const from = placements.machineOf(chat, person) || this.deps.hub.name;
     const left = this.view(from);
-    // Or anyone with a machine could draw a group's work onto it.
+    // Without this check, anyone who has a machine could move a group's work onto it.
     const mayMove = channel.isDirect(chat) || access.has(person, 'member') || (left && this.mayUse(left, person));
     if (!mayMove) throw machineWords.refusal((t) => t.notYourChat(from));
     placements.move(chat, target.isHub ? HUB : name, person);

@@ -156,7 +156,7 @@ export class Gateway implements RemoteChannel {
     const { topic: id } = parseChatId(chat);
     const room = roomOf(chat);
     if (!id || grants.chatOf(id) !== room || channel.openTopic({ id, chat: room }, '') !== chat) return;
-    placements.settle(chat, name);
+    placements.pinTopic(chat, name);
     grants.allowChat(chat);
   }
 

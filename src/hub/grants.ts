@@ -25,17 +25,17 @@ export class Grants {
     this.messages = store.marks('messages');
   }
 
-  /** From a topic it may also write to the group, where a new topic has to be opened. */
-  heard({ id, chat, sender, parent, attachments }: Message): void {
+  /** Grants all that comes with a message. That includes a topic's group, where any new topic has to be opened. */
+  allowMessage({ id, chat, sender, parent, attachments }: Message): void {
     for (const place of new Set([chat, roomOf(chat)])) this.allowChat(place);
-    this.met(sender);
+    this.allowPerson(sender);
     this.add('heard', id, chat);
     if (parent) this.add('quoted', parent);
     this.allowAttachments(attachments);
   }
 
-  /** It may write to this person alone, as `/terminal` does. */
-  met(person: Person): void {
+  /** Lets the machine write to this person's direct chat, as `/terminal` does. */
+  allowPerson(person: Person): void {
     this.allowChat(chatId(openIdOf(person)));
   }
 

@@ -75,7 +75,7 @@ export class Machine {
       clock: deps.clock,
       publish: (event) => this.publish(event),
       patienceMs: () => this.patienceMs,
-      notTaken: (message) => deps.absences.kept(this.presence, message),
+      notTaken: (message) => deps.absences.offline(this.presence, message),
     });
   }
 
@@ -97,7 +97,7 @@ export class Machine {
   pass(message: Message, options: { awaited: boolean; onlyIfBusy?: boolean }): void {
     const { channel } = this.deps;
     const direct = channel.isDirect(message.chat);
-    this.grants.heard(message);
+    this.grants.allowMessage(message);
     const event = { kind: 'message', id: randomUUID(), message, direct, onlyIfBusy: options.onlyIfBusy } as const;
     this.pending.add(event, options.awaited);
   }
@@ -114,7 +114,7 @@ export class Machine {
     });
     if (!ready || !presence.online) return failed('clickOffline');
     try {
-      this.grants.met(click.person);
+      this.grants.allowPerson(click.person);
       const timed: TimedClick = { click, deadline: presence.now + CLICK_MS };
       const answer = await ready.connection.request(subject(name, 'click'), JSON.stringify(timed), {
         timeout: CLICK_MS,
@@ -129,19 +129,19 @@ export class Machine {
   }
 
   /** Asks the machine, so that one which has just gone does not show as online. */
-  async look(): Promise<MachineView> {
+  async freshView(): Promise<MachineView> {
     const { name, presence, ready } = this;
     try {
       if (!ready || !presence.online) return presence.view;
       const answer = await ready.connection.request(subject(name, 'facts'), '', { timeout: FACTS_MS });
-      presence.note(MachineFacts.parse(answer.json()));
+      presence.markSeen(MachineFacts.parse(answer.json()));
       return presence.view;
     } catch {
       return { ...presence.view, online: false };
     }
   }
 
-  /** A machine that is known to be away gets no time, unless the hub itself has only just connected. */
+  /** How long to wait before a chat is told that the machine is offline. Just after connecting, the hub cannot know. */
   private get patienceMs(): number {
     if (this.presence.mismatch) return 0;
     return this.presence.online ? TAKE_MS : Math.max(0, this.linkedAt + TAKE_MS - Date.now());
@@ -189,8 +189,9 @@ export class Machine {
   }
 
   private carryOut(body: unknown): unknown {
-    const { session, method, args } = RemoteCall.parse(body);
-    if (session !== this.presence.session) throw new DeliveryError('This connection has been replaced.', 'retry');
+    const { connectionId, method, args } = RemoteCall.parse(body);
+    if (connectionId !== this.presence.connectionId)
+      throw new DeliveryError('This connection has been replaced.', 'retry');
     return Reflect.apply(this.gateway[method], this.gateway, CALLS[method].parse(args));
   }
 

@@ -21,9 +21,9 @@ interface Dependencies extends Omit<MachineDependencies, 'name' | 'connect'> {
 export class Machines {
   private readonly byName = new Map<string, Machine>();
   private readonly broker: Broker;
-  /** Belongs to no machine. It keeps the hub's own broker running, and on any other hears of new machines. */
+  /** The hub's own connection. It keeps the hub's broker running, and notices new machines on an outside broker. */
   private readonly lobby: BrokerConnection;
-  private isBrokerOpen = false;
+  private isBrokerUnprotected = false;
 
   constructor(private readonly deps: Dependencies) {
     this.broker = new Broker(deps.store, deps.env);
@@ -58,7 +58,7 @@ export class Machines {
 
   health(): ChannelHealth {
     const health = this.lobby.health();
-    return this.isBrokerOpen ? { ...health, problem: health.problem ?? linkWords.en.openBroker } : health;
+    return this.isBrokerUnprotected ? { ...health, problem: health.problem ?? linkWords.en.openBroker } : health;
   }
 
   /** Catches up with `larkmux machine add` and `remove`. */
@@ -103,8 +103,9 @@ export class Machines {
     const { hub, log, alert } = this.deps;
     const { host = '', auth_required, tls_required, jetstream } = connection.info ?? {};
     if (!jetstream) throw linkWords.refusal((t) => t.noJetStream);
-    this.isBrokerOpen = !isLoopback(host) && !(auth_required && tls_required);
-    if (this.isBrokerOpen) alert({ key: 'open-broker', text: inEveryLanguage(linkWords.phrase((t) => t.openBroker)) });
+    this.isBrokerUnprotected = !isLoopback(host) && !(auth_required && tls_required);
+    if (this.isBrokerUnprotected)
+      alert({ key: 'open-broker', text: inEveryLanguage(linkWords.phrase((t) => t.openBroker)) });
     listen(connection, subject('*', 'hello'), log, async (msg) => {
       const [, name = ''] = msg.subject.split('.');
       // The new link tells the machine to connect again, and answers that hello.

@@ -6,13 +6,13 @@ import type { Clock } from '../clock.ts';
 import type { Collection } from '../store/collection.ts';
 import type { Store } from '../store/store.ts';
 
-const Entry = z.object({
+const Pending = z.object({
   order: z.number(),
   event: MachineEvent,
   /** Somebody is waiting for an answer, and has not been told that the machine is away. */
   awaited: z.boolean(),
 });
-type Entry = z.infer<typeof Entry>;
+type Pending = z.infer<typeof Pending>;
 
 interface Dependencies {
   store: Store;
@@ -29,23 +29,23 @@ interface Dependencies {
  * its own disk only every two minutes. An event may be published twice; the machine's inbox drops the repeat.
  */
 export class PendingEvents {
-  private readonly stored: Collection<Entry>;
+  private readonly stored: Collection<Pending>;
   /** In order. */
   private unpublished = new Set<MachineEvent>();
-  /** By event, the means to cancel telling its chat. */
+  /** By event id. Each cancels the timer that would tell the chat that the machine is offline. */
   private readonly timers = new Map<string, () => void>();
   private readonly oneAtATime = pLimit(1);
   private order = Date.now();
 
   constructor(private readonly deps: Dependencies) {
-    this.stored = deps.store.collection('pending', Entry);
-    for (const entry of this.stored.all()) this.watch(entry);
+    this.stored = deps.store.collection('pending', Pending);
+    for (const pending of this.stored.all()) this.watch(pending);
   }
 
   add(event: MachineEvent, awaited: boolean): void {
-    const entry = { order: this.order++, event, awaited };
-    this.stored.put(event.id, entry);
-    this.watch(entry);
+    const pending = { order: this.order++, event, awaited };
+    this.stored.put(event.id, pending);
+    this.watch(pending);
     this.unpublished.add(event);
     void this.oneAtATime(() => this.publish());
   }
@@ -54,8 +54,8 @@ export class PendingEvents {
   publishAgain(clear: () => Promise<unknown>): Promise<void> {
     return this.oneAtATime(async () => {
       await clear();
-      const entries = this.stored.all().sort((a, b) => a.order - b.order);
-      this.unpublished = new Set(entries.map(({ event }) => event));
+      const all = this.stored.all().sort((a, b) => a.order - b.order);
+      this.unpublished = new Set(all.map(({ event }) => event));
       await this.publish();
     });
   }
@@ -77,13 +77,13 @@ export class PendingEvents {
     }
   }
 
-  private watch(entry: Entry): void {
-    const { event, awaited } = entry;
+  private watch(pending: Pending): void {
+    const { event, awaited } = pending;
     if (!awaited || event.kind !== 'message') return;
     const cancel = this.deps.clock.after(this.deps.patienceMs(), () => {
       this.timers.delete(event.id);
       this.deps.notTaken(event.message);
-      this.stored.put(event.id, { ...entry, awaited: false });
+      this.stored.put(event.id, { ...pending, awaited: false });
     });
     this.timers.set(event.id, cancel);
   }

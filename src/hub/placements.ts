@@ -41,7 +41,7 @@ export class Placements {
   }
 
   /** Keeps a new topic on this machine, wherever its group moves later. */
-  settle(chat: ChatId, machine: string): void {
+  pinTopic(chat: ChatId, machine: string): void {
     if (this.isNewTopic(chat)) this.byChat.put(chat, { machine, earlier: [] });
   }
 

@@ -9,7 +9,7 @@ import type { Document, Store } from '../store/store.ts';
 
 const LastSeen = z.object({ at: z.number(), version: z.string().optional(), facts: MachineFacts.optional() });
 
-/** What a hello of any version holds, so that each can be told which side to update. */
+/** The fields that every version's hello has. They are enough to say which side needs an update. */
 const AnyHello = Hello.pick({ version: true, installation: true }).extend({
   facts: MachineFacts.optional().catch(undefined),
 });
@@ -23,7 +23,7 @@ const SAVE_MS = 600_000;
 export class Presence {
   private readonly last: Document<z.infer<typeof LastSeen>>;
   private saved = { at: 0, content: '' };
-  private current?: { session: string; installation: string; clockAheadMs: number };
+  private current?: { connectionId: string; installation: string; clockAheadMs: number };
 
   constructor(
     readonly name: string,
@@ -41,8 +41,8 @@ export class Presence {
     return this.last.data.at;
   }
 
-  get session(): string | undefined {
-    return this.current?.session;
+  get connectionId(): string | undefined {
+    return this.current?.connectionId;
   }
 
   get view(): MachineView {
@@ -74,15 +74,15 @@ export class Presence {
     const earlier = this.current;
     this.current = undefined;
     this.last.data.version = version;
-    this.note(facts ?? this.last.data.facts);
+    this.markSeen(facts ?? this.last.data.facts);
     if (this.mismatch) throw new Error(this.mismatch('en'));
-    const { session, now } = Hello.parse(body);
-    // A hello that was slow on the way makes the clock seem behind, so the quickest one counts.
-    const known = session === earlier?.session ? earlier.clockAheadMs : Number.NEGATIVE_INFINITY;
-    this.current = { session, installation, clockAheadMs: Math.max(known, now - Date.now()) };
+    const { connectionId, now } = Hello.parse(body);
+    // A delayed hello makes the machine's clock seem behind, so use the one that arrived fastest.
+    const known = connectionId === earlier?.connectionId ? earlier.clockAheadMs : Number.NEGATIVE_INFINITY;
+    this.current = { connectionId, installation, clockAheadMs: Math.max(known, now - Date.now()) };
   }
 
-  note(facts: MachineFacts | undefined): void {
+  markSeen(facts: MachineFacts | undefined): void {
     const at = Date.now();
     const { version } = Object.assign(this.last.data, { at, facts });
     const content = JSON.stringify([version, facts?.owners, facts?.members, facts?.projects.toSorted()]);

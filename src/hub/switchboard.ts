@@ -79,7 +79,7 @@ export class Switchboard implements RelaySink {
     const command = router.command(word)?.name;
     const isForBot = message.addressed || command !== undefined || cardOwner !== undefined;
     const serving = placements.machineOf(chat, sender);
-    if (isForBot) placements.settle(chat, serving);
+    if (isForBot) placements.pinTopic(chat, serving);
     if (command === '/machine') {
       this.choose(message, rest);
       return;
@@ -92,7 +92,7 @@ export class Switchboard implements RelaySink {
     if (command === '/stop' && earlier === undefined) this.stopElsewhere(message, serving, owner);
   }
 
-  /** A move happens here and now, not in the inbox's turn, because the very next message has to follow it. */
+  /** A move bypasses the inbox, because the very next message must already go to the new machine. */
   private choose(message: Message, name: string): void {
     const { id, chat, sender: person } = message;
     if (name) void this.deps.chooser.answer({ id, person, address: { chat, replyTo: id } }, name);

@@ -23,14 +23,14 @@ const DOES_MORE =
 /** What agents put before a command to make it plain or to bound its time. */
 const HARMLESS_START = /^(?:(?:CI|NO_COLOR|FORCE_COLOR)=\w+ )*(?:timeout \d+[sm]? )?/;
 
-/** Absent unless the line is plain. It is not if it pipes into more than a filter, which could run what it is fed. */
-export function workOf(call: ToolCall, facts: Facts): CommandsToJudge | undefined {
+/** Nothing if the line is not plain, or pipes into anything but a filter, since that could run what it is fed. */
+export function commandsToJudge(call: ToolCall, facts: Facts): CommandsToJudge | undefined {
   const script = scriptOf(call);
   const joined = script && parseScript(call.detail)?.slice(-script.commands.length);
   if (!script || !joined) return undefined;
   const acting = joined.filter(({ words }) => joined.length === 1 || !onlyReads(words, script.cwd, facts));
   if (acting.length === 0 || acting.some(({ after }) => after === '|')) return undefined;
-  // After any other `cd`, the names that a read gives are no longer the ones that were checked.
+  // After a `cd` in mid-line, relative paths would no longer be the ones that were checked.
   if (acting.some(({ words }) => /^(cd|pushd|popd)$/.test(words[0]?.text ?? ''))) return undefined;
   return { cwd: script.cwd, commands: acting.map(({ words }) => withoutHarmlessStart(words)) };
 }
@@ -63,7 +63,7 @@ function isProjectWide([program]: Word[], cwd: string, facts: Facts): boolean {
 
 /** The rule for a line that does one thing. */
 export function commandRule(call: ToolCall, facts: Facts): Rule | undefined {
-  const work = workOf(call, facts);
+  const work = commandsToJudge(call, facts);
   const [words, another] = work?.commands ?? [];
   if (!work || !words || another || isDestructive(call) || words.some(({ expands }) => expands)) return undefined;
   const folder = folderName(work.cwd, facts);
@@ -74,7 +74,7 @@ export function commandRule(call: ToolCall, facts: Facts): Rule | undefined {
 
 /** Whether rules cover all that a line does. */
 export function coversCommands(call: ToolCall, rules: Rule[], facts: Facts): boolean {
-  const work = workOf(call, facts);
+  const work = commandsToJudge(call, facts);
   if (!work) return false;
   const { cwd, commands } = work;
   const folder = folderName(cwd, facts);
@@ -86,7 +86,7 @@ export function coversCommands(call: ToolCall, rules: Rule[], facts: Facts): boo
       const holdsHere = rule.folder ? rule.folder === folder : isProjectWide(words, cwd, facts);
       return holdsHere && !isDestructive(call) && hasPlainArguments(words, cwd, facts);
     }
-    // Alone, or one exact command could change the folder or the variables of the next.
+    // An exact command must stand alone, since it could change the folder or the variables of the next.
     if (rule.kind !== 'command' || rule.folder !== folder || commands.length > 1) return false;
     // Quotes decide what a `*` matches, so such a command must also be spelt alike.
     const expands = words.some((word) => word.expands);

@@ -10,12 +10,12 @@ export interface Script {
   commands: Word[][];
 }
 
-const climbs = (path: string): boolean => path.split('/').includes('..');
+const goesUp = (path: string): boolean => path.split('/').includes('..');
 
 const needsNoFolder = ({ words }: ShellCommand): boolean =>
   ['echo', 'true'].includes(words[0]?.text ?? '') && !words.some(({ expands }) => expands);
 
-/** A leading `cd <folder> &&` is taken as the script's folder, if nothing that needs one can run should it fail. */
+/** A leading `cd <folder> &&` gives the script's folder, provided that a failed `cd` would stop all that uses it. */
 export function scriptOf({ kind, detail, cwd }: ToolCall): Script | undefined {
   const commands = kind === 'command' ? parseScript(detail) : undefined;
   if (!commands || !cwd) return undefined;
@@ -24,7 +24,7 @@ export function scriptOf({ kind, detail, cwd }: ToolCall): Script | undefined {
   const unchained = rest.findIndex(({ after }) => after !== '&&' && after !== '|');
   const chained = rest[0]?.after === '&&' && (unchained < 0 || rest.slice(unchained).every(needsNoFolder));
   const moves = program?.text === 'cd' && folder && more.length === 0 && chained;
-  if (moves && !folder.expands && !folder.text.startsWith('-') && !climbs(folder.text))
+  if (moves && !folder.expands && !folder.text.startsWith('-') && !goesUp(folder.text))
     return { cwd: resolve(cwd, folder.text), commands: rest.map(({ words }) => words) };
   return { cwd, commands: commands.map(({ words }) => words) };
 }
@@ -43,7 +43,7 @@ export const staysInside = (args: Word[], cwd: string, facts: Facts): boolean =>
   args.every(
     (word) =>
       !word.expands &&
-      !climbs(asPath(word)) &&
+      !goesUp(asPath(word)) &&
       !/^-\w+\.*\//.test(word.text) &&
       isInCheckout(resolve(cwd, asPath(word)), facts),
   );

@@ -18,6 +18,7 @@ export interface Place {
   covers(paths: string[]): Promise<boolean>;
 }
 
+/** Reads from the disk all that `decide` needs to know about a call. */
 export async function gather(call: ToolCall, place: Place, policy?: Policy): Promise<Facts> {
   const script = scriptOf(call);
   const named = [...call.paths, ...(script ? pathsIn(script) : [])];

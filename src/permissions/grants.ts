@@ -53,7 +53,7 @@ export function isGranted(call: ToolCall, grants: Grant[], facts: Facts): boolea
       if (!script || (script.cwd !== call.cwd && !isInCheckout(script.cwd, facts))) return false;
       const granted = (words: Word[]): boolean =>
         grants.some((grant) => grant.kind === 'command' && matchesCommand(grant.pattern, words));
-      // After any other `cd`, the names that a read gives are no longer the ones that were checked.
+      // After a `cd` in mid-line, relative paths would no longer be the ones that were checked.
       const stays = script.commands.every(([program]) => !/^(cd|pushd|popd)$/.test(program?.text ?? ''));
       return script.commands.every((words) => granted(words) || (stays && onlyReads(words, script.cwd, facts)));
     }

@@ -29,7 +29,7 @@ export const isWider = (policy: Policy, than: Policy): boolean => WIDTH.indexOf(
 export const capped = (policy: Policy, ceiling?: Policy): Policy =>
   ceiling && isWider(policy, ceiling) ? { ...ceiling, confirmed: policy.confirmed } : policy;
 
-/** The same for all of a workflow's turns, whose own folder for notes is open under any ceiling. */
+/** Like `capped`, but leaves a `folder` policy alone: a workflow may write its own notes under any ceiling. */
 export const cappedOutsideFolder = (policy: Policy, ceiling?: Policy): Policy =>
   policy.kind === 'folder' ? policy : capped(policy, ceiling);
 
@@ -39,7 +39,7 @@ export function policyOf(mode: Mode, confirmed = false): Policy {
   return { kind: mode === 'plan' ? 'read-only' : mode };
 }
 
-/** The most that work gets in `mode` when any program may have asked for it: what can be undone, or is contained. */
+/** The ceiling for work that a program asked for, not a person: only what can be undone, or runs in the sandbox. */
 export const ceilingForPrograms = (mode: Mode): Policy => ({ kind: mode === 'sandbox' ? 'sandbox' : 'edits' });
 
 /** What is left of a turn's policy now that its chat is in `mode`. A workflow's own folder is open in every mode. */

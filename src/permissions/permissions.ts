@@ -35,7 +35,7 @@ export const Review = z.object({
 });
 export type Review = z.infer<typeof Review>;
 
-/** All that one session needs of this folder. It keeps no state. */
+/** A session's way into `src/permissions/`: it gathers the facts about a call and decides. It keeps no state. */
 export class Permissions {
   constructor(private readonly sources: PermissionSources) {}
 

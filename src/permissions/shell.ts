@@ -16,7 +16,7 @@ export interface ShellCommand {
 
 const OPERATOR = /&&|\|\||[|;\n]/y;
 /** Output that is merged or thrown away is written nowhere. */
-const SILENCER = /(?:2>&1|[12]?> ?\/dev\/null)(?![^ \t\n;|&])/y;
+const HARMLESS_REDIRECT = /(?:2>&1|[12]?> ?\/dev\/null)(?![^ \t\n;|&])/y;
 const BLANK_LINES = /[ \t\n]+/y;
 /** As in `echo "exit: $?"`. */
 const EXIT_CODE = /(?:"[\w :=]*\$\?"|[\w:=]*\$\?)(?![^ \t\n;|&])/y;
@@ -72,14 +72,14 @@ function readWord(scanner: Scanner): Word | undefined {
   return word;
 }
 
-/** The commands of a script. Absent if it has variables, substitutions, redirections or anything else not plain. */
+/** The commands of a script. Undefined if it has variables, substitutions, redirections or anything else not plain. */
 export function parseScript(script: string): ShellCommand[] | undefined {
   if (script.length > LONGEST) return undefined;
   const scanner = new Scanner(script.replace(/^[ \t\n]+/, ''));
   let command: ShellCommand = { words: [], after: '' };
   const commands = [command];
   while (!scanner.done) {
-    if (scanner.take(BLANKS) ?? scanner.take(SILENCER)) continue;
+    if (scanner.take(BLANKS) ?? scanner.take(HARMLESS_REDIRECT)) continue;
     if (command.words[0]?.text === 'echo' && scanner.take(EXIT_CODE)) continue;
     const operator = scanner.take(OPERATOR);
     if (operator) {

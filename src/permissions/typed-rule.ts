@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { ruleWords } from '../../cards/rules.ts';
 import type { ToolCall } from './call.ts';
-import { hasPlainArguments, safePrefixOf, spell, workOf } from './command-rules.ts';
+import { commandsToJudge, hasPlainArguments, safePrefixOf, spell } from './command-rules.ts';
 import { isDestructive } from './commands.ts';
 import { folderName, isInCheckout } from './facts.ts';
 import { gather } from './gather.ts';
@@ -45,7 +45,7 @@ export async function readRule(typed: string, checkout: string): Promise<Rule> {
   if (/^(\*|all|everything|Bash|全部|所有.*)$/i.test(detail)) throw ruleWords.refusal((t) => t.tooWide(line));
   if (!parseScript(detail)) throw ruleWords.refusal((t) => t.notPlain(line));
   const facts = await gather(call, { path: checkout, privatePaths: [], covers: async () => false });
-  const work = workOf(call, facts);
+  const work = commandsToJudge(call, facts);
   const [words, another] = work?.commands ?? [];
   if (!work || !words || another) throw ruleWords.refusal((t) => t.notOne(line));
   if (!PROGRAM.test(words[0]?.text ?? '')) throw ruleWords.refusal((t) => t.notCommand(line));

@@ -17,7 +17,7 @@ export function matchesOf({ text }: Word, cwd: string): string[] | undefined {
     const names = readdirSync(dirname(pattern)).filter(
       (name) => folded(name).startsWith(start) && folded(name).endsWith(end),
     );
-    // One would be taken for an option, and one that is not UTF-8 cannot be followed.
+    // A name that starts with `-` would be read as an option, and one that is not UTF-8 cannot be checked.
     if (names.length > MOST_MATCHES || names.some((name) => /^-|\ufffd/.test(name))) return undefined;
     return [pattern, ...names.map((name) => resolve(dirname(pattern), name))];
   } catch {

@@ -17,7 +17,7 @@ export interface Next<Data = unknown> {
   unmet?: boolean;
 }
 
-export interface PutAway {
+interface PutAway {
   /** Shown with the run's diff, and before its undo. */
   warning: Phrase;
   /** The folder, relative to the checkout, that an undo leaves alone. */

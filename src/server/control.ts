@@ -16,11 +16,11 @@ import type { Routes } from '../route.ts';
 /** The shorter of the Linux and macOS limits on a socket's path. */
 const SOCKET_PATH_BYTES = 103;
 
-/** With its eight digits, a bid's name is no longer than the socket's. */
-const BID = 'bid-';
+/** Starts the name of a socket that is not yet in place. With its eight digits, it is no longer than the final name. */
+const CANDIDATE = 'new-';
 const BACK_OFF_MS = 50;
 
-/** The private socket for hooks and the CLI. It is also the home's lock: one that a crash left answers nobody. */
+/** The private socket for hooks and the CLI. It is also the home's lock, which is free if nothing answers on it. */
 export class ControlSocket {
   private readonly server: Server;
   private mount: (routes: Routes) => void = () => {};
@@ -55,7 +55,7 @@ export class ControlSocket {
     if (Buffer.byteLength(this.path) > SOCKET_PATH_BYTES) {
       throw new ConfigError(`LARKMUX_HOME is too long to hold the socket ${this.path}. Choose a shorter path.`);
     }
-    while (!(await this.bid())) {
+    while (!(await this.tryToLock())) {
       if (await answers(this.path)) {
         throw new ConfigError(`larkmux is already running on this home (${this.path}). Stop it, or set LARKMUX_HOME.`);
       }
@@ -67,12 +67,12 @@ export class ControlSocket {
    * Two starts could both find the socket dead, and each replace the other's. So each first listens under a name of
    * its own, and moves into place only if it then hears nobody else.
    */
-  private async bid(): Promise<boolean> {
+  private async tryToLock(): Promise<boolean> {
     const folder = dirname(this.path);
-    const own = `${BID}${randomBytes(4).toString('hex')}`;
+    const own = `${CANDIDATE}${randomBytes(4).toString('hex')}`;
     await once(this.server.listen(join(folder, own)), 'listening');
-    const rivals = readdirSync(folder).filter((name) => name.startsWith(BID) && name !== own);
-    // The lock itself comes last, as a rival may be moving there.
+    const rivals = readdirSync(folder).filter((name) => name.startsWith(CANDIDATE) && name !== own);
+    // Check the final path last, since a rival may be renaming its socket to it at this moment.
     for (const path of [...rivals.map((name) => join(folder, name)), this.path]) {
       if (await answers(path)) {
         this.server.close();

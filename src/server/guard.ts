@@ -32,17 +32,17 @@ export class Guard {
       saved.write();
     }
     this.token = saved.data;
-    const open = publicUrl ? new URL(publicUrl) : undefined;
-    this.names = ['localhost', host.toLowerCase(), ...(open ? [open.hostname] : [])];
-    this.publicOrigin = open?.origin;
+    const url = publicUrl ? new URL(publicUrl) : undefined;
+    this.names = ['localhost', host.toLowerCase(), ...(url ? [url.hostname] : [])];
+    this.publicOrigin = url?.origin;
   }
 
   accepts(token: string): boolean {
     return timingSafeEqual(Buffer.from(digest(token)), Buffer.from(digest(this.token)));
   }
 
-  /** Why a request cannot have come from our own page. Any IP address will do as Host: only a name can be rebound. */
-  objection({ headers: { host, origin } }: IncomingMessage): string | undefined {
+  /** Refuses requests that cannot come from our own page. An IP address is a safe Host: DNS rebinding needs a name. */
+  reasonToRefuse({ headers: { host, origin } }: IncomingMessage): string | undefined {
     const target = URL.parse(`http://${host ?? ''}`);
     if (!target || !(this.names.includes(target.hostname) || isIP(target.hostname.replace(/^\[|\]$/g, '')))) {
       return 'This host name is not allowed. To use it, set LARKMUX_PUBLIC_URL.';

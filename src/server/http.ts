@@ -24,7 +24,7 @@ import { Feed } from './feed.ts';
 import { Guard, SECURITY_HEADERS } from './guard.ts';
 import type { Terminals } from './terminals.ts';
 
-export interface Health {
+interface Health {
   channels: Record<string, ChannelHealth>;
   /** Messages stored but not yet handled, and not yet sent. */
   backlog: { inbox: number; outbox: number };
@@ -118,14 +118,14 @@ export class HttpServer {
     if (webhook) app.use(new Router().post('/feishu/events', webhook).routes());
     app.use(async (ctx, next) => {
       ctx.set(SECURITY_HEADERS);
-      const objection = this.guard.objection(ctx.req);
-      if (objection) ctx.throw(403, objection);
+      const reason = this.guard.reasonToRefuse(ctx.req);
+      if (reason) ctx.throw(403, reason);
       await next().catch((error) => {
         if (!(error instanceof Refusal)) throw error;
         ctx.throw(409, error.say(localChat().lang));
       });
     });
-    const open = new Router()
+    const withoutToken = new Router()
       .get('/healthz', (ctx) => {
         const report = health();
         const ok = Object.values(report.channels).every((channel) => channel.connected);
@@ -148,7 +148,7 @@ export class HttpServer {
       lang: () => localChat().lang,
       terminalPath: (session) => terminals.invite(session, owner()),
     });
-    app.use(open.routes()).use(api.routes());
+    app.use(withoutToken.routes()).use(api.routes());
     return app;
   }
 
@@ -157,14 +157,14 @@ export class HttpServer {
     const token = request.headers['sec-websocket-protocol']?.split(',')[1]?.trim() ?? '';
     const [path, query] = (request.url ?? '').split('?');
     const terminal = path === '/api/terminal';
-    if (this.guard.objection(request)) return refuse(403);
+    if (this.guard.reasonToRefuse(request)) return refuse(403);
     if (!terminal && path !== '/api/updates') return refuse(404);
     if (!terminal && !this.guard.accepts(token)) return refuse(401);
     const { WebSocketServer } = await import('ws');
     this.sockets ??= new WebSocketServer({ noServer: true, maxPayload: 2 ** 20, handleProtocols: () => SUBPROTOCOL });
     this.sockets.handleUpgrade(request, socket, head, (page) => {
       page.on('error', () => page.terminate());
-      // Finds a phone that went away without a word.
+      // Notices a phone that dropped off without closing the connection.
       request.socket.setKeepAlive(true, 30_000);
       if (terminal) this.options.terminals.attach(page, token);
       else this.joinChat(page, new URLSearchParams(query).get('lang'));

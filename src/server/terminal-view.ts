@@ -5,17 +5,18 @@ import type { WebSocket } from 'ws';
 import * as z from 'zod';
 import { explain } from '../../cards/wording.ts';
 import type { Clock } from '../clock.ts';
+import { HOUR_MS } from '../clock.ts';
 import { parseJson } from '../json.ts';
 import type { Log } from '../log.ts';
 import { loadPty, type Viewer } from '../tmux/pty.ts';
 import type { PaneImage, Tmux } from '../tmux/tmux.ts';
 import type { ClosingReason, TerminalInput, TerminalUpdate } from './terminal-protocol.ts';
 
-const VIEW_MS = 3600 * 1000;
+const VIEW_MS = HOUR_MS;
 const MAX_UNSENT_BYTES = 4 * 2 ** 20;
 const SCROLLBACK_LINES = 500;
-/** Each look starts a process, so a screen that stands still is looked at less often. */
-const LOOK_MS = { changing: 200, still: 800 };
+/** Each refresh starts a process, so a screen that stands still is refreshed less often. */
+const REFRESH_MS = { changing: 200, still: 800 };
 
 const Input: z.ZodType<TerminalInput> = z.union([
   z.object({ type: z.literal('control'), on: z.boolean() }),
@@ -94,12 +95,12 @@ export class TerminalView {
   }
 
   private async watch(): Promise<void> {
-    const changed = await this.look();
-    this.deps.clock.after(changed ? LOOK_MS.changing : LOOK_MS.still, () => this.run(() => this.watch()));
+    const changed = await this.refresh();
+    this.deps.clock.after(changed ? REFRESH_MS.changing : REFRESH_MS.still, () => this.run(() => this.watch()));
   }
 
   /** Sends the pane's picture if it has changed, and says whether it had. */
-  private async look(): Promise<boolean> {
+  private async refresh(): Promise<boolean> {
     const { tmux } = this.deps;
     const picture = this.client ? undefined : await tmux.picture({ session: this.link.session }, SCROLLBACK_LINES);
     const content = picture && JSON.stringify(picture);
@@ -153,7 +154,7 @@ export class TerminalView {
     this.client = undefined;
     this.drawn = undefined;
     tell(this.page, { type: 'control', on: false });
-    await this.look();
+    await this.refresh();
   }
 
   private draw(data: string): void {

@@ -1,5 +1,6 @@
 import type { WebSocket } from 'ws';
 import { LINK_MINUTES, terminalWords } from '../../cards/terminal.ts';
+import { MINUTE_MS } from '../clock.ts';
 import type { Viewer } from '../tmux/pty.ts';
 import { newToken } from './guard.ts';
 import { closePage, type Link, type TerminalDependencies, TerminalView } from './terminal-view.ts';
@@ -18,7 +19,7 @@ export class Terminals {
     if (!instance) throw terminalWords.refusal((t) => t.notRunning(session));
     const token = newToken();
     this.links.set(token, { session, instance, viewer });
-    this.deps.clock.after(LINK_MINUTES * 60_000, () => this.links.delete(token));
+    this.deps.clock.after(LINK_MINUTES * MINUTE_MS, () => this.links.delete(token));
     return `terminal#token=${token}`;
   }
 

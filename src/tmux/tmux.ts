@@ -81,7 +81,7 @@ export class Tmux {
   /** Starts a session with the program in its first window. Fails if the name is taken. */
   open(target: Target, program: PaneCommand): Promise<Pane> {
     const name = sessionName(target.session);
-    // tmux 3.2a passes over `default-size` for a detached session.
+    // tmux 3.2a ignores `default-size` for a detached session.
     const size = ['-x', String(COLUMNS), '-y', String(ROWS)];
     return this.launch(
       target,
@@ -93,7 +93,7 @@ export class Tmux {
 
   /** Adds a window beside a session's other program, and makes it the one that a person sees on attaching. */
   async openWindow(target: Required<Target>, program: PaneCommand): Promise<Pane> {
-    const sibling = (await this.survey()).find((pane) => belongsTo(pane, target.session));
+    const sibling = (await this.allPanes()).find((pane) => belongsTo(pane, target.session));
     if (!sibling) throw new Error(`tmux has no session ${target.session}`);
     const session = `${sibling.sessionId}:`;
     return this.launch(target, program, ['new-window', '-t', session, '-n', target.window], session);
@@ -108,7 +108,7 @@ export class Tmux {
 
   /** The panes of all programs; none if no server runs. */
   async list(): Promise<Pane[]> {
-    return (await this.survey()).filter((pane) => pane.launched).map(toPane);
+    return (await this.allPanes()).filter((pane) => pane.launched).map(toPane);
   }
 
   async pane(target: Target): Promise<Pane | undefined> {
@@ -118,7 +118,7 @@ export class Tmux {
 
   /** Names a session as long as its first pane lasts. A later session of the same name is another instance. */
   async instance(session: string): Promise<string | undefined> {
-    const [first] = (await this.survey()).filter((pane) => belongsTo(pane, session)).sort(byAge);
+    const [first] = (await this.allPanes()).filter((pane) => belongsTo(pane, session)).sort(byAge);
     return first && `${first.serverPid}${first.id}`;
   }
 
@@ -172,7 +172,7 @@ export class Tmux {
   /** Ends a session's programs wherever they are, with SIGHUP, and frees its name. Other sessions' programs live on. */
   async kill(session: string): Promise<void> {
     const name = sessionName(session);
-    const panes = await this.survey();
+    const panes = await this.allPanes();
     const named = panes.filter((pane) => pane.currentSession === name);
     const guest = named.find((pane) => pane.launched && !belongsTo(pane, name));
     const script = panes.filter((pane) => belongsTo(pane, name)).map((pane) => command('kill-pane', '-t', pane.id));
@@ -192,7 +192,7 @@ export class Tmux {
    * resizes nothing. Undefined if the session has no pane.
    */
   async attachment(session: string): Promise<{ args: string[]; cols: number; rows: number } | undefined> {
-    const own = (await this.survey()).filter((pane) => belongsTo(pane, session));
+    const own = (await this.allPanes()).filter((pane) => belongsTo(pane, session));
     const pane = own.find(({ label }) => label === labelOf({ session })) ?? own[0];
     const size =
       pane && (await this.run([command('display', '-p', '-t', pane.id, '#{window_width} #{window_height}')]));
@@ -203,7 +203,7 @@ export class Tmux {
   }
 
   /** Every pane of the server. Programs that have no label yet get one. */
-  private async survey(): Promise<ListedPane[]> {
+  private async allPanes(): Promise<ListedPane[]> {
     const panes = parsePanes(await this.run([command('list-panes', '-a', '-F', PANE_FORMAT)]));
     const unlabelled = panes.filter((pane) => pane.launched && !pane.label);
     for (const pane of unlabelled) pane.label = missingLabel(pane, panes);
@@ -213,7 +213,7 @@ export class Tmux {
   }
 
   private async find(target: Target): Promise<ListedPane | undefined> {
-    const pane = (await this.survey()).find(({ launched, label }) => launched && label === labelOf(target));
+    const pane = (await this.allPanes()).find(({ launched, label }) => launched && label === labelOf(target));
     if (pane) this.paneIds.set(pane.label, pane.id);
     return pane;
   }

@@ -24,7 +24,7 @@ interface Dependencies {
 }
 
 interface Hub {
-  chooser: { answer(ctx: Context, name: string): Promise<void>; lookAtAll(): Promise<MachineView[]> };
+  chooser: { answer(ctx: Context, name: string): Promise<void>; freshViews(): Promise<MachineView[]> };
   machines: { reload(): Promise<void> };
 }
 
@@ -50,7 +50,7 @@ export function machineWorkflow({ config }: Pick<Dependencies, 'config'>, hub: H
     routes: hub && {
       machines: async () => {
         await hub.machines.reload();
-        return hub.chooser.lookAtAll();
+        return hub.chooser.freshViews();
       },
     },
   };

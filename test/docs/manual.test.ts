@@ -62,7 +62,7 @@ test('the settings reference and .env.example name every setting, and nothing el
 
 test('the references name every command that the chat and the command line offer', async ({ bot }) => {
   const local = await openLocalChat(addressOf(bot));
-  const { commands } = await until(local.surroundings, 'the list of commands');
+  const { commands } = await until(local.pageState, 'the list of commands');
   local.close();
   const otherSpellings = ['/clear', 'cs-deattach'];
   expect(namesIn('docs/en/reference/commands.md').commands).toEqual(

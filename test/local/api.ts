@@ -10,11 +10,11 @@ export const addressOf = (bot) => /http:\S+#token=\S+/.exec(bot.stdout)[0];
 export async function openLocalChat(address) {
   const [origin, token] = address.split('/#token=');
   const entries = new Map();
-  let surroundings = null;
+  let pageState = null;
   const socket = new WebSocket(`${origin.replace('http', 'ws')}/api/updates`, ['larkmux', token]);
   socket.on('message', (data) => {
     const update = JSON.parse(String(data));
-    if (update.type === 'surroundings') surroundings = update;
+    if (update.type === 'state') pageState = update;
     for (const entry of update.entries ?? (update.entry ? [update.entry] : [])) entries.set(entry.id, entry);
   });
   await once(socket, 'open');
@@ -28,7 +28,7 @@ export async function openLocalChat(address) {
     token,
     call,
     entries: () => [...entries.values()],
-    surroundings: () => surroundings,
+    pageState: () => pageState,
     say: (text, more = {}) => call('messages', JSON.stringify({ id: `web_${randomUUID()}`, text, ...more })),
     card: (tone, text = '') =>
       until(

@@ -80,7 +80,7 @@ test('the server answers only its own page, and keeps the local chat across a cr
 test('of several starts at the same instant, over what a crash left, exactly one gets the home', async ({
   sandbox,
 }) => {
-  const path = join(writeFiles(sandbox.stateDir, { 'control.sock': '', 'bid-00000000': '' }), 'control.sock');
+  const path = join(writeFiles(sandbox.stateDir, { 'control.sock': '', 'new-00000000': '' }), 'control.sock');
   const starts = Array.from({ length: 4 }, () => new ControlSocket(path, createLog('silent', [])));
   const claims = await Promise.allSettled(starts.map((start) => start.claim()));
   const refusals = claims.flatMap(({ reason }) => reason?.message ?? []);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DAY_MS } from '../../clock.ts';
 import { type Moment, resetTimeIn } from './reset-time.ts';
 
 /** A provider's refusal that waiting will end. */
@@ -13,7 +14,7 @@ export type Limit = z.infer<typeof Limit>;
 
 const WORDS_LENGTH = 1000;
 /** No plan's period is longer than a month, so a later time has been misread. */
-const LONGEST_MS = 32 * 24 * 3600 * 1000;
+const LONGEST_MS = 32 * DAY_MS;
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
@@ -25,7 +26,7 @@ const LIMIT = anyOf(
   /使用上限|[限配]额.{0,6}(已用|用完|耗尽|上限)|达到.{0,20}(上限|限[额制])|限流|频率过高|请求过于频繁/,
 );
 
-/** Only paying mends these, unless they state a time at which they end. */
+/** Errors that only a payment will end, unless they state a time. */
 const UNPAID = anyOf(
   /insufficient[ _](account )?(balance|credits?|funds|user_quota)|balance is too low|out of credits|more credits/,
   /plan and billing details|payment required|arrear|(error|status|code|http)\W{0,4}402\b|key limit exceeded/,
@@ -33,7 +34,7 @@ const UNPAID = anyOf(
 );
 
 /** A refused key, or a request that would be refused at any time, whatever else the error says. */
-const HOPELESS = anyOf(
+const PERMANENT = anyOf(
   /(error|status|code|http)\W{0,4}401\b|(invalid|incorrect).{0,5}api.?key/,
   /too (long|large)|context (length|window|limit)|(model|output|input) token limit|size limit/,
   /(usage|credits) (is |are )?required|(does not|doesn't) (yet )?include|暂未开放/,
@@ -47,7 +48,7 @@ export const needsPayment = (error: string): boolean => UNPAID.test(error);
 export function limitIn(failure: { error: string; resetsAt?: number }, moment: Moment): Limit | undefined {
   const { error } = failure;
   const text = error.slice(0, 4 * WORDS_LENGTH).replace(/\s+/g, ' ');
-  if (failure.resetsAt === undefined && (!LIMIT.test(text) || HOPELESS.test(text))) return undefined;
+  if (failure.resetsAt === undefined && (!LIMIT.test(text) || PERMANENT.test(text))) return undefined;
   const stated = failure.resetsAt ?? resetTimeIn(text, moment);
   if (stated === undefined && needsPayment(text)) return undefined;
   const isAhead = stated !== undefined && stated > moment.now && stated < moment.now + LONGEST_MS;

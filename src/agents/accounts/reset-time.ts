@@ -13,7 +13,7 @@ export interface Moment {
 /** A time of day this recent is today's: the seconds are cut off, and limits are lifted a little late. */
 const JUST_PASSED_MS = 15 * MINUTE_MS;
 
-const LEAD = `(?:resets?|refreshe[sd]|try again|retry(?:Delay)?|regain access|available again|将[在于]|请[在于]?|重置时间|恢复时间)`;
+const BEFORE_TIME = `(?:resets?|refreshe[sd]|try again|retry(?:Delay)?|regain access|available again|将[在于]|请[在于]?|重置时间|恢复时间)`;
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const WEEKDAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
 const ZONE = String.raw`(?:\s*\(?(?<zone>Z\b|(?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?|UTC|GMT|[A-Z]+(?:/[\w+-]+)+)\)?)?`;
@@ -22,13 +22,13 @@ const ZONE = String.raw`(?:\s*\(?(?<zone>Z\b|(?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?
 const EPOCH = /(?:\||reset(?:s?_?at)?\W{1,6})(\d{13}|\d{10})\b/i;
 /** `2026-07-22 14:06:34`, `2026-05-15T15:00:00Z`, `2026-08-01 at 00:00 UTC`. */
 const NUMERIC = new RegExp(
-  String.raw`${LEAD}\D{0,12}(?<year>\d{4})[-/年](?<month>\d\d?)[-/月](?<day>\d\d?)日?(?:T|\s*(?:at )?)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:\.\d+)?)?${ZONE}`,
+  String.raw`${BEFORE_TIME}\D{0,12}(?<year>\d{4})[-/年](?<month>\d\d?)[-/月](?<day>\d\d?)日?(?:T|\s*(?:at )?)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:\.\d+)?)?${ZONE}`,
   'i',
 );
 /** `3pm (Asia/Tokyo)`, `Jan 7, 9:07am (UTC)`, `Mon 12:00am`, `Jul 5th, 2026 8:19 PM`. */
-const SPOKEN = new RegExp(
+const WRITTEN_OUT = new RegExp(
   [
-    String.raw`${LEAD}\s*(?:at |on )?`,
+    String.raw`${BEFORE_TIME}\s*(?:at |on )?`,
     String.raw`(?:(?<weekday>${WEEKDAYS.join('|')})\w*,? )?`,
     String.raw`(?:(?<month>${MONTHS.join('|')})\w* (?<day>\d\d?)(?:st|nd|rd|th)?,? (?:(?<year>\d{4}),? )?)?(?:at )?`,
     String.raw`(?<hour>\d\d?)(?=:\d\d|\s?[ap]m)(?::(?<minute>\d\d))?(?::(?<second>\d\d))?(?:\s?(?<half>[ap]m))?${ZONE}`,
@@ -37,7 +37,7 @@ const SPOKEN = new RegExp(
 );
 const AMOUNT = String.raw`(\d+(?:\.\d+)?)\s*(ms|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?|天|小时|分钟?|秒)(?![a-z])`;
 /** `in 5 days 22 hours 11 minutes`, `after 4h59m54s`, `请 30 分钟后`. */
-const SPAN = new RegExp(String.raw`${LEAD}\W*(?:in|after)?[\s~]*((?:${AMOUNT}[\s,]*(?:and )?)+)`, 'i');
+const SPAN = new RegExp(String.raw`${BEFORE_TIME}\W*(?:in|after)?[\s~]*((?:${AMOUNT}[\s,]*(?:and )?)+)`, 'i');
 const UNITS: [RegExp, number][] = [
   [/^ms/i, 1],
   [/^[d天]/i, DAY_MS],
@@ -54,10 +54,10 @@ export function resetTimeIn(error: string, moment: Moment): number | undefined {
   const epoch = EPOCH.exec(text)?.[1];
   if (epoch) return Number(epoch.padEnd(13, '0'));
   const numeric = NUMERIC.exec(text)?.groups;
-  // Those who write a date like this without a zone are GLM and its neighbours, in English too.
+  // Only Chinese providers, such as GLM, write such a date without a zone. They mean Beijing time, even in English.
   if (numeric) return timeOf(numeric, Number(numeric.year), Number(numeric.month) - 1, Number(numeric.day), '+8');
-  const spoken = SPOKEN.exec(text)?.groups;
-  if (spoken) return nextOccurrence(spoken, moment);
+  const writtenOut = WRITTEN_OUT.exec(text)?.groups;
+  if (writtenOut) return nextOccurrence(writtenOut, moment);
   const span = SPAN.exec(text)?.[1];
   return span ? moment.now + lengthOf(span) : undefined;
 }
@@ -87,10 +87,10 @@ function nextOccurrence(fields: Fields, { since, zone }: Moment): number | undef
 function timeOf(fields: Fields, year: number, month: number, day: number, usualZone: string): number | undefined {
   const { hour, minute = 0, second = 0, half, zone = usualZone } = fields;
   const hours = half ? (Number(hour) % 12) + (/^p/i.test(half) ? 12 : 0) : Number(hour);
-  const onTheWall = Date.UTC(year, month, day, hours, Number(minute), Number(second));
+  const wallClock = Date.UTC(year, month, day, hours, Number(minute), Number(second));
   try {
     // Twice, since the clocks may change between the first guess and the time itself.
-    return onTheWall - offsetOf(zone, onTheWall - offsetOf(zone, onTheWall));
+    return wallClock - offsetOf(zone, wallClock - offsetOf(zone, wallClock));
   } catch {
     // A zone that this machine does not know.
     return undefined;

@@ -19,13 +19,13 @@ export interface Child {
   /** Resolves when it has exited: true if a SIGKILL ended it. */
   killed: Promise<boolean>;
   /** The end of what it wrote to standard error. */
-  lastWords(): string;
+  errorOutput(): string;
 }
 
 // Descriptor 3 closes when the bot dies, however it dies. A shell that blocks on it then ends the process group.
 const GUARD = `(read -r _ <&3; trap '' TERM; kill -TERM 0; sleep 2; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
 
-const LAST_WORDS = 2000;
+const KEPT_ERROR_OUTPUT = 2000;
 
 /** Starts the program in a process group of its own, and connects to it. */
 export async function startChild(program: AcpProgram, launch: Launch, handlers: Handlers): Promise<Child> {
@@ -44,7 +44,7 @@ export async function startChild(program: AcpProgram, launch: Launch, handlers: 
   });
   let errors = '';
   child.stderr.setEncoding('utf8').on('data', (text) => {
-    errors = (errors + text).slice(-LAST_WORDS);
+    errors = (errors + text).slice(-KEPT_ERROR_OUTPUT);
   });
   const connection = client({ name: 'larkmux' })
     .onRequest('session/request_permission', ({ params }) => handlers.permission(params))
@@ -55,5 +55,5 @@ export async function startChild(program: AcpProgram, launch: Launch, handlers: 
   const killed = new Promise<boolean>((resolve) =>
     child.once('exit', (_, signal) => resolve(signal === 'SIGKILL')).once('error', () => resolve(false)),
   );
-  return { pid: child.pid, connection, killed, lastWords: () => stripAnsi(errors).trim() };
+  return { pid: child.pid, connection, killed, errorOutput: () => stripAnsi(errors).trim() };
 }

@@ -13,7 +13,7 @@ const ASKING = ['default', 'manual', 'normal', 'agent', 'build'];
 export class Conversation {
   /** Undefined when the agent may have changed it. */
   mode?: string;
-  /** A loaded one is told again: it may never have had a prompt. */
+  /** Whether it has had larkmux's instructions. A loaded conversation gets them again, in case it never had a prompt. */
   instructed = false;
   private model?: string;
 

@@ -20,7 +20,7 @@ export class AcpDriver implements Driver {
   private conversation?: Conversation;
   private capabilities: acp.AgentCapabilities = {};
   private commands: string[] = [];
-  /** Updates that come while there is none are history being replayed. */
+  /** The running turn. Updates that arrive while there is none are history being replayed. */
   private turn?: AcpTurn;
   /** The latest turn, from before its prompt is sent until it has ended. */
   private latest?: { turn: AcpTurn; done: Promise<unknown> };
@@ -46,7 +46,7 @@ export class AcpDriver implements Driver {
   async start(): Promise<'launched'> {
     const spawned = this.spawn();
     this.spawning = spawned.catch(() => {});
-    const { connection, killed, lastWords } = await spawned;
+    const { connection, killed, errorOutput } = await spawned;
     try {
       const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: 'larkmux', version: '1' } };
       const answer = await connection.agent.request<acp.InitializeResponse>('initialize', hello);
@@ -55,14 +55,14 @@ export class AcpDriver implements Driver {
     } catch (error) {
       const gone = !this.alive;
       await this.endProgram();
-      // Worth another try, unlike an exit of its own accord.
+      // A program that was killed is worth another try. One that exited by itself is not.
       if (gone && (await killed)) throw error;
       const { title, argv } = this.program;
       if (needsLogin(error)) throw unusable(title, { state: 'logged-out', fix: `${argv[0]} (${errorText(error)})` });
-      throw exitedAtStart(title, `${lastWords()}\n${errorText(error)}`.trim());
+      throw exitedAtStart(title, `${errorOutput()}\n${errorText(error)}`.trim());
     }
     connection.closed
-      .then(() => this.lost(lastWords()))
+      .then(() => this.lost(errorOutput()))
       .catch((err) => this.log.error({ err }, 'could not report a loss'));
     this.leftovers.check();
     return 'launched';
@@ -213,7 +213,7 @@ export class AcpDriver implements Driver {
     if (!this.closed) this.host.emit({ type: 'lost', detail });
   }
 
-  /** Its jobs go on, and the next driver finds them. */
+  /** Ends the agent but not its jobs, which the next driver finds. */
   private async endProgram(): Promise<void> {
     this.leftovers.release();
     this.child?.connection.close();

@@ -16,7 +16,7 @@ export interface ApiCall {
   ids?: string[];
   query?: Record<string, string | number | undefined>;
   body?: object;
-  /** The room, message or service that allows five calls a second. */
+  /** Feishu allows five calls a second for each room, message or service. This names the call's. */
   paced?: string;
   /** The scope to name if Feishu finds one missing and does not say which. */
   scope?: string;
@@ -25,12 +25,12 @@ export interface ApiCall {
   stream?: boolean;
 }
 
-/** Something that only a person can put right. */
+/** A fault that only a person can fix, such as wrong credentials or a missing scope. */
 export interface ApiProblem {
   key: string;
   say: Phrase;
   /** Whether it keeps every message from reaching Feishu. */
-  total: boolean;
+  blocksAll: boolean;
 }
 
 export interface ApiEvents {
@@ -41,7 +41,7 @@ export interface ApiEvents {
 const CALL_MS = 10_000;
 const TRANSFER_MS = 300_000;
 /** How long to stop calling when the credentials or the quota are refused. */
-const HALT_MS = 60_000;
+const PAUSE_MS = 60_000;
 const TOKEN_MARGIN_MS = 5 * 60_000;
 
 const Outcome = z.object({ code: z.number().optional(), msg: z.string().default('') }).catch({ msg: '' });
@@ -58,8 +58,8 @@ export class Api {
   private readonly throttle = new Throttle();
   private readonly stopping = new AbortController();
   private readonly problems = new Map<string, ApiProblem>();
-  /** Refusals that hold for a while, by endpoint or for `all`. */
-  private readonly halts = new Map<string, { error: ApiError; until: number }>();
+  /** Calls are not made for a while after these refusals. By endpoint, or under `all`. */
+  private readonly pauses = new Map<string, { error: ApiError; until: number }>();
   private token?: { value: string; until: number };
   private refreshing?: Promise<string>;
 
@@ -85,13 +85,13 @@ export class Api {
       { key: `${route} a minute`, calls: 1000, perMs: 60_000 },
       { key: route, calls: 50, perMs: 1000 },
     ];
-    for (const { error, until } of [this.halts.get('all') ?? [], this.halts.get(route) ?? []].flat()) {
+    for (const { error, until } of [this.pauses.get('all') ?? [], this.pauses.get(route) ?? []].flat()) {
       if (until > Date.now()) throw new ApiError(error.fault, error.message, until - Date.now());
     }
     const body = await this.throttle
       .run(limits, () => this.authorised(call))
       .catch((error: unknown) => {
-        throw error instanceof ApiError ? this.note(error, route, call) : error;
+        throw error instanceof ApiError ? this.recordRefusal(error, route, call) : error;
       });
     this.problems.delete('all');
     this.problems.delete(route);
@@ -129,7 +129,7 @@ export class Api {
     const url = '/open-apis/auth/v3/tenant_access_token/internal';
     const credentials = { app_id: this.config.appId, app_secret: this.config.appSecret };
     const body = await this.request({ method: 'POST', url, data: credentials }).catch((error: unknown) => {
-      // Whatever keeps the app from a token is no fault of the message that is waiting for one.
+      // A failure to get a token says nothing about the message, so the message must be tried again.
       throw hasFault(error, 'invalid') ? new ApiError('retryable', error.message) : error;
     });
     const { tenant_access_token: value, expire } = Token.parse(body);
@@ -157,20 +157,20 @@ export class Api {
     }
   }
 
-  /** Remembers a refusal that reaches beyond one call, and words it for a person. */
-  private note(error: ApiError, route: string, { scope = 'im:message', optional }: ApiCall): ApiError {
+  /** Records a refusal that will affect later calls too, and rewords it for a person. */
+  private recordRefusal(error: ApiError, route: string, { scope = 'im:message', optional }: ApiCall): ApiError {
     const { fault, message, waitMs } = error;
-    if (fault === 'rate') this.halts.set(route, { error, until: Date.now() + (waitMs ?? 0) });
+    if (fault === 'rate') this.pauses.set(route, { error, until: Date.now() + (waitMs ?? 0) });
     if (fault !== 'credentials' && fault !== 'quota' && (fault !== 'scope' || optional)) return error;
     const missing = /\b[a-z]+:[a-z][\w.:]*\w/.exec(message)?.[0] ?? scope;
     const say = feishuWords.phrase(
       (t) => ({ credentials: t.badCredentials(message), quota: t.quotaSpent, scope: t.missingScope(missing) })[fault],
     );
-    const total = fault !== 'scope';
-    const problem = { key: total ? fault : missing, say, total };
-    const worded = new ApiError(fault, say('en'), total ? HALT_MS : undefined);
-    if (total) this.halts.set('all', { error: worded, until: Date.now() + HALT_MS });
-    this.problems.set(total ? 'all' : route, problem);
+    const blocksAll = fault !== 'scope';
+    const problem = { key: blocksAll ? fault : missing, say, blocksAll };
+    const worded = new ApiError(fault, say('en'), blocksAll ? PAUSE_MS : undefined);
+    if (blocksAll) this.pauses.set('all', { error: worded, until: Date.now() + PAUSE_MS });
+    this.problems.set(blocksAll ? 'all' : route, problem);
     this.events.problem?.(problem);
     return worded;
   }

@@ -16,20 +16,20 @@ const Attempt = z.object({
   at: z.number(),
   /** If Feishu took it, that was after this time on Feishu's clock. */
   after: z.number(),
-  /** The gist of each form in which it was tried. */
+  /** The `gist` of each form in which the message was tried. */
   gists: z.array(z.string()),
 });
 type Attempt = z.infer<typeof Attempt>;
 
-/** Feishu knows a repeated uuid for an hour. */
+/** Feishu drops a repeated uuid for an hour. */
 const RECOGNISED_MS = 55 * 60_000;
 /** How far this machine's clock may be ahead of Feishu's. */
 const SKEW_MS = 5 * 60_000;
 
-type Outgoing = Pick<Incoming, 'type' | 'content'>;
+type MessageBody = Pick<Incoming, 'type' | 'content'>;
 
-/** What stays the same when a message is read back: its words or its file's name, but not the order of JSON keys. */
-function gist({ type, content }: Outgoing): string {
+/** A digest of a message's words or file name, to find it in history. Its JSON would not do: Feishu reorders keys. */
+function gist({ type, content }: MessageBody): string {
   const { text, attachments } = readContent({ id: '', type, content, mentions: [] });
   return digest(JSON.stringify([type, text.split('\n').sort(), attachments.map(({ name }) => name)]));
 }
@@ -47,29 +47,29 @@ export class Attempts {
   /** Resolves to the message that an earlier attempt made, or else to the one that `send` makes. */
   async once(
     envelope: Envelope,
-    message: Outgoing,
+    message: MessageBody,
     send: () => Promise<Pick<Incoming, 'id' | 'sentAt'>>,
   ): Promise<string> {
     const { uuid } = envelope;
     const earlier = this.stored.get(uuid);
     const expired = earlier && Date.now() - earlier.at > RECOGNISED_MS;
     const found = expired ? await this.find(envelope, earlier) : undefined;
-    if (!found) this.note(uuid, gist(message), expired ? undefined : earlier);
+    if (!found) this.record(uuid, gist(message), expired ? undefined : earlier);
     const { id, sentAt } = found ?? (await send());
     this.confirmedAt = Math.max(this.confirmedAt, sentAt);
-    // Not before the caller has stored the id.
-    setImmediate(() => this.keep(() => this.stored.delete(uuid)));
+    // Keep the record until the caller has stored the message's id.
+    setImmediate(() => this.tryToStore(() => this.stored.delete(uuid)));
     return id;
   }
 
-  private note(uuid: string, form: string, earlier?: Attempt): void {
+  private record(uuid: string, form: string, earlier?: Attempt): void {
     const now = Date.now();
     const { at, after, gists } = earlier ?? { at: now, after: Math.max(this.confirmedAt, now - SKEW_MS), gists: [] };
-    if (!gists.includes(form)) this.keep(() => this.stored.put(uuid, { at, after, gists: [...gists, form] }));
+    if (!gists.includes(form)) this.tryToStore(() => this.stored.put(uuid, { at, after, gists: [...gists, form] }));
   }
 
   /** Sending goes on when the disk is full. */
-  private keep(write: () => void): void {
+  private tryToStore(write: () => void): void {
     try {
       write();
     } catch (err) {

@@ -42,7 +42,7 @@ export class ApiError extends DeliveryError {
 export const hasFault = (error: unknown, ...faults: FeishuFault[]): error is ApiError =>
   error instanceof ApiError && faults.includes(error.fault);
 
-/** The body's code decides, whatever the status. An answer without a code came from something on the way. */
+/** The body's code decides, whatever the status. An answer without a code came from a proxy or a gateway. */
 export function refusal(status: number, code: number | undefined, msg: string, resetSeconds?: number): ApiError {
   const known = Object.entries(CODES).find(([, codes]) => codes.includes(code ?? 0))?.[0] as FeishuFault | undefined;
   const locked = known === 'card' && msg.includes('action is lock');
@@ -61,7 +61,7 @@ export function refusal(status: number, code: number | undefined, msg: string, r
 const READ_RETRY_MS = [300, 1000, 3000];
 
 /** Repeats a read that a person is waiting on. Writes are repeated by the outbox. */
-export async function insist<T>(read: () => Promise<T>): Promise<T> {
+export async function withRetries<T>(read: () => Promise<T>): Promise<T> {
   for (const pauseMs of READ_RETRY_MS) {
     try {
       return await read();

@@ -21,7 +21,7 @@ function multipart(fields: Record<string, string | Blob>): FormData {
   return form;
 }
 
-/** Uploads. */
+/** Uploads files and images, and remembers each image's key. */
 export class Uploads {
   /** By path. An image that Feishu refused has no key, and cards show its description instead. */
   private readonly images = new Map<string, { version: string; key?: string }>();

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DAY_MS } from '../../clock.ts';
 import { type Api, type ApiCall, data } from './api.ts';
-import { hasFault, insist } from './errors.ts';
+import { hasFault, withRetries } from './errors.ts';
 import { HistoryItem, type Incoming } from './incoming.ts';
 import type { Room } from './rooms.ts';
 
@@ -71,7 +71,7 @@ function getMessage(api: Api, id: string): Promise<z.infer<typeof HistoryPage>> 
     ids: [id],
     query: { ...WHOLE_CARDS, with_sender_name: 'true' },
   };
-  return insist(() => api.call(call, HistoryPage));
+  return withRetries(() => api.call(call, HistoryPage));
 }
 
 /** A message, and after it all that it holds if it is a merged forward. Empty if the message is gone. */

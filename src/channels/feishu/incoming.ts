@@ -20,7 +20,7 @@ export interface Incoming {
   recalled?: boolean;
   senderName?: string;
   /** The merged forward that holds it. */
-  upper?: string;
+  inForward?: string;
 }
 
 const optional = z
@@ -76,7 +76,7 @@ export const HistoryItem: z.ZodType<Incoming> = Common.extend({
   person: (!item.deleted && item.msg_type !== 'system' && item.sender?.sender_type === 'user' && item.sender.id) || '',
   recalled: item.deleted,
   senderName: item.sender?.sender_name,
-  upper: item.upper_message_id,
+  inForward: item.upper_message_id,
   type: item.msg_type,
   content: item.body?.content ?? '',
 }));

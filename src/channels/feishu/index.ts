@@ -212,12 +212,12 @@ export class FeishuChannel implements Channel {
     this.sink?.alert({ key: `feishu/quota-low/${thisMonth()}`, text });
   }
 
-  private report({ key, say, total }: ApiProblem): void {
+  private report({ key, say, blocksAll }: ApiProblem): void {
     this.deps.log.error(say('en'));
     this.sink?.alert({
       key: `feishu/${key}/${thisMonth()}`,
       text: inEveryLanguage(say),
-      chat: total ? LOCAL_CHAT : undefined,
+      chat: blocksAll ? LOCAL_CHAT : undefined,
     });
   }
 

@@ -27,29 +27,32 @@ const Sent = data(
 const BAD_MENTION = 100290;
 
 /** A way to make a refused card acceptable. */
-type Concession = 'audit' | 'card' | 'mention' | 'controls';
+type Fallback = 'audit' | 'card' | 'mention' | 'controls';
 
-/** Sends and edits messages, in a lesser form when Feishu refuses the better one. */
+/** Sends and edits messages. When Feishu refuses a card, it falls back to a plainer form. */
 export class MessageSender {
-  /** What it took to show each message that was refused at first. */
-  private readonly conceded: Marks;
+  /** By message, the fallbacks that it needed before Feishu took it. */
+  private readonly fallbacks: Marks;
   private readonly attempts: Attempts;
 
   constructor(private readonly deps: { api: Api; rooms: Rooms; files: Uploads; store: Store; log: Log; lang: Lang }) {
-    this.conceded = deps.store.marks('feishu-concessions');
+    this.fallbacks = deps.store.marks('feishu-concessions');
     this.attempts = new Attempts(deps);
   }
 
   async send(envelope: Envelope, page: Page): Promise<string> {
-    const made: Concession[] = [];
-    const message = await this.asCard(page, made, (card) => this.post(envelope, 'interactive', card));
+    const needed: Fallback[] = [];
+    const message = await this.asCard(page, needed, (card) => this.post(envelope, 'interactive', card));
     if (message) return message;
-    const lesser = this.concede(page, made);
-    if (buttonsOf(page).length === 0) return this.asText(envelope, lesser);
+    const plainer = this.withFallbacks(page, needed);
+    if (buttonsOf(page).length === 0) return this.asText(envelope, plainer);
     // Text has no buttons, and without them an approval would wait for ever.
-    await this.asText({ ...envelope, uuid: digest(`${envelope.uuid}/text`) }, lesser);
-    made.push('controls');
-    return this.remember(await this.post(envelope, 'interactive', renderCard(this.concede(page, made))), made);
+    await this.asText({ ...envelope, uuid: digest(`${envelope.uuid}/text`) }, plainer);
+    needed.push('controls');
+    return this.remember(
+      await this.post(envelope, 'interactive', renderCard(this.withFallbacks(page, needed))),
+      needed,
+    );
   }
 
   async sendFile(envelope: Envelope, name: string, source: string | Blob): Promise<string> {
@@ -70,42 +73,42 @@ export class MessageSender {
 
   /** The card that answers a click. It gets one try, so it takes the form in which the message was accepted. */
   redraw(message: string, page: Page): object {
-    const made = (this.conceded.get(message)?.match(/\w+/g) ?? []) as Concession[];
-    return renderCard(this.concede(page, made), this.deps.files.imageKey);
+    const needed = (this.fallbacks.get(message)?.match(/\w+/g) ?? []) as Fallback[];
+    return renderCard(this.withFallbacks(page, needed), this.deps.files.imageKey);
   }
 
-  /** Tries the card, adding to `made` what each refusal calls for. Resolves to the message, if any form was taken. */
+  /** Tries the card, adding a fallback to `needed` at each refusal. Resolves to the message, if any form was taken. */
   private async asCard(
     page: Page,
-    made: Concession[],
+    needed: Fallback[],
     put: (card: object) => Promise<string>,
   ): Promise<string | undefined> {
     const { files, log } = this.deps;
     await files.uploadImages(page);
     for (;;) {
       try {
-        return this.remember(await put(renderCard(this.concede(page, made), files.imageKey)), made);
+        return this.remember(await put(renderCard(this.withFallbacks(page, needed), files.imageKey)), needed);
       } catch (err) {
         if (!hasFault(err, 'card', 'audit', 'invalid')) throw err;
         log.warn({ err }, 'Feishu refused a card');
         const next = err.fault === 'audit' ? 'audit' : err.subCode === BAD_MENTION ? 'mention' : 'card';
-        if (made.includes(next)) return undefined;
-        made.push(next);
+        if (needed.includes(next)) return undefined;
+        needed.push(next);
       }
     }
   }
 
-  private concede(page: Page, made: Concession[]): Page {
+  private withFallbacks(page: Page, needed: Fallback[]): Page {
     const t = feishuWords[this.deps.lang];
-    return made.reduce((lesser, concession) => {
-      if (concession === 'audit') return mask(lesser, t.masked);
-      return concession === 'controls' ? controlsOnly(lesser, t.buttonsOnly) : simplify(lesser, concession === 'card');
+    return needed.reduce((plainer, fallback) => {
+      if (fallback === 'audit') return mask(plainer, t.masked);
+      return fallback === 'controls' ? controlsOnly(plainer, t.buttonsOnly) : simplify(plainer, fallback === 'card');
     }, page);
   }
 
-  private remember(message: string, made: Concession[]): string {
+  private remember(message: string, needed: Fallback[]): string {
     try {
-      if (made.length > 0 || this.conceded.has(message)) this.conceded.add(message, made.join(' '));
+      if (needed.length > 0 || this.fallbacks.has(message)) this.fallbacks.add(message, needed.join(' '));
     } catch (err) {
       // The message has gone out, and must not be taken for one that failed.
       this.deps.log.error({ err }, 'could not store the form that a card took');

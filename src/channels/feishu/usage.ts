@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { HOUR_MS } from '../../clock.ts';
 import type { Document, Store } from '../../store/store.ts';
 
 const Count = z.object({ month: z.string(), calls: z.number() });
-const BEIJING_MS = 8 * 3600_000;
+const BEIJING_MS = 8 * HOUR_MS;
 
 /** Feishu's month, which turns at midnight in Beijing. */
 export const thisMonth = (): string => new Date(Date.now() + BEIJING_MS).toISOString().slice(0, 7);

@@ -8,7 +8,7 @@ const BODY_BYTES = 1024 * 1024;
 /** Feishu's last retry comes after seven hours. */
 const OLDEST_SECONDS = 8 * 3600;
 
-const Sealed = z.object({ encrypt: z.string() });
+const Encrypted = z.object({ encrypt: z.string() });
 const Challenge = z.object({ type: z.literal('url_verification'), challenge: z.string(), token: z.string() });
 const Event = z.looseObject({ header: z.looseObject({ token: z.string() }) });
 
@@ -30,9 +30,9 @@ async function readBody(ctx: Context): Promise<Buffer | undefined> {
 
 function decrypt(body: Buffer, key: string): unknown {
   try {
-    const sealed = Buffer.from(Sealed.parse(JSON.parse(String(body))).encrypt, 'base64');
-    const cipher = createDecipheriv('aes-256-cbc', sha256(key), sealed.subarray(0, 16));
-    return JSON.parse(String(Buffer.concat([cipher.update(sealed.subarray(16)), cipher.final()])));
+    const encrypted = Buffer.from(Encrypted.parse(JSON.parse(String(body))).encrypt, 'base64');
+    const cipher = createDecipheriv('aes-256-cbc', sha256(key), encrypted.subarray(0, 16));
+    return JSON.parse(String(Buffer.concat([cipher.update(encrypted.subarray(16)), cipher.final()])));
   } catch {
     return undefined;
   }

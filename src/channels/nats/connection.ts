@@ -13,7 +13,7 @@ const CONNECT_MS = 5000;
 const PING_MS = 5000;
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 2000;
-/** A broker that is only starting takes fewer. */
+/** Fewer failures than this are normal while the broker is starting. */
 const FAILURES_TO_LOG = 5;
 /** A connection that lasts this long clears the back-off. */
 const STABLE_MS = 1000;
@@ -82,7 +82,7 @@ function closing(connection: NatsConnection): AbortSignal {
   return controller.signal;
 }
 
-/** Calls `handle` for each message on a subject. One that it cannot handle is logged, and costs no other. */
+/** Calls `handle` for each message on a subject. A failure is logged, and does not affect later messages. */
 export function listen(connection: NatsConnection, subject: string, log: Log, handle: (msg: Msg) => unknown): void {
   async function receive(error: Error | null, msg: Msg): Promise<void> {
     try {

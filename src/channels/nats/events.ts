@@ -1,5 +1,6 @@
 import { AckPolicy, type JsMsg, jetstreamManager } from '@nats-io/jetstream';
 import { type NatsConnection, nanos } from '@nats-io/transport-node';
+import { HOUR_MS } from '../../clock.ts';
 import type { Log } from '../../log.ts';
 import { MachineEvent, streamOf, subject } from './protocol.ts';
 
@@ -7,7 +8,7 @@ const CONSUMER = 'machine';
 /** A backlog is handed on once it has all come, or once it has paused for this long. */
 const PAUSE_MS = 1000;
 /** What one connection leaves unacknowledged comes first on the next, so the broker need not send it again itself. */
-const ACK_WAIT_MS = 3600_000;
+const ACK_WAIT_MS = HOUR_MS;
 
 /** Hands on the events that the hub has queued for this machine, in order. `take` returns once it has stored one. */
 export async function consumeEvents(

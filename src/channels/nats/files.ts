@@ -7,11 +7,12 @@ import { jetstream } from '@nats-io/jetstream';
 import { type ObjectStore, Objm } from '@nats-io/obj';
 import { type NatsConnection, nanos } from '@nats-io/transport-node';
 import { explain } from '../../../cards/wording.ts';
+import { HOUR_MS } from '../../clock.ts';
 import { Unreachable, whileOpen } from './connection.ts';
 import { bucketOf } from './protocol.ts';
 
 /** A file is removed once it has crossed. This is for one whose sender was cut off before it could do so. */
-const LEFT_OVER_MS = 3600_000;
+const LEFT_OVER_MS = HOUR_MS;
 /** Long enough for Feishu's largest file on a slow line. */
 export const TRANSFER_MS = 600_000;
 /** For each piece of a file, which may wait behind others on such a line. */

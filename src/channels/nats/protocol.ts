@@ -32,7 +32,7 @@ export const Hello = z.object({
   /** Tells apart two computers that use one name. */
   installation: z.string(),
   /** New for each connection, so that a call which the network held up cannot land after a later one. */
-  session: z.string(),
+  connectionId: z.string(),
   /** The machine's own clock, which need not agree with the hub's. */
   now: z.number(),
   facts: MachineFacts,
@@ -96,7 +96,7 @@ export const CALLS: { [M in RemoteMethod]: z.ZodType<Parameters<Channel[M]>> } =
 };
 
 export const RemoteCall = z.object({
-  session: z.string(),
+  connectionId: z.string(),
   method: z.enum(Object.keys(CALLS) as RemoteMethod[]),
   args: z.array(z.unknown()),
 });

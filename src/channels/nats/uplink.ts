@@ -22,9 +22,9 @@ import {
 import type { NatsConfig } from './settings.ts';
 
 const HELLO_ANSWER_MS = 10_000;
-/** A hub that comes back says so at once. This is for one that has refused the machine. */
+/** The pause after the hub has refused the machine. A hub that was only away announces its return at once. */
 const HELLO_AGAIN_MS = 5000;
-/** While the hub has lost Feishu, so that this machine's health recovers when the hub's does. */
+/** Hellos are more frequent while the hub has lost Feishu, so that this machine soon learns of its recovery. */
 const UNHEALTHY_HELLO_MS = 1000;
 /** How long a call waits for the link to come back. */
 const PATIENCE_MS = 60_000;
@@ -53,7 +53,7 @@ export class Uplink {
   readonly broker: BrokerConnection;
   /** What the hub last said of Feishu. */
   welcome?: Welcome;
-  private current?: { session: WelcomedLink; connection: NatsConnection };
+  private current?: { link: WelcomedLink; connection: NatsConnection };
   private problem?: string;
   /** The people whom the hub was last told of, as JSON. */
   private announced?: string;
@@ -82,12 +82,12 @@ export class Uplink {
   }
 
   /** Does the work once the hub can be reached, and again if the link fails meanwhile. Every call is safe to repeat. */
-  async use<T>(work: (session: WelcomedLink) => Promise<T>): Promise<T> {
+  async use<T>(work: (link: WelcomedLink) => Promise<T>): Promise<T> {
     for (const giveUpAt = Date.now() + PATIENCE_MS; ; ) {
-      if (!this.current) await this.nextSession(giveUpAt);
+      if (!this.current) await this.nextLink(giveUpAt);
       const { current } = this;
       try {
-        if (current) return await work(current.session);
+        if (current) return await work(current.link);
       } catch (error) {
         if (!(error instanceof Unreachable) || Date.now() > giveUpAt) throw error;
         if (current) await this.drop(current.connection, error);
@@ -95,9 +95,9 @@ export class Uplink {
     }
   }
 
-  private async nextSession(giveUpAt: number): Promise<void> {
+  private async nextLink(giveUpAt: number): Promise<void> {
     const signal = AbortSignal.timeout(Math.max(0, giveUpAt - Date.now()));
-    await once(this.changes, 'session', { signal }).catch(() => {
+    await once(this.changes, 'linked', { signal }).catch(() => {
       throw new Unreachable(this.broker.health().problem ?? this.problem ?? 'no answer');
     });
   }
@@ -115,10 +115,10 @@ export class Uplink {
     const call: WelcomedLink['call'] = async (method, ...args) => {
       // Someone who reads that they are allowed here may send `/machine` at once, so the hub has to know first.
       if (JSON.stringify(local().people()) !== this.announced) await this.sayHello(connection, id);
-      return this.ask<never>(connection, 'call', { session: id, method, args }, TRANSFER_MS);
+      return this.ask<never>(connection, 'call', { connectionId: id, method, args }, TRANSFER_MS);
     };
-    this.current = { connection, session: { files, call } };
-    this.changes.emit('session');
+    this.current = { connection, link: { files, call } };
+    this.changes.emit('linked');
     log.info('connected to the hub');
 
     do await pause(this.welcome?.health.connected ? HELLO_MS : UNHEALTHY_HELLO_MS);
@@ -135,11 +135,11 @@ export class Uplink {
   }
 
   /** Resolves to whether the hub welcomed it. */
-  private async sayHello(connection: NatsConnection, session: string): Promise<boolean> {
+  private async sayHello(connection: NatsConnection, connectionId: string): Promise<boolean> {
     const { version, installation, local } = this.deps;
     const people = JSON.stringify(local().people());
     try {
-      const hello = { version, installation, session, facts: local().facts(), now: Date.now() };
+      const hello = { version, installation, connectionId, facts: local().facts(), now: Date.now() };
       this.welcome = await this.ask<Welcome>(connection, 'hello', hello, HELLO_ANSWER_MS);
       this.announced = people;
       this.problem = undefined;

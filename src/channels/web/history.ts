@@ -11,7 +11,7 @@ import type { Collection } from '../../store/collection.ts';
 import type { Store } from '../../store/store.ts';
 import { HISTORY_LENGTH, type HistoryItem } from './protocol.ts';
 
-const StoredEntry: z.ZodType<HistoryItem> = z.object({
+const StoredItem: z.ZodType<HistoryItem> = z.object({
   id: z.string(),
   text: z.string(),
   files: z.array(z.object({ kind: z.enum(['image', 'file']), key: z.string(), name: z.string(), bytes: z.number() })),
@@ -38,7 +38,7 @@ export class History {
   private order: number;
 
   constructor(store: Store) {
-    this.entries = store.collection('web-messages', StoredEntry);
+    this.entries = store.collection('web-messages', StoredItem);
     this.folder = store.folder('web-files');
     const all = this.withoutOldTopics(this.all());
     for (const { id, topic, opens } of all) {

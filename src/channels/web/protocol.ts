@@ -86,8 +86,6 @@ export interface PageState {
   overview: Overview;
 }
 
-/** Each connection starts with `surroundings` and `history`, so a page that reconnects has missed nothing. */
+/** Each connection starts with `state` and `history`, so a page that reconnects has missed nothing. */
 export type Update =
-  | ({ type: 'surroundings' } & PageState)
-  | { type: 'history'; entries: HistoryItem[] }
-  | { type: 'entry'; entry: HistoryItem };
+  ({ type: 'state' } & PageState) | { type: 'history'; entries: HistoryItem[] } | { type: 'entry'; entry: HistoryItem };

@@ -11,7 +11,7 @@ import { systemd } from './systemd.ts';
 
 const START_MS = 30_000;
 
-/** A service has no shell, so these are carried over from this one. The second kind may be secret. */
+/** A service has no shell to inherit from, so these variables are copied from this one. `PRIVATE` ones may be secret. */
 const PLAIN = /^(PATH|USER|LANG|LC_\w+|SHELL|TZ|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+)$/;
 const PRIVATE =
   /^(FEISHU|LARKMUX|ANTHROPIC|OPENAI|GEMINI|GOOGLE|AWS)_|^(CLAUDE_CONFIG_DIR|CODEX_HOME|CLAUDE_CODE_(USE_\w+|OAUTH_TOKEN))$|_(API_KEY|PROXY|proxy)$/;

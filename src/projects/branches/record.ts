@@ -3,7 +3,7 @@ import { PersonSchema } from '../../person.ts';
 import type { Checkout } from '../checkout.ts';
 import { Project } from '../projects.ts';
 
-export const BranchPullRequest = z.object({
+const BranchPullRequest = z.object({
   url: z.string(),
   number: z.number(),
   state: z.enum(['open', 'merged', 'closed']),

@@ -41,7 +41,7 @@ function revise({ changes, log }: JournalDependencies, id: string, journal: Jour
 }
 
 /** Adds an entry, unless it asks for nothing or has been added before. */
-export function record(
+function record(
   deps: JournalDependencies,
   { id: change, journal, plannedUpTo }: Change,
   entry: Omit<JournalEntry, 'at'>,

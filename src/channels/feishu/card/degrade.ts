@@ -2,7 +2,7 @@ import { note, text } from '../../../../cards/card.ts';
 import type { Page } from '../../../chat/channel.ts';
 import type { PageBlock } from './render.ts';
 
-/** What a card needs in order to work, as against what people read. */
+/** The fields that a card needs in order to work. People do not read them, so they are never masked. */
 const UNMASKED = new Set(['id', 'path', 'name', 'value', 'initial']);
 
 const EMAIL = /(?<![\w.+-])([\w.+-])[\w.+-]{0,63}@([\w-])[\w.-]{0,200}\.([a-z]{2,20})/gi;

@@ -6,15 +6,15 @@ import { type Piece, parseMarkdown } from './markdown.ts';
 import { LABEL_LENGTH, type PageBlock } from './render.ts';
 import { bytesOf, fits, PAGE, PART, pack, type Weight, weigh, weight } from './weight.ts';
 
-/** A form that is too large has any longer list of options written out, to be answered by typing. */
+/** In a form that is too large, a list with more options than this is written out and answered by typing. */
 const MOST_OPTIONS = 30;
 
 const isSmall = (block: PageBlock): boolean => fits(weigh(block), PART);
 const buttonRow = (buttons: WireButton[]): PageBlock => ({ kind: 'row', text: '', buttons });
 const shorten = (label: string): string => (label.length > LABEL_LENGTH ? excerpt(label, LABEL_LENGTH) : label);
 
-/** A label is cut short where it stands, so a long one is also written out. */
-const spill = (label: string): Content[] => (label.length > LABEL_LENGTH ? splitContent(text(label)) : []);
+/** A long label is shortened on its control, so its whole text is also shown above. */
+const inFull = (label: string): Content[] => (label.length > LABEL_LENGTH ? splitContent(text(label)) : []);
 
 /** Cuts at line ends, and within a line only when it is very long. */
 function cut(source: string, shown: (part: string) => string = (part) => part): string[] {
@@ -45,7 +45,7 @@ function splitContent(block: Content): Content[] {
     });
   }
   if (block.kind === 'divider' || isSmall(block)) return [block];
-  if (block.kind === 'image') return [{ ...block, alt: shorten(block.alt) }, ...spill(block.alt)];
+  if (block.kind === 'image') return [{ ...block, alt: shorten(block.alt) }, ...inFull(block.alt)];
   if (block.kind === 'facts') {
     return pack(block.rows, (row) => weigh({ ...block, rows: [row] })).flatMap((rows) =>
       isSmall({ ...block, rows }) ? [{ ...block, rows }] : splitContent(text(rows.flat().join(' '))),
@@ -61,7 +61,7 @@ function splitContent(block: Content): Content[] {
 
 function shrink(field: Field): { above: Content[]; field: Field } {
   const label = shorten(field.label);
-  if (field.kind === 'input') return { above: spill(field.label), field: { ...field, label } };
+  if (field.kind === 'input') return { above: inFull(field.label), field: { ...field, label } };
   const listing = [field.label, ...field.options.map((option) => `${option.value}: ${option.label}`)].join('\n');
   const options = field.options.map((option) => ({ ...option, label: shorten(option.label) }));
   const typed: Field = { kind: 'input', name: field.name, label, required: field.required };
@@ -75,10 +75,13 @@ function split(block: PageBlock): PageBlock[] {
   if (block.kind === 'fold') {
     const groups = pack(block.content.flatMap(splitContent), weigh);
     const title = shorten(block.title);
-    return [...spill(block.title), ...(groups.length ? groups : [[]]).map((content) => ({ ...block, title, content }))];
+    return [
+      ...inFull(block.title),
+      ...(groups.length ? groups : [[]]).map((content) => ({ ...block, title, content })),
+    ];
   }
   if (block.kind === 'row') {
-    const labels = block.buttons.flatMap(({ label }) => spill(label));
+    const labels = block.buttons.flatMap(({ label }) => inFull(label));
     if (isSmall(block)) return [...labels, block];
     const groups = pack(block.buttons, (button) => weight({ ...weigh(buttonRow([button])), elements: 3 }));
     return [...splitContent(text(block.text)), ...labels, ...groups.map(buttonRow)];
@@ -96,7 +99,7 @@ function split(block: PageBlock): PageBlock[] {
 /** Splits a card into pages that are each within Feishu's limits, losing nothing. */
 export function paginate({ title, content, actions }: Page): Page[] {
   const blocks = [
-    ...spill(title.text),
+    ...inFull(title.text),
     ...content.flatMap(split),
     ...(actions.length ? split(buttonRow(actions)) : []),
   ];

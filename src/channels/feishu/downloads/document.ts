@@ -3,9 +3,9 @@ import { downloadWords } from '../../../../cards/feishu-downloads.ts';
 import { prompt } from '../../../assets.ts';
 import type { Attachment } from '../../../chat/channel.ts';
 import { type Api, type ApiCall, data } from '../api.ts';
-import { insist } from '../errors.ts';
+import { withRetries } from '../errors.ts';
 import { DocumentBlock, renderBlocks } from './blocks.ts';
-import { type AsText, needing } from './text.ts';
+import { type AsText, ifScopeMissing } from './text.ts';
 
 /** A block is a paragraph, a picture or a table cell. This many is a few hundred pages, and twenty calls. */
 const BLOCK_LIMIT = 10_000;
@@ -24,7 +24,7 @@ async function resolve(api: Api, key: string): Promise<{ kind?: string; token: s
   const [kind, token = ''] = key.split('/');
   if (kind !== 'wiki') return { kind, token };
   const call: ApiCall = { method: 'GET', endpoint: 'wiki/v2/spaces/get_node', query: { token }, optional: true };
-  const { node } = await insist(() => api.call(call, WikiNode)).catch(needing('wiki:node:read'));
+  const { node } = await withRetries(() => api.call(call, WikiNode)).catch(ifScopeMissing('wiki:node:read'));
   return { kind: node.obj_type, token: node.obj_token };
 }
 
@@ -40,7 +40,7 @@ async function listBlocks(api: Api, token: string): Promise<{ blocks: DocumentBl
       paced: 'documents',
       optional: true,
     };
-    const page = await insist(() => api.call(call, BlockPage)).catch(needing('docx:document:readonly'));
+    const page = await withRetries(() => api.call(call, BlockPage)).catch(ifScopeMissing('docx:document:readonly'));
     blocks.push(...page.items);
     next = (page.has_more && page.page_token) || undefined;
   } while (next && blocks.length < BLOCK_LIMIT);

@@ -11,7 +11,7 @@ const MESSAGE_LIMIT = 1000;
 
 /** A merged forward as a transcript. Its event has only a placeholder, and a forward inside it is indented. */
 export async function readForward(api: Api, { message }: Attachment): Promise<AsText> {
-  const all = (await readWithParts(api, message)).filter(({ upper }) => upper);
+  const all = (await readWithParts(api, message)).filter(({ inForward }) => inForward);
   if (all.length === 0) throw downloadWords.refusal((t) => t.gone);
   const parts: Attachment[] = [];
   let count = 0;
@@ -30,7 +30,7 @@ export async function readForward(api: Api, { message }: Attachment): Promise<As
 
   function transcriptOf(forward: string): string {
     const entries: string[] = [];
-    for (const item of all.filter(({ upper }) => upper === forward).sort((a, b) => a.sentAt - b.sentAt)) {
+    for (const item of all.filter(({ inForward }) => inForward === forward).sort((a, b) => a.sentAt - b.sentAt)) {
       if (++count > MESSAGE_LIMIT) break;
       const time = `${new Date(item.sentAt).toISOString().slice(0, 16)}Z`;
       entries.push(`${item.senderName ?? (item.person || 'bot')} (${time}):\n${contentOf(item).replace(/^/gm, '  ')}`);

@@ -8,11 +8,11 @@ import { downloadWords } from '../../../../cards/feishu-downloads.ts';
 import { inEveryLanguage, type Phrase, Refusal } from '../../../../cards/wording.ts';
 import type { Attachment, Download } from '../../../chat/channel.ts';
 import type { Api, ApiCall } from '../api.ts';
-import { ApiError, hasFault, insist } from '../errors.ts';
+import { ApiError, hasFault, withRetries } from '../errors.ts';
 import { isMessageId } from '../ids.ts';
 import { readDocument } from './document.ts';
 import { readForward } from './forward.ts';
-import { type AsText, needing } from './text.ts';
+import { type AsText, ifScopeMissing } from './text.ts';
 import { transcribe } from './voice.ts';
 
 const DOWNLOAD_MS = 300_000;
@@ -34,10 +34,10 @@ function reasonFor(error: unknown): Phrase | undefined {
 
 function open(api: Api, { message, key, kind, partOf }: Attachment): Promise<Readable> {
   const get = (call: Omit<ApiCall, 'method'>): Promise<Readable> =>
-    insist(() => api.call({ method: 'GET', ...call, stream: true }, z.instanceof(Readable)));
+    withRetries(() => api.call({ method: 'GET', ...call, stream: true }, z.instanceof(Readable)));
   if (partOf && !isMessageId(partOf)) {
     const call = { endpoint: 'drive/v1/medias/:token/download', ids: [key], paced: 'medias', optional: true };
-    return get(call).catch(needing('docs:document.media:download'));
+    return get(call).catch(ifScopeMissing('docs:document.media:download'));
   }
   const query = { type: kind === 'image' ? 'image' : 'file' };
   const from = (id: string): Promise<Readable> =>

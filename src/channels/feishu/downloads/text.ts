@@ -12,7 +12,7 @@ export interface AsText {
 }
 
 /** Names the scope that a call lacked. Feishu's own answer lists wider ones first. */
-export const needing =
+export const ifScopeMissing =
   (scope: string) =>
   (error: unknown): never => {
     throw hasFault(error, 'scope') ? downloadWords.refusal((t) => t.needsScope(scope)) : error;

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { downloadWords } from '../../../../cards/feishu-downloads.ts';
 import { type Api, type ApiCall, data } from '../api.ts';
 import { hasFault } from '../errors.ts';
-import { needing } from './text.ts';
+import { ifScopeMissing } from './text.ts';
 
 const SAMPLE_RATE = 16_000;
 /** Feishu recognises a minute at a time. */
@@ -35,7 +35,7 @@ async function recognise(api: Api, pcm: Buffer): Promise<string> {
     optional: true,
   };
   try {
-    return (await api.call(call, Recognised).catch(needing('speech_to_text:speech'))).recognition_text;
+    return (await api.call(call, Recognised).catch(ifScopeMissing('speech_to_text:speech'))).recognition_text;
   } catch (error) {
     // The free plan has no recognition, and says so as a rate limit.
     throw hasFault(error, 'rate') ? downloadWords.refusal((t) => t.noRecognition) : error;

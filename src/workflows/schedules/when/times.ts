@@ -5,7 +5,6 @@ import { DAY_MS, MINUTE_MS } from '../../../clock.ts';
 
 /** Keeps the first `length` days of every `period`, counted from the day `from`: every third day, every other week. */
 const Stride = z.object({ from: z.number(), period: z.number(), length: z.number() });
-export type Stride = z.infer<typeof Stride>;
 
 /** The times of a schedule. `zone` is the time zone in which they are meant and shown. */
 export const When = z.discriminatedUnion('kind', [
