@@ -5,7 +5,7 @@ export interface Card<B = Button> {
   actions: B[];
 }
 
-/** Blue, orange, green, red and grey. */
+/** A card's colour: in this order, blue, orange, green, red and grey. */
 export type Tone = 'working' | 'waiting' | 'done' | 'failed' | 'neutral';
 
 export interface Person {
@@ -63,7 +63,7 @@ export interface Button {
   label: string;
   style: ButtonStyle;
   intent: Intent;
-  /** Whether a click settles the card, retiring every such button on it, or uses up this button alone. */
+  /** If true, a click uses up every deciding button on the card. If false, it uses up only this button. */
   decides: boolean;
 }
 

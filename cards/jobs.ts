@@ -118,7 +118,7 @@ type Outcome =
 
 export interface EndedJobView {
   kind: JobView['kind'];
-  /** Its exit code is that of its last part alone. */
+  /** Its exit code proves nothing, since it is only that of its last part, as in `npm test | tail`. */
   unproven: boolean;
   title: string;
   elapsedMs: number;

@@ -102,7 +102,7 @@ export function waitCard(lang: Lang, view: WaitView): Card {
   );
 }
 
-/** What is left of a turn's progress card, or of its wait card, while the other one tells of it. */
+/** A turn has a progress card and a wait card. This short note replaces whichever is not the current one. */
 export const waitNote = (lang: Lang, state: 'paused' | 'resumed' | 'ended', title: string): Card =>
   card('neutral', limitWords[lang][state], [title && note(excerpt(title))]);
 

@@ -142,7 +142,7 @@ export interface PermissionView {
   rule?: RuleView;
 }
 
-/** What agents' tools do, for those whose kind does not say. */
+/** Titles for the tools whose kind does not say what they do. */
 const TITLES_BY_TOOL: Record<string, keyof Words['titles']> = {
   WebFetch: 'visit',
   network: 'visit',
@@ -226,7 +226,7 @@ function subjectOf(t: Words, view: PermissionView): Block[] {
   ];
 }
 
-/** What a permission's card says: what will happen, once. `controls` are shown only while it is open. */
+/** The parts of a permission's card. `controls` are shown only while the request is open. */
 export function permissionParts(
   lang: Lang,
   view: PermissionView,

@@ -129,7 +129,7 @@ export interface RequestView {
   review?: PermissionView['review'];
   rule?: PermissionView['rule'];
   preface?: string;
-  /** Those that its Markdown names. */
+  /** The pictures that its Markdown names. */
   pictures?: { path: string; alt: string }[];
   offersSandbox?: boolean;
   ask:

@@ -25,7 +25,7 @@ export type Wording<T> = Record<Lang, T> & {
   help(name: T extends { help: infer Table } ? keyof Table : never): { summary: Phrase; usage: Phrase };
 };
 
-/** One area's wording. The Chinese sets the shape, and the compiler holds the English to it. */
+/** One area's wording. The compiler checks that the English has the same keys as the Chinese. */
 export function wording<T>(texts: { zh: T; en: NoInfer<T> }): Wording<T> {
   const phrase =
     (pick: (t: T) => string): Phrase =>

@@ -1,6 +1,6 @@
 import type { Block, Content, Person } from '../cards/card.ts';
 import { type Click, type ClickReply, LOCAL_PERSON, type Page, type WireButton } from '../src/chat/channel.ts';
-import { complain, type PageContext } from './context.ts';
+import { type PageContext, showError } from './context.ts';
 import { h, list, toast, type View } from './dom.ts';
 import { picture } from './files.ts';
 import { formView, type Press } from './form.ts';
@@ -9,7 +9,7 @@ import { pauseButtons } from './tap-guard.ts';
 
 type Part = Block<WireButton>;
 
-/** A form keeps what was typed, and a fold stays open, while the rest of their card changes. */
+/** A block's node is kept while this stays the same, so a form keeps what was typed and a fold stays open. */
 const identity = (block: Part): string =>
   block.kind === 'form' ? JSON.stringify(block.fields) : block.kind === 'fold' ? 'fold' : JSON.stringify(block);
 
@@ -22,7 +22,7 @@ export function cardView(context: PageContext, sendClick: SendClick): Required<V
       const reply = await sendClick({ button: id, form });
       toast(reply.tone, reply.text);
     } catch (error) {
-      complain(context.t, error);
+      showError(context.t, error);
     }
     element.disabled = false;
   };
@@ -54,7 +54,7 @@ export function cardView(context: PageContext, sendClick: SendClick): Required<V
 function buttonNode(action: WireButton, press: Press): HTMLElement {
   const node = h('button', { type: 'button', className: `button ${action.style}` }, action.label);
   node.onclick = () => press(action, node);
-  // With the focus, it would be pressed again by a space that was meant for the message box.
+  // Keep the focus off the button, or a space meant for the message box would press it again.
   node.onmousedown = (event) => event.preventDefault();
   return node;
 }
@@ -96,7 +96,7 @@ function contentNode(context: PageContext, block: Content): HTMLElement {
     case 'people': {
       const name = (person: Person): string => (person.id === LOCAL_PERSON.id ? t.you : (person.name ?? person.id));
       const people = block.people.map((person) => h('span', 'person', `@${name(person)}`));
-      // A bare mention only exists to ring a phone.
+      // A mention without text only serves to send a notification, which the page does not do.
       return h('p', { className: 'text', hidden: block.notify && !block.text }, ...people, block.text);
     }
     case 'image':

@@ -6,7 +6,7 @@ import { type ChatScreen, chatScreen } from './screen.ts';
 
 const RECONNECT_MS = 1000;
 
-/** A token moves from the address bar into this origin's storage, out of the history and of screenshots. */
+/** Moves the token from the address bar into storage, to keep it out of the history and of screenshots. */
 function start(): void {
   const given = location.hash.includes('token=') ? tokenIn(location.hash) : '';
   history.replaceState(null, '', location.pathname + location.search);
@@ -31,7 +31,7 @@ function connect(token: string, screen?: ChatScreen): void {
     }
     screen?.apply(update);
   };
-  // A device that has slept may hold a connection that is dead and does not know it.
+  // After the device has slept, the connection may be dead without having closed.
   document.onvisibilitychange = () => {
     if (document.hidden) return;
     Object.assign(socket, { onclose: null, onmessage: null }).close();

@@ -7,7 +7,7 @@ import {
 } from '../src/channels/web/protocol.ts';
 import type { PageContext } from './context.ts';
 import { button, fill, h, icon, iconButton, toast } from './dom.ts';
-import { gist } from './messages.ts';
+import { summaryOf } from './messages.ts';
 import type { Draft } from './sender.ts';
 
 /** The key code of any key that an input method has taken. Safari ends a composition before its Enter arrives. */
@@ -30,18 +30,18 @@ export class MessageBox {
     const { t } = context;
     const value = sessionStorage.getItem('draft') ?? '';
     this.input = h('textarea', { rows: 1, value, placeholder: t.placeholder, ariaLabel: t.message });
-    this.input.oninput = () => this.type(this.input.value);
-    this.input.onkeydown = (event) => this.key(event);
+    this.input.oninput = () => this.setText(this.input.value);
+    this.input.onkeydown = (event) => this.onKey(event);
     this.input.onpaste = (event) => {
       // Spreadsheets copy a picture of the cells beside their text.
       if (event.clipboardData?.types.includes('text/html') && event.clipboardData.getData('text/plain')) return;
-      this.take(event, event.clipboardData?.files);
+      this.addFiles(event, event.clipboardData?.files);
     };
     document.body.ondragover = (event) => event.preventDefault();
-    document.body.ondrop = (event) => this.take(event, event.dataTransfer?.files);
+    document.body.ondrop = (event) => this.addFiles(event, event.dataTransfer?.files);
     const picker = h('input', { type: 'file', multiple: true, hidden: true });
     picker.onchange = (event) => {
-      this.take(event, picker.files);
+      this.addFiles(event, picker.files);
       picker.value = '';
     };
     const attach = iconButton('attach', t.attach, () => picker.click());
@@ -67,18 +67,18 @@ export class MessageBox {
   }
 
   suggest(text: string): void {
-    this.type(text);
+    this.setText(text);
     this.input.focus();
   }
 
-  private type(text: string): void {
+  private setText(text: string): void {
     if (this.input.value !== text) this.input.value = text;
     sessionStorage.setItem('draft', text.slice(0, MAX_TEXT_LENGTH));
     this.highlighted = -1;
     this.refresh();
   }
 
-  private key(event: KeyboardEvent): void {
+  private onKey(event: KeyboardEvent): void {
     if (event.isComposing || event.keyCode === IME_KEY) return;
     const matches = this.matches();
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -100,7 +100,7 @@ export class MessageBox {
     return /^(\/|\w+-)\S*$/.test(typed) ? this.commands.filter(({ name }) => name.startsWith(typed)) : [];
   }
 
-  private take(event: Event, files: FileList | null | undefined): void {
+  private addFiles(event: Event, files: FileList | null | undefined): void {
     if (!files?.length) return;
     event.preventDefault();
     const { t } = this.context;
@@ -118,7 +118,7 @@ export class MessageBox {
     else if (text || this.files.length > 0) {
       this.send({ text, files: this.files, replyTo: this.parent?.id });
       this.files = [];
-      this.type('');
+      this.setText('');
       this.replyTo(undefined);
     }
   }
@@ -130,7 +130,7 @@ export class MessageBox {
       this.files = this.files.filter((other) => other !== file);
       this.refresh();
     };
-    const quoted = this.parent && chip('reply', gist(this.parent), () => this.replyTo(undefined));
+    const quoted = this.parent && chip('reply', summaryOf(this.parent), () => this.replyTo(undefined));
     fill(this.extras, quoted, ...this.files.map((file) => chip('file', file.name, () => drop(file))));
     const items = this.matches().map(({ name, summary }, index) =>
       button(

@@ -13,4 +13,4 @@ export interface PageContext {
 export const reason = (t: PageWords, error: unknown): string =>
   error instanceof Refused ? error.message : t.unreachable;
 
-export const complain = (t: PageWords, error: unknown): void => toast('error', reason(t, error));
+export const showError = (t: PageWords, error: unknown): void => toast('error', reason(t, error));

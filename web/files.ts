@@ -1,5 +1,5 @@
 import type { SharedFile } from '../src/channels/web/protocol.ts';
-import { complain, type PageContext } from './context.ts';
+import { type PageContext, showError } from './context.ts';
 import { showDialog } from './dialog.ts';
 import { button, h, icon } from './dom.ts';
 
@@ -33,7 +33,7 @@ export function sharedFile(context: PageContext, { kind, key, name, bytes }: Sha
   const save = (): Promise<void> =>
     objectUrl(context, key).then(
       (href) => h('a', { href, download: name }).click(),
-      (error) => complain(context.t, error),
+      (error) => showError(context.t, error),
     );
   const chip = (): HTMLElement => button('file', save, icon('file'), h('span', {}, name), h('small', {}, size(bytes)));
   return kind === 'image' ? picture(context, key, name, chip) : chip();

@@ -8,7 +8,7 @@ import { noticeMoves } from './tap-guard.ts';
 /** How near the end a reader must be for the page to follow new messages. */
 const FOLLOW_PIXELS = 60;
 
-export const gist = (entry: HistoryItem): string =>
+export const summaryOf = (entry: HistoryItem): string =>
   entry.page?.title.text ?? (entry.text || (entry.files[0]?.name ?? ''));
 
 /** The conversation, which follows its end unless the reader has scrolled away. */
@@ -121,7 +121,7 @@ export class Messages {
     const node = h(
       'div',
       { id: first.id, className: `message from-${first.from}` },
-      parent && button('quote', () => this.reveal(parent.id), gist(parent)),
+      parent && button('quote', () => this.reveal(parent.id), summaryOf(parent)),
       first.text && h('p', 'bubble', first.text),
       ...(card ? [card.node] : first.files.map((file) => sharedFile(context, file))),
       meta,

@@ -1,7 +1,7 @@
 import type { Tone } from '../cards/card.ts';
 import type { PageWords } from '../cards/page.ts';
 import type { Overview } from '../src/channels/web/protocol.ts';
-import { complain, type PageContext } from './context.ts';
+import { type PageContext, showError } from './context.ts';
 import { button, type DomChild, h, list, type View } from './dom.ts';
 
 type Request = Overview['requests'][number];
@@ -90,6 +90,6 @@ async function openTerminal({ api, t }: PageContext, session: string): Promise<v
     (tab ?? window).location.assign(new URL(path, location.href));
   } catch (error) {
     tab?.close();
-    complain(t, error);
+    showError(t, error);
   }
 }

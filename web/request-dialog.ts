@@ -1,6 +1,6 @@
 import type { Page } from '../src/chat/channel.ts';
 import { cardView } from './card.ts';
-import { complain, type PageContext } from './context.ts';
+import { type PageContext, showError } from './context.ts';
 import { showDialog } from './dialog.ts';
 import { iconButton } from './dom.ts';
 
@@ -22,7 +22,7 @@ export function requestDialog(context: PageContext, card: string): RequestDialog
       view.update(page);
     } catch (error) {
       dialog.close();
-      complain(t, error);
+      showError(t, error);
     }
   }
 

@@ -34,7 +34,7 @@ export function noticeMoves(): void {
 /** Keeps a tap from landing on a card's button that has only just arrived where the finger is. */
 export function guardTaps(onIgnored: () => void): void {
   new MutationObserver(noticeMoves).observe(document.body, { childList: true, subtree: true });
-  // The reader's own scrolling surprises nobody.
+  // Buttons that move because the reader scrolls need no pause.
   const remember = (): void => {
     places = measure();
   };
@@ -44,7 +44,7 @@ export function guardTaps(onIgnored: () => void): void {
     for (const button of card?.querySelectorAll('[aria-disabled]') ?? []) {
       const { left, right, top, bottom } = button.getBoundingClientRect();
       if (x < left || x > right || y < top || y > bottom) continue;
-      // Someone who keeps tapping has not looked yet.
+      // Someone who keeps tapping has not read the card yet, so the pause starts again.
       pause(button);
       onIgnored();
     }

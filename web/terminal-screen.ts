@@ -58,7 +58,7 @@ export class TerminalScreen {
     this.control = control;
     this.held = undefined;
     this.following = true;
-    // Written, not called, so that it comes after any output that is still being parsed.
+    // Reset by escape sequence, not by `reset()`, so that it comes after any output that is still being parsed.
     this.terminal.write('\x1bc');
     this.terminal.options.disableStdin = !control;
     // A hidden terminal draws nothing, and would keep its last lines in the page.

@@ -59,7 +59,7 @@ export class Topics {
     if (!pullRequest) return undefined;
     const { url, number, state } = pullRequest;
     const label = `#${number} ${this.context.t.pullRequests[state]}`;
-    // The address comes from a forge.
+    // The address comes from outside, so only a web address becomes a link.
     return h(
       'p',
       {},

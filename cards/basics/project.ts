@@ -127,7 +127,7 @@ export function projectChosenCard(
   );
 }
 
-/** Git repeats the address, with any password in it. */
+/** Git's error repeats the address, so any password in it is hidden. */
 export const cloneFailedCard = (lang: Lang, error: unknown): Card =>
   card('failed', projectWords[lang].cloneFailed, [
     code(explain(lang, error).replace(/\/\/[^/@\s]+@/g, '//')),

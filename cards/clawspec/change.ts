@@ -4,7 +4,7 @@ import { wording } from '../wording.ts';
 
 const QUOTED = 8;
 
-/** Something that was said, as the journal has it. */
+/** One entry of a change's journal. */
 export interface EntryView {
   id: string;
   text: string;

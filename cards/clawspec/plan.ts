@@ -90,9 +90,9 @@ export const readButton = (label: string, change: string, what: 'plan' | 'notes'
   shortcut(label, { action: 'read-change', data: { change, what } });
 
 export interface DocumentView {
-  /** Within its folder. */
+  /** Its path within the change's folder. */
   name: string;
-  /** Within the checkout. */
+  /** Its path within the checkout. */
   path: string;
   /** Absent if it is too long. */
   text?: string;

@@ -84,7 +84,7 @@ export interface ProposedView {
   title: string;
   description: string;
   folder: string;
-  /** The name that it would have had, but for an archived change. */
+  /** The name that was wanted, if an archived change already has it. */
   taken?: string;
 }
 

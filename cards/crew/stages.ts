@@ -71,7 +71,7 @@ export function withStages(lang: Lang, plain: Card, { stages, verdict, rounds, e
   );
 }
 
-/** A light task's result. Its own account does not verify what it changed. */
+/** Adds to a light task's result whether a check follows, since the agent's own report proves nothing. */
 export function withCheckNote(lang: Lang, result: Card, checkFollows: boolean): Card {
   const [t, run] = [crewWords[lang], runWords[lang]];
   return {

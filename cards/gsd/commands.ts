@@ -77,7 +77,7 @@ export const gsdWords = wording({
 
 export interface UnknownView {
   name: string;
-  /** Each with the whole message, put right. */
+  /** The commands that may have been meant. `calls` is the whole message with that correction. */
   matches: { name: string; calls: unknown[] }[];
 }
 

@@ -65,7 +65,7 @@ function askParts(
   };
 }
 
-/** The new message with which a run calls for a person, if it is in a state that needs one. */
+/** A "call" is a new message that asks a person to step in, since an edit of the run's card would notify nobody. */
 export function callCard(lang: Lang, view: RunView): Card | undefined {
   const { state, ask, asker } = view;
   const called = asker && mention([asker]);
@@ -94,7 +94,7 @@ export function callCard(lang: Lang, view: RunView): Card | undefined {
   );
 }
 
-/** A call that no longer stands: what was asked and what came of it, without the advice on what to do. */
+/** A call that is over: what was asked and what came of it, without the advice on what to do. */
 export function settledCard(lang: Lang, call: Card, view: RunView, reply?: { text: string; by?: Person }): Card {
   const t = runWords[lang];
   const stands = !reply && (view.ask || view.blocker);

@@ -61,7 +61,7 @@ export interface RunView {
   lang: Lang;
   state: RunState;
   halting?: keyof Words['halting'];
-  /** Which call for a person its buttons belong to. */
+  /** How often it has called for a person. Its buttons work only for the latest call. */
   calls: number;
   done: number;
   total: number;
@@ -77,7 +77,7 @@ export interface RunView {
   output?: string;
   ask?: { question: string; choices?: string[]; confirm?: string[] };
   blocker?: BlockerView;
-  /** It is blocked where words can get it going again. */
+  /** It is blocked, and a reply in words can get it going again. */
   takesAnswer: boolean;
   /** What blocks it is an agent's question, so it reads as waiting and not as failed. */
   asks?: boolean;
@@ -95,7 +95,7 @@ export interface RunView {
   besides?: { check: string[]; others: string[] };
   commands?: CommandView[];
   unlisted?: Unlisted;
-  /** Who cancelled it. */
+  /** Who cancelled the run. */
   by?: Person;
 }
 

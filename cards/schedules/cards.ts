@@ -26,12 +26,12 @@ import { scheduleWords } from './words.ts';
 
 interface TimesView {
   zone: string;
-  /** The next few. */
+  /** The next few times at which it is due. */
   times: number[];
   once: boolean;
 }
 
-/** Enough to tell people which schedule some news is about. */
+/** What a card needs in order to name a schedule. */
 interface Named {
   id: string;
   words: string;

@@ -99,7 +99,7 @@ export class Delivery {
           outgoing.slots[index] = { uuid: digest(`${slot.uuid}/anew`) };
         }
       } else {
-        // A create that is repeated may show either content, since the platform keeps the first that reached it.
+        // If an earlier try had other content, the platform may have kept either, so what it shows is unknown.
         slot.shows = (slot.shows ?? fingerprint(page)) === fingerprint(page) ? fingerprint(page) : '';
         const envelope = { chat: outgoing.chat, replyTo: outgoing.replyTo, uuid: slot.uuid };
         const message = await (outgoing.file

@@ -11,20 +11,20 @@ import type { TakeBack, TakeBacks } from './take-back.ts';
 export interface Handler {
   /** Whether it may overtake slow work in its chat. */
   isUrgent(input: Input): boolean;
-  /** `again` is set when an earlier process may have begun it. */
-  handle(input: Input, again: boolean): Promise<void>;
+  /** `afterCrash` is set when an earlier process may have begun it. */
+  handle(input: Input, afterCrash: boolean): Promise<void>;
   /** Gives the input up if the take-back applies to it, and says whether it did. */
   withdraw(input: Input, takeBack: TakeBack): boolean;
 }
 
-interface Open {
+interface Unfinished {
   input: Input;
   state: 'waiting' | 'handling' | 'withdrawn';
 }
 
 const Stored = z.object({ order: z.number(), input: Input });
 
-/** Long enough for the quick inputs ahead of an urgent one to keep their order. */
+/** An urgent input waits this long for those ahead of it, so that it overtakes only slow ones. */
 const OVERTAKE_MS = 200;
 
 /** Stores what arrives before it is acknowledged, and hands it on once, in order per chat. */
@@ -33,7 +33,7 @@ export class Inbox {
   private readonly seen: Marks;
   private readonly queues = new Queues();
   /** In the order of arrival. */
-  private readonly open = new Map<string, Open>();
+  private readonly unfinished = new Map<string, Unfinished>();
   private order = Date.now();
 
   constructor(
@@ -52,7 +52,7 @@ export class Inbox {
   }
 
   get backlog(): number {
-    return this.open.size;
+    return this.unfinished.size;
   }
 
   /** Whether anything in this chat is waiting or being handled. */
@@ -61,7 +61,7 @@ export class Inbox {
   }
 
   add(input: Input): void {
-    if (this.open.has(input.id) || this.seen.has(input.id)) return;
+    if (this.unfinished.has(input.id) || this.seen.has(input.id)) return;
     try {
       this.pending.put(input.id, { order: this.order++, input });
     } catch (error) {
@@ -72,39 +72,41 @@ export class Inbox {
   }
 
   private withdraw(takeBack: TakeBack): void {
-    const all = [...this.open.values()].filter(({ input }) => takeBack.reason !== 'stop' || takeBack.covers(input));
+    const all = [...this.unfinished.values()].filter(
+      ({ input }) => takeBack.reason !== 'stop' || takeBack.covers(input),
+    );
     // A `/stop` is the latest input being handled in its chat. What was sent after it is still wanted.
     const end = takeBack.reason === 'stop' ? all.findLastIndex(({ state }) => state === 'handling') + 1 : all.length;
     const withdrawn = all
       .slice(0, end)
       .filter(({ input, state }) => state !== 'withdrawn' && this.handler.withdraw(input, takeBack));
-    for (const open of withdrawn) open.state = 'withdrawn';
+    for (const item of withdrawn) item.state = 'withdrawn';
     // So that a restart does not bring them back.
     for (const { input } of withdrawn) this.seen.add(input.id);
   }
 
-  private schedule(input: Input, again: boolean): void {
-    const open: Open = { input, state: 'waiting' };
-    this.open.set(input.id, open);
+  private schedule(input: Input, afterCrash: boolean): void {
+    const item: Unfinished = { input, state: 'waiting' };
+    this.unfinished.set(input.id, item);
     // Wait a tick even in an idle chat: Feishu refuses to edit a card until its click has been answered, and a turn
     // that has just sent its answer needs that long to store its result.
     if (!this.has(input.chat)) void this.queues.run(input.chat, () => new Promise(setImmediate));
     let running: Promise<void> | undefined;
-    const runOnce = (): Promise<void> => (running ??= this.run(open, again));
+    const runOnce = (): Promise<void> => (running ??= this.run(item, afterCrash));
     if (this.handler.isUrgent(input)) setTimeout(runOnce, OVERTAKE_MS);
     void this.queues.run(input.chat, runOnce);
   }
 
-  private async run(open: Open, again: boolean): Promise<void> {
-    const { input } = open;
+  private async run(item: Unfinished, afterCrash: boolean): Promise<void> {
+    const { input } = item;
     try {
-      if (open.state === 'waiting' && !this.seen.has(input.id)) {
-        open.state = 'handling';
-        await this.handler.handle(input, again);
+      if (item.state === 'waiting' && !this.seen.has(input.id)) {
+        item.state = 'handling';
+        await this.handler.handle(input, afterCrash);
       }
       this.seen.add(input.id);
       this.pending.delete(input.id);
-      this.open.delete(input.id);
+      this.unfinished.delete(input.id);
     } catch (err) {
       this.log.error({ err, chat: input.chat }, 'could not finish handling a message');
     }

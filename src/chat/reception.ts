@@ -19,8 +19,8 @@ export interface ReceptionDependencies extends ChatDependencies {
   log: Log;
 }
 
-/** False in a forwarded copy. The message is checked too, since a direct chat that the bot opened goes by two ids. */
-const isClickedAtHome = ({ chat, slots }: Outgoing, click: Click): boolean =>
+/** False for a forwarded copy of the card. A direct chat that the bot opened has two ids, so its message counts too. */
+const isClickInOwnChat = ({ chat, slots }: Outgoing, click: Click): boolean =>
   roomOf(chat) === click.room || slots.some(({ message }) => message === click.message);
 
 /** Receives messages, clicks and recalls from the channels. It is synchronous, so two clicks can never both win. */
@@ -51,7 +51,7 @@ export class Reception implements Sink {
   click(click: Click): ClickReply {
     const { access, chats, outbox } = this.deps;
     const found = outbox.get(click.button.split('.')[0] ?? '');
-    const outgoing = found && isClickedAtHome(found, click) && access.hears(found.chat) ? found : undefined;
+    const outgoing = found && isClickInOwnChat(found, click) && access.hears(found.chat) ? found : undefined;
     const { lang } = chats.get(outgoing?.chat ?? click.room);
     try {
       if (!access.has(click.person, 'member')) throw chatWords.refusal((t) => t.needs.member);
@@ -76,6 +76,7 @@ export class Reception implements Sink {
     }
   }
 
+  /** Checks a click, stores it in the inbox and marks its button as used. Returns what to tell the person. */
   private press(lang: Lang, outgoing: Outgoing, click: Click): ClickReply['toast'] {
     const { access, inbox, outbox, router, takeBacks } = this.deps;
     const t = chatWords[lang];
@@ -92,10 +93,10 @@ export class Reception implements Sink {
     // A click made after the recall is a new request, which the recall must not take back.
     const replyTo = takeBacks.wasRecalled(outgoing.replyTo) ? undefined : outgoing.replyTo;
     const use = { button: click.button, label, decides, by: click.person, form: click.form };
-    const isKept = router.keeps(button);
+    const keepsButton = router.keeps(button);
     inbox.add({
       kind: 'click',
-      id: `${click.button}.${isKept ? randomUUID() : revision}`,
+      id: `${click.button}.${keepsButton ? randomUUID() : revision}`,
       chat,
       intent,
       use,
@@ -104,7 +105,7 @@ export class Reception implements Sink {
       replyTo,
       about,
     });
-    if (!isKept) outbox.use(outgoing, use, click.message);
+    if (!keepsButton) outbox.use(outgoing, use, click.message);
     return { tone: 'success', text: label };
   }
 }

@@ -42,7 +42,7 @@ export const wasHeld = (id: string): boolean => id.endsWith(HANDLED_AGAIN);
 
 /** Decides what a message or click means, checks that its sender may do that, and does it. */
 export class Router extends Registry implements Handler {
-  /** What is being handled now, and the means to abort its context's signal. */
+  /** The inputs being handled now, each with the controller of its context's signal. */
   private readonly handling = new Map<Input, AbortController>();
 
   constructor(
@@ -102,14 +102,14 @@ export class Router extends Registry implements Handler {
     return this.handleAgain(sentNow({ kind: 'message', id: handledAs, chat: message.chat, message }));
   }
 
-  /** Handles, in order, what was held in this chat for this reason. A message over a day old asks first. */
+  /** Handles, in order, what was held in this chat for this reason. A message over a day old needs confirming. */
   async release(chat: Chat, reason: string): Promise<void> {
     for (const { input } of chat.record.held.filter((held) => held.reason === reason)) {
       const isThis = (held: Held): boolean => held.input.id === input.id;
       // It may have been taken back while an earlier one was handled.
       if (!chat.record.held.some(isThis)) continue;
-      const forgotten = input.kind === 'message' && Date.now() - input.message.sentAt > DAY_MS;
-      await this.handleAgain(forgotten ? input : sentNow(input));
+      const isOld = input.kind === 'message' && Date.now() - input.message.sentAt > DAY_MS;
+      await this.handleAgain(isOld ? input : sentNow(input));
       this.discard(chat, isThis);
     }
   }
@@ -138,12 +138,12 @@ export class Router extends Registry implements Handler {
     if (controller?.signal.aborted) return true;
     controller?.abort(new TakenBack());
     if (!controller && takeBack.reason === 'no-access') this.returnButton(input);
-    // A command that has replied, such as a clone, is under way. It starts nothing more, but it was not dropped.
+    // A command that has already replied, such as a clone, is under way, so it is not listed as dropped.
     if (!this.deps.outbox.has(`${input.id}/reply-0`) && this.isForBot(input)) takeBack.dropped(origin, titleOf(input));
     return true;
   }
 
-  async handle(input: Input, again: boolean): Promise<void> {
+  async handle(input: Input, afterCrash: boolean): Promise<void> {
     const { access, outbox, takeBacks } = this.deps;
     if (!access.hears(input.chat)) return;
     if (input.kind === 'message' && takeBacks.wasRecalled(input.message.id)) return;
@@ -152,15 +152,15 @@ export class Router extends Registry implements Handler {
     const ctx = createContext(this.deps, input, controller.signal);
     this.handling.set(input, controller);
     try {
-      if (input.kind === 'click' && again && !this.keeps({ ...input.use, intent: input.intent })) {
+      if (input.kind === 'click' && afterCrash && !this.keeps({ ...input.use, intent: input.intent })) {
         const outgoing = outbox.get(input.card);
         if (outgoing?.revision === input.revision) outbox.use(outgoing, input.use);
       }
-      if (again && input.kind === 'message' && !this.isUrgent(input)) {
+      if (afterCrash && input.kind === 'message' && !this.isUrgent(input)) {
         await takeBacks.checkForRecall(originOf(input));
         ctx.signal.throwIfAborted();
       }
-      if (again && this.declaration(input)?.unrepeatable) throw chatWords.refusal((t) => t.cutShort);
+      if (afterCrash && this.declaration(input)?.unrepeatable) throw chatWords.refusal((t) => t.cutShort);
       await this.dispatch(ctx, input).catch(async (error: unknown) => {
         if (!(error instanceof NoBranch)) throw error;
         await this.startBranch(ctx, titleOf(input));
@@ -168,9 +168,9 @@ export class Router extends Registry implements Handler {
         await this.dispatch(createContext(this.deps, input, ctx.signal), input);
       });
     } catch (error) {
-      // A next step that was refused has not been taken, so it can be tried again.
+      // The click was refused and did nothing, so give its button back.
       if (error instanceof Refusal && input.kind === 'click' && !input.use.decides) this.returnButton(input);
-      await this.fail(ctx, error);
+      await this.reportFailure(ctx, error);
     } finally {
       this.handling.delete(input);
     }
@@ -178,7 +178,7 @@ export class Router extends Registry implements Handler {
 
   private dispatch(ctx: Context, input: Input): Promise<void> {
     if (input.kind === 'click') return this.perform(ctx, input.intent, input.use.form);
-    return this.hear(ctx, ctx.message ?? input.message);
+    return this.handleMessage(ctx, ctx.message ?? input.message);
   }
 
   /** Uses a new id, since the first handling has already named its replies after the old one. */
@@ -186,7 +186,7 @@ export class Router extends Registry implements Handler {
     return this.handle({ ...input, id: `${input.id}${HANDLED_AGAIN}` }, false);
   }
 
-  private async hear(ctx: Context, message: Message): Promise<void> {
+  private async handleMessage(ctx: Context, message: Message): Promise<void> {
     const { access, chats, outbox } = this.deps;
     const { word, rest } = firstWord(message.text);
     const command = this.command(word);
@@ -207,14 +207,15 @@ export class Router extends Registry implements Handler {
     }
   }
 
-  private async fail(ctx: Context, error: unknown): Promise<void> {
+  /** Tells the chat what went wrong. Without a project, it holds the input and asks for one instead. */
+  private async reportFailure(ctx: Context, error: unknown): Promise<void> {
     if (error instanceof TakenBack) return;
     if (error instanceof NoProject) {
       try {
         ctx.hold('project');
         await this.askForProject(ctx);
       } catch (next) {
-        await this.fail(ctx, next);
+        await this.reportFailure(ctx, next);
       }
       return;
     }
@@ -222,7 +223,7 @@ export class Router extends Registry implements Handler {
     this.deps.outbox.once(`${ctx.id}/error`, ctx.address, errorCard(ctx.lang, error));
   }
 
-  /** Urgent inputs control other work, and people's talk among themselves starts none. */
+  /** A take-back leaves alone urgent inputs, which only control other work, and talk that is not meant for the bot. */
   private isSpared(input: Input, { reason }: TakeBack): boolean {
     if (reason === 'stop') return this.isUrgent(input) || !this.isForBot(input);
     return reason === 'recall' && input.kind === 'click' && this.isUrgent(input);

@@ -1,18 +1,17 @@
 import { relative } from 'node:path';
+import { escapeRegExp } from '../secrets/matcher.ts';
 import type { Grant, ToolCall } from './call.ts';
 import { onlyReads, scriptOf } from './commands.ts';
 import { contains, type Facts, isInCheckout, runsLater } from './facts.ts';
 import type { Word } from './shell.ts';
 
-const literal = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-
 const matches = (pattern: string, text: string): boolean =>
-  new RegExp(`^${pattern.split('*').map(literal).join('.*')}$`, 's').test(text);
+  new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(text);
 
 const GLOB_PARTS: Record<string, string> = { '**/': '(.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' };
 
 function matchesGlob(glob: string, name: string): boolean {
-  const parts = glob.split(/(\*\*\/|\*\*|\*|\?)/).map((part) => GLOB_PARTS[part] ?? literal(part));
+  const parts = glob.split(/(\*\*\/|\*\*|\*|\?)/).map((part) => GLOB_PARTS[part] ?? escapeRegExp(part));
   return new RegExp(`^${parts.join('')}(/|$)`, 's').test(name);
 }
 

@@ -30,7 +30,7 @@ const LINE_STARTS = /\r?\n[+-]?[ │]*/g;
 /** A command keeps its shape, so that a second command cannot be approved in the guise of a secret. */
 const SHELL_SIGNS = /(?:[\s;|&<>`]|\$\()+/g;
 
-const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
 export type Range = [start: number, end: number];
 

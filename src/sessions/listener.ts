@@ -11,7 +11,7 @@ import type { Switcher } from './switcher.ts';
 import type { Usage } from './usage.ts';
 import type { Waiter } from './waiter.ts';
 
-/** Usage comes just ahead of an answer, which should not wait for it to be stored. */
+/** Usage arrives just before the answer. It is stored a little later, so that the write does not delay the answer. */
 const USAGE_DELAY_MS = 25;
 
 interface Dependencies {

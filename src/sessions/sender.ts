@@ -19,7 +19,7 @@ import type { Waiter } from './waiter.ts';
 
 /** The first recovery is immediate; each later one waits this much longer. */
 const BACKOFF_MS = 1000;
-/** Each refused prompt stays in the conversation. After this many, a short one keeps a long wait from filling it. */
+/** A prompt that meets a usage limit stays in the conversation. After this many tries, a shortened one is sent. */
 const WHOLE_TRIES = 3;
 const SHORT_REQUEST = 500;
 
@@ -49,20 +49,20 @@ export class Sender {
     if (!turn) return;
     try {
       if (turn.losses > 1) await sleep((turn.losses - 1) * BACKOFF_MS);
-      if (!this.isDue(turn) || !waiter.admits(turn)) return;
-      const driver = await switcher.wakeFor(turn, permissions.limit(turn.policy), () => this.isDue(turn));
+      if (!this.isStillToSend(turn) || !waiter.admits(turn)) return;
+      const driver = await switcher.wakeFor(turn, permissions.limit(turn.policy), () => this.isStillToSend(turn));
       await takeBacks.recallChecked(turn.replyTo);
-      if (turn.fresh && this.isDue(turn)) await this.clearContext();
+      if (turn.fresh && this.isStillToSend(turn)) await this.clearContext();
       // The chat's mode may have been narrowed while the turn waited.
       const policy = permissions.limit(turn.policy);
       if (turn.fresh || policy !== turn.policy) machine.dispatch({ type: 'prepared', turn: id, policy });
-      if (!this.isDue(turn)) return;
-      const words = wordsOf(turn);
+      if (!this.isStillToSend(turn)) return;
+      const words = promptOf(turn);
       const summary = turn.fresh || turn.command === 'compact' ? undefined : switcher.summaryFor(turn);
       if (summary) words.text = prompt('earlier-conversation', { text: words.text, summary });
       await driver.prompt({ ...words, policy, model: switcher.inUse(turn).model, turn: attemptId(turn) });
     } catch (err) {
-      if (!this.isDue(turn)) return;
+      if (!this.isStillToSend(turn)) return;
       const error = explain(poster.lang(), err);
       if (err instanceof Refusal) {
         machine.dispatch({ type: 'not-sent', attempt: attemptId(turn), error, retryable: false });
@@ -74,7 +74,7 @@ export class Sender {
     }
   }
 
-  /** The program has gone, and taken every live turn's attempt with it. */
+  /** The program has died, so the current attempt of every running turn is lost. */
   lose(detail: string): void {
     const { machine, poster } = this.deps;
     if (!machine.halted)
@@ -111,7 +111,7 @@ export class Sender {
     });
   }
 
-  private isDue(turn: Turn): boolean {
+  private isStillToSend(turn: Turn): boolean {
     const { record, halted } = this.deps.machine;
     return (
       !halted && record.turns.some((other) => attemptId(other) === attemptId(turn) && other.phase.state === 'sending')
@@ -121,7 +121,7 @@ export class Sender {
   private async giveUp(turn: Turn): Promise<void> {
     const { machine, program, poster, config } = this.deps;
     const screen = await program.driver?.terminal?.screen().catch(() => '');
-    if (!this.isDue(turn)) return;
+    if (!this.isStillToSend(turn)) return;
     void program.end({ kind: 'relaunched' });
     const error = [turnWords[poster.lang()].notAccepted(config.acceptMs / 1000), screen].filter(Boolean).join('\n\n');
     machine.dispatch({ type: 'not-sent', attempt: attemptId(turn), error, retryable: true });
@@ -129,7 +129,7 @@ export class Sender {
 }
 
 /** An attempt that follows one that had begun asks the agent to continue, not to start again. */
-function wordsOf(turn: Turn): Pick<Prompt, 'text' | 'command' | 'images'> {
+function promptOf(turn: Turn): Pick<Prompt, 'text' | 'command' | 'images'> {
   const { text, command, images = [], phase } = turn;
   const isLongWait = command !== 'compact' && (openWait(turn)?.tries ?? 0) > WHOLE_TRIES;
   if (phase.state !== 'sending' || !(phase.interrupted || isLongWait)) return { text, command, images };

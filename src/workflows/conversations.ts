@@ -47,7 +47,7 @@ export interface LookedUp {
 /** Finds a chat's own session, and turns people's messages into prompts for it. */
 export class Conversations {
   private readonly composer: PromptComposer;
-  /** The messages being handled whose quote and links have been put to use. */
+  /** The messages whose quote and links have gone into a prompt, or will. */
   private readonly taken = new WeakSet<Context>();
 
   constructor(private readonly deps: Dependencies) {

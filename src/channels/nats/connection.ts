@@ -5,6 +5,7 @@ import { type ConnectionOptions, connect, type Msg, type NatsConnection } from '
 import { linkWords } from '../../../cards/machines/link.ts';
 import { explain } from '../../../cards/wording.ts';
 import { type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
+import { unlessAborted } from '../../chat/take-back.ts';
 import type { Log } from '../../log.ts';
 import { CERTIFICATE_NAME, certificatePath, type NatsConfig } from './settings.ts';
 
@@ -59,15 +60,8 @@ export async function probeBroker(nats: NatsConfig, stateDir: string): Promise<C
 }
 
 /** Stops waiting for `work` when the connection closes. */
-export function whileOpen<T>(connection: NatsConnection, work: Promise<T>): Promise<T> {
-  const signal = closing(connection);
-  return new Promise((resolve, reject) => {
-    const fail = (): void => reject(new Unreachable('the connection was closed'));
-    if (signal.aborted) fail();
-    signal.addEventListener('abort', fail, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', fail));
-  });
-}
+export const whileOpen = <T>(connection: NatsConnection, work: Promise<T>): Promise<T> =>
+  unlessAborted(closing(connection), work);
 
 /** One signal for each connection, since a wait on `closed()` itself would be kept until the connection ends. */
 const signals = new WeakMap<NatsConnection, AbortSignal>();
@@ -77,7 +71,7 @@ function closing(connection: NatsConnection): AbortSignal {
   if (known) return known;
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  void connection.closed().then(() => controller.abort());
+  void connection.closed().then(() => controller.abort(new Unreachable('the connection was closed')));
   signals.set(connection, controller.signal);
   return controller.signal;
 }

@@ -19,7 +19,7 @@ interface Dependencies {
 
 /** Whatever is said to the bot, and is taken by no other workflow, goes to the agent. */
 export function promptWorkflow({ conversations, outbox, router, sessions }: Dependencies): Workflow {
-  async function runOwn(ctx: Context, words: Words, { own, installed }: LookedUp): Promise<void> {
+  async function runAgentCommand(ctx: Context, words: Words, { own, installed }: LookedUp): Promise<void> {
     const { word, rest } = firstWord(words.text);
     if (own) return conversations.command(ctx, { title: words.text, command: own, text: rest }, words);
     const ours = router.commands.filter(({ summary }) => summary).map(({ name }) => name);
@@ -51,7 +51,7 @@ export function promptWorkflow({ conversations, outbox, router, sessions }: Depe
       if (!message.addressed) return false;
       if (!message.threaded) requireSameProject(ctx);
       const found = await conversations.lookUp(ctx, message.text);
-      if (found.isCommand) await runOwn(ctx, message, found);
+      if (found.isCommand) await runAgentCommand(ctx, message, found);
       else if (message.text.trim() || (message.parent && !message.threaded)) await conversations.say(ctx, message);
       else await router.run(ctx, '/help');
       return true;
@@ -61,7 +61,7 @@ export function promptWorkflow({ conversations, outbox, router, sessions }: Depe
         name: 'agent-command',
         role: 'member',
         data: HeldWords,
-        run: async (ctx, words) => runOwn(ctx, words, await conversations.lookUp(ctx, words.text)),
+        run: async (ctx, words) => runAgentCommand(ctx, words, await conversations.lookUp(ctx, words.text)),
       }),
       action({
         name: 'say',
