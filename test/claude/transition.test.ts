@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Hook } from '../../src/agents/claude/hooks.ts';
 import { guardOf } from '../../src/agents/claude/notes-file.ts';
-import { isAheadOfTranscript } from '../../src/agents/claude/state/hook-events.ts';
+import { isEarly } from '../../src/agents/claude/state/hook-events.ts';
 import { nextLook } from '../../src/agents/claude/state/looks.ts';
 import { emptyNotes, Notes } from '../../src/agents/claude/state/notes.ts';
 import { initialState } from '../../src/agents/claude/state/state.ts';
@@ -121,7 +121,7 @@ test('every message is reported once and in order, however hooks, the transcript
     // A restart outlasts the transcript's lag, and so does a hook that is late by a whole call to the model.
     if (before.includes('restart') || !before.includes(steps[1]))
       driver.play(read(...unread.splice(0, unread.length - 1)));
-    while (isAheadOfTranscript(driver.state, stop.hook)) play('row');
+    while (isEarly(driver.state, stop.hook)) play('row');
     for (const step of [stop, ...order.slice(stopAt)]) play(step);
     const reported = driver.events.flatMap((event) =>
       event.type === 'said' ? event.text : (event.outcome?.text ?? []),

@@ -62,10 +62,9 @@ export const Hook = z.object({
 
 export type Hook = z.infer<typeof Hook>;
 
-/** Each of these costs Claude Code a process, so a plain turn raises only three: prompt, text and stop. */
+/** Claude Code waits while these are written, so they reach the spool in order. */
 const SPOOLED = [
   'SessionStart',
-  'MessageDisplay',
   'PostToolUseFailure',
   'Stop',
   'StopFailure',
@@ -74,6 +73,12 @@ const SPOOLED = [
   'PostCompact',
 ];
 
+/**
+ * Any hook that Claude Code waits for makes a tool call about a fifth slower. So it does not wait while the results of
+ * its most frequent tools are written, and one may reach the spool after the stop that follows it.
+ */
+export const REPORTED_LATE = ['Bash', 'Edit', 'Write', 'Grep', 'Glob'];
+
 /** Close to the longest that a JavaScript timer can wait. */
 const WAIT_SECONDS = 24 * 24 * 3600;
 
@@ -81,7 +86,7 @@ const WAIT_SECONDS = 24 * 24 * 3600;
 const GATE_TRIES = 86_400;
 const GATE_ANSWER_SECONDS = 600;
 
-const ALL_BUT_READ = '^(?!Read$)';
+const allBut = (...tools: string[]): string => `^(?!(${tools.join('|')})$)`;
 
 const PERL = '/usr/bin/perl';
 /** On macOS it starts no sooner than curl. */
@@ -132,16 +137,21 @@ export function hookSettings(paths: HookPaths, gatedReads: string[]): Record<str
   ];
   const client = hasPerl() ? `LC_ALL=C PERL5OPT= PERLIO= ${PERL} -C0 ${shellWord(paths.quickGate)}` : `sh ${script}`;
   const gate = hook(`${client} gate $PPID || exit 2`);
+  const unawaited = { ...hook(read, ...write), async: true };
   const request = run(`exec sh ${script} request $PPID`);
   return {
     ...Object.fromEntries(SPOOLED.map((event) => [event, run(read, ...write)])),
     UserPromptSubmit: run(read, ...turnAwayMuted, ...write),
     PreToolUse: [
-      { matcher: ALL_BUT_READ, hooks: [gate] },
+      { matcher: allBut('Read'), hooks: [gate] },
       { matcher: 'Read', hooks: gatedReads.map((rule) => ({ ...gate, if: rule })) },
     ],
-    // The transcript tells of reads.
-    PostToolUse: [{ matcher: ALL_BUT_READ, hooks: [hook(read, ...write)] }],
+    MessageDisplay: [{ hooks: [unawaited] }],
+    PostToolUse: [
+      { matcher: REPORTED_LATE.join('|'), hooks: [unawaited] },
+      // The transcript tells of reads.
+      { matcher: allBut('Read', ...REPORTED_LATE), hooks: [hook(read, ...write)] },
+    ],
     PreSkillShellCommand: [{ hooks: [gate] }],
     PermissionRequest: request,
     Elicitation: request,

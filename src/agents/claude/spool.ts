@@ -10,9 +10,17 @@ export interface Spooled {
   hook: Hook;
   /** The same whenever this event is read, and no other's. */
   key: string;
+  path: string;
   /** The process that ran the hook. */
   sender: number;
   writtenAt: number;
+}
+
+export interface SpoolReader {
+  /** False puts the event off for a moment. */
+  hear(event: Spooled): boolean;
+  /** Whether an event is heard ahead of those that were written before it. */
+  goesFirst(hook: Hook): boolean;
 }
 
 /** A hook that has not finished writing by now was killed. */
@@ -28,8 +36,7 @@ export class Spool {
   constructor(
     private readonly folder: string,
     private readonly log: Log,
-    /** False puts the event off for a moment. */
-    private readonly handle: (event: Spooled) => boolean,
+    private readonly reader: SpoolReader,
   ) {}
 
   watch(): void {
@@ -46,7 +53,7 @@ export class Spool {
     this.draining = true;
     clearTimeout(this.retry);
     try {
-      if (this.files().every(({ name, written }) => !this.watcher || this.take(name, written))) return true;
+      if (!this.watcher || this.events().every((event) => !this.watcher || this.take(event))) return true;
       this.retry = setTimeout(() => this.drain(), RETRY_MS);
       return false;
     } catch (err) {
@@ -72,24 +79,33 @@ export class Spool {
     this.watcher = undefined;
   }
 
-  private take(name: string, written: bigint): boolean {
-    const path = join(this.folder, name);
-    const text = readFileSync(path, 'utf8');
-    const writtenAt = Number(written / 1_000_000n);
-    // The newline is the last byte that a hook writes.
-    if (!text.endsWith('\n') && Date.now() - writtenAt < ABANDONED_MS) return true;
-    const hook = parseJson(text, Hook);
-    const key = `${name}-${statSync(path).mtimeMs}`;
-    if (!hook) this.log.warn({ path }, 'an event from Claude Code is unreadable');
-    else if (!this.handle({ hook, key, sender: Number(name.split('-')[1]), writtenAt })) return false;
-    rmSync(path, { force: true });
+  private take(event: Spooled): boolean {
+    if (!this.reader.hear(event)) return false;
+    rmSync(event.path, { force: true });
     return true;
   }
 
   /** File times are coarse; of two in the same tick, the lower pid came first. */
-  private files(): { name: string; written: bigint }[] {
+  private events(): Spooled[] {
+    const rank = ({ hook }: Spooled): number => (this.reader.goesFirst(hook) ? 0 : 1);
     return entriesOf(this.folder)
-      .map((name) => ({ name, written: statSync(join(this.folder, name), { bigint: true }).mtimeNs }))
-      .sort((a, b) => Number(a.written - b.written) || Number.parseInt(a.name, 10) - Number.parseInt(b.name, 10));
+      .map((name) => ({ name, written: statSync(join(this.folder, name)).mtimeMs }))
+      .sort((a, b) => a.written - b.written || Number.parseInt(a.name, 10) - Number.parseInt(b.name, 10))
+      .flatMap(({ name }) => this.read(name) ?? [])
+      .sort((a, b) => rank(a) - rank(b));
+  }
+
+  /** Nothing, if the hook is still writing. */
+  private read(name: string): Spooled | undefined {
+    const path = join(this.folder, name);
+    const text = readFileSync(path, 'utf8');
+    const writtenAt = statSync(path).mtimeMs;
+    // The newline is the last byte that a hook writes.
+    if (!text.endsWith('\n') && Date.now() - writtenAt < ABANDONED_MS) return undefined;
+    const hook = parseJson(text, Hook);
+    if (hook) return { hook, path, key: `${name}-${writtenAt}`, sender: Number(name.split('-')[1]), writtenAt };
+    this.log.warn({ path }, 'an event from Claude Code is unreadable');
+    rmSync(path, { force: true });
+    return undefined;
   }
 }

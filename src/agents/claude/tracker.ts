@@ -8,7 +8,7 @@ import { type Hook, pathsIn } from './hooks.ts';
 import type { NotesFile } from './notes-file.ts';
 import { readQuota } from './quota.ts';
 import { Spool, type Spooled } from './spool.ts';
-import { type HookEvent, isAheadOfTranscript } from './state/hook-events.ts';
+import { type HookEvent, isEarly, isResultOfOpenCall } from './state/hook-events.ts';
 import { running } from './state/jobs.ts';
 import type { Notes } from './state/notes.ts';
 import { type Effect, initialState, type State } from './state/state.ts';
@@ -26,8 +26,8 @@ interface Dependencies {
   hookHeard(): void;
 }
 
-/** How long a hook may wait for the transcript, which normally lags by a tenth of this. */
-const TRANSCRIPT_MS = 1500;
+/** How long an early hook is put off at most. The transcript normally lags by a tenth of this. */
+const EARLY_MS = 1500;
 
 /** Holds the driver's state, and feeds `transition` from the spool and from Claude Code's files. */
 export class Tracker {
@@ -42,7 +42,10 @@ export class Tracker {
   constructor(private readonly deps: Dependencies) {
     this.saved = deps.file.load();
     this.current = initialState(this.saved);
-    this.spool = new Spool(pathsIn(deps.launch.dir).spool, deps.log, (event) => this.hear(event));
+    this.spool = new Spool(pathsIn(deps.launch.dir).spool, deps.log, {
+      hear: (event) => this.hear(event),
+      goesFirst: (hook) => isResultOfOpenCall(this.notes, hook),
+    });
   }
 
   get state(): Readonly<State> {
@@ -107,8 +110,8 @@ export class Tracker {
 
   private hear({ hook, key, sender, writtenAt }: Spooled): boolean {
     const name = hook.hook_event_name;
-    if (name.startsWith('Stop') || isAheadOfTranscript(this.state, hook)) this.readTranscript(hook.transcript_path);
-    if (isAheadOfTranscript(this.state, hook) && this.deps.now() - writtenAt < TRANSCRIPT_MS) return false;
+    if (name.startsWith('Stop') || isEarly(this.state, hook)) this.readTranscript(hook.transcript_path);
+    if (isEarly(this.state, hook) && this.deps.now() - writtenAt < EARLY_MS) return false;
     if (name === 'Stop' || name === 'UserPromptSubmit') this.readOutputs();
     if (name === 'SessionStart') this.readUsage();
     this.dispatch({ type: 'hook', hook, key, ...this.detailsOf(hook, sender) });

@@ -6,7 +6,8 @@ import type { Hook } from '../hooks.ts';
 import { type Tasks, tasksAfter, unlessDone } from '../tasks.ts';
 import { jobsAfterCall } from './jobs.ts';
 import { lacksMessages } from './messages.ts';
-import { callFinished } from './requests.ts';
+import type { Notes } from './notes.ts';
+import { awaitsResult, callFinished } from './requests.ts';
 import { type DriverStep, emit, type State } from './state.ts';
 import { accept, endAnswered, failed, isUnexplained, stopped, submitted, textShown, turnAtWork } from './turns.ts';
 
@@ -20,11 +21,15 @@ export interface HookEvent {
   start?: { pid: number; tasks: Tasks; transcriptSize: number };
 }
 
-/** Whether a hook is best left until the transcript, which lags, has caught up with it. */
-export function isAheadOfTranscript(state: State, hook: Hook): boolean {
+export const isResultOfOpenCall = ({ calls }: Notes, hook: Hook): boolean =>
+  hook.hook_event_name.startsWith('PostToolUse') && hook.tool_use_id in calls;
+
+/** Whether a hook is best left until what lags behind it has come: the transcript, or a tool's result. */
+export function isEarly(state: State, hook: Hook): boolean {
   const name = hook.hook_event_name;
   if (hook.agent_id || !['Stop', 'StopFailure', 'MessageDisplay'].includes(name)) return false;
   if (isUnexplained(state, hook)) return true;
+  if (name !== 'MessageDisplay' && awaitsResult(state.notes)) return true;
   // Only the transcript has the second at which a limit resets.
   if (name === 'StopFailure')
     return hook.error === 'rate_limit' && state.notes.turn?.phase === 'working' && !state.notes.turn.failure;

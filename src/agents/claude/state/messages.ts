@@ -4,7 +4,7 @@ import type { ToolCall } from '../../agent.ts';
 import type { Hook } from '../hooks.ts';
 import type { Happening, Reading } from '../transcripts.ts';
 import type { AgentTurn } from './notes.ts';
-import { callFinished } from './requests.ts';
+import { callFinished, callRefused } from './requests.ts';
 import { type DriverStep, emit, type State } from './state.ts';
 
 /** Enough of an answer to know it again. */
@@ -37,6 +37,7 @@ export function transcriptRead(step: DriverStep, { rows, cursor, model }: Readin
     if (row.type === 'shell-input') notes.shellInputs[promptId] = row.text;
     if (row.type === 'call' && latest?.promptId === promptId) latest.beforeCall = true;
     if (turn?.promptIds.includes(promptId) && turn.phase !== 'sent') followReads(step, turn, row);
+    if (row.type === 'result' && !row.ok) callRefused(step, row.id);
     if (row.type !== 'text') continue;
     // The answer of a turn that ended before its transcript had it.
     if (previous?.promptId === promptId && previous.answer === openingOf(row.text)) previous.answer = undefined;

@@ -2,6 +2,7 @@
 import { current } from 'immer';
 import type { Answer, Ask } from '../../agent.ts';
 import type { Status } from '../home.ts';
+import { REPORTED_LATE } from '../hooks.ts';
 import type { Notes, OpenCall } from './notes.ts';
 import { type DriverStep, emit, type State } from './state.ts';
 
@@ -12,6 +13,10 @@ const SHOWN_MS = 1500;
 
 /** The calls that wait for a person. */
 export const asking = (notes: Notes): OpenCall[] => Object.values(notes.calls).filter((call) => call.asking);
+
+/** Whether the main agent has made a call whose result may still be on its way to the spool. */
+export const awaitsResult = ({ calls }: Notes): boolean =>
+  Object.values(calls).some(({ name, subagent, inline }) => REPORTED_LATE.includes(name) && !subagent && !inline);
 
 export const callIdOf = (notes: Notes, request: string): string | undefined =>
   Object.keys(notes.calls).find((id) => notes.calls[id]?.request === request);
@@ -75,6 +80,14 @@ export function callFinished(step: DriverStep, id: string): void {
   const call = step.notes.calls[id];
   if (call) close(step, call);
   delete step.notes.calls[id];
+}
+
+/** Claude Code has answered the call with an error and no hook, so a person, a rule or another hook refused it. */
+export function callRefused(step: DriverStep, id: string): void {
+  const call = step.notes.calls[id];
+  const isReported = step.live.answers[call?.request ?? '']?.kind === 'deny';
+  if (call && !isReported) refused(step, id, call);
+  callFinished(step, id);
 }
 
 /** Drops calls that will not finish. One that was still asking has not run. */
