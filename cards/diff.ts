@@ -12,7 +12,7 @@ export const diffWords = wording({
     same: '没有差异。',
     withheld: '被 git 忽略或可能存有密钥的文件只列出名字，不显示内容。',
     attached: '改动较大，完整内容见附件。',
-    unchanged: '这个项目里还没有任务改动过文件。',
+    unchanged: '这个聊天还没有在这里改动过文件。',
     noBranch: '这个项目还没有 git 提交，所以没有分支可以比较。只发送 /diff 可以查看上一次改动。',
     unknownRef: (ref: string) =>
       `${ref} 不是这个项目的分支、标签或提交，也不是这个聊天里改动过文件的任务。可以发送 /diff、/diff all 或 /diff main。`,
@@ -25,7 +25,7 @@ export const diffWords = wording({
     same: 'No differences.',
     withheld: 'Files that git ignores, or that may hold secrets, are named but not shown.',
     attached: 'The diff is large, so it is attached.',
-    unchanged: 'No turn has changed a file in this project yet.',
+    unchanged: 'This chat has not changed a file here yet.',
     noBranch: 'This project has no git commits, so it has no branch to compare. /diff alone shows the last change.',
     unknownRef: (ref) =>
       `${ref} is not a branch, tag or commit of this project, nor a run that changed files in this chat. Try /diff, /diff all or /diff main.`,

@@ -33,6 +33,7 @@ export const resultWords = wording({
     stoppedBy: '停止了这个任务。',
     stoppedAtDesk: '任务在终端里被打断了。',
     noText: '（没有文字回复）',
+    compacted: '对话已压缩，可以接着聊。',
     below: '已结束，结果见下方',
     took: (time: string) => `用时 ${time}`,
     hook: '智能体设置里的一个 hook 拦下了这条消息，模型没有看到它。请按上面的原因改写消息，或修改这个 hook。',
@@ -68,6 +69,7 @@ export const resultWords = wording({
     stoppedBy: 'stopped this turn.',
     stoppedAtDesk: 'It was interrupted in the terminal.',
     noText: '(no text in the reply)',
+    compacted: 'The conversation has been shortened, and you can carry on.',
     below: 'Ended: see below',
     took: (time) => `took ${time}`,
     hook: "A hook in the agent's settings turned this message away, and the model did not see it. Reword it for the reason above, or change the hook.",
@@ -129,6 +131,8 @@ export interface Unlisted {
 export interface ResultView {
   turn: string;
   title: string;
+  /** The agent's own command, if the turn was one. */
+  command?: string;
   where: string;
   origin: string;
   along?: string[];
@@ -229,11 +233,13 @@ export function earlierBlocks(lang: Lang, messages: string[], afterAnswer: boole
   return [note(afterAnswer ? t.earlier : t.written), markdown(all)];
 }
 
-function outcome(lang: Lang, { ending, earlier }: ResultView): Block[] {
+function outcome(lang: Lang, view: ResultView): Block[] {
   const t = resultWords[lang];
+  const { ending, earlier } = view;
   switch (ending.kind) {
     case 'answered':
       if (ending.text.trim()) return [markdown(ending.text)];
+      if (view.command === 'compact') return [text(t.compacted)];
       return earlier.length > 0 ? [] : [note(t.noText)];
     case 'failed':
       return [code(ending.error), ...(ending.cause ? [text(t[ending.cause])] : [])];

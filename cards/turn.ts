@@ -42,6 +42,7 @@ export const turnWords = wording({
     ahead: (count: number) => `前面还有 ${count} 条，轮到时会自动开始。`,
     wereAhead: (count: number) => `发来时前面还有 ${count} 条，轮到时会自动开始。`,
     isAhead: '排在前面',
+    needsButton: '打字不能批准请求。要回应请求，请点那张卡片上的按钮。',
     withdraw: '撤回',
     steer: '插入',
     queueFull: (limit: number) => `已有 ${limit} 条消息在排队，这一条没有加入。请稍后再发，或用 /queue 撤回几条。`,
@@ -73,6 +74,7 @@ export const turnWords = wording({
     ahead: (count) => `${count} ahead. It starts by itself when its turn comes.`,
     wereAhead: (count) => `${count} were ahead when this came. It starts by itself when its turn comes.`,
     isAhead: 'came first',
+    needsButton: 'A typed message cannot approve a request. To answer one, press a button on its card.',
     withdraw: 'Withdraw',
     steer: 'Steer in',
     queueFull: (limit) =>
@@ -212,11 +214,22 @@ export const queueButtons = (lang: Lang, { session, turn }: TurnRef): Button[] =
   shortcut(turnWords[lang].withdraw, { action: 'withdraw-turn', data: { session, turn } }),
 ];
 
-/** `askers` are the people whose turns are ahead. A card without them is not kept up to date, and says so. */
-export function queuedCard(lang: Lang, view: TurnRef & { ahead: number; askers?: Person[] }): Card {
+interface QueuedView extends TurnRef {
+  ahead: number;
+  /** The people whose turns are ahead. A card without them is not kept up to date, and says so. */
+  askers?: Person[];
+  /** A request that only a button answers is open, and this message may have been meant as a yes to it. */
+  needsButton: boolean;
+}
+
+export function queuedCard(lang: Lang, view: QueuedView): Card {
   const t = turnWords[lang];
   const { ahead, askers } = view;
   const people = [...new Map(askers?.map((person) => [person.id, person])).values()];
-  const content = [text(askers ? t.ahead(ahead) : t.wereAhead(ahead)), people.length > 0 && named(people, t.isAhead)];
+  const content = [
+    text(askers ? t.ahead(ahead) : t.wereAhead(ahead)),
+    people.length > 0 && named(people, t.isAhead),
+    view.needsButton && text(t.needsButton),
+  ];
   return card('neutral', t.queued, content, queueButtons(lang, view));
 }

@@ -43,7 +43,7 @@ export const undoWords = wording({
     again: '发送 /undo 可以撤销这次操作。',
     redoIt: '恢复',
     earlier: '再往前',
-    nothing: '这个项目里还没有可以撤销的改动。',
+    nothing: '这个聊天在这里还没有可以撤销的改动。',
     busy: '这个项目里还有任务在执行。请等它结束，或先发送 /stop。',
   },
   en: {
@@ -73,7 +73,7 @@ export const undoWords = wording({
     again: '/undo takes this back.',
     redoIt: 'Redo',
     earlier: 'Further back',
-    nothing: 'There is nothing to undo in this project yet.',
+    nothing: 'This chat has no change to undo here yet.',
     busy: 'Work is still going on in this project. Wait for it, or send /stop first.',
   },
 });

@@ -6,8 +6,8 @@ export const agentChoiceWords = wording({
     help: {
       agent: ['切换智能体', '[名称]'],
       model: ['切换模型', '[名称]'],
-      mode: ['设置哪些操作需要先询问', '[ask|edits|sandbox|plan|auto|bypass]'],
-      lang: ['切换语言', '[zh|en]'],
+      mode: ['设置哪些操作需要先询问', '[名称]'],
+      lang: ['切换语言', '[zh | en]'],
     },
     current: (value: string) => `当前：${value}`,
     pickAgent: '选择智能体',
@@ -43,8 +43,8 @@ export const agentChoiceWords = wording({
     help: {
       agent: ['Switch agent', '[name]'],
       model: ['Switch model', '[name]'],
-      mode: ['Set what the agent has to ask for', '[ask|edits|sandbox|plan|auto|bypass]'],
-      lang: ['Switch language', '[zh|en]'],
+      mode: ['Set what the agent has to ask for', '[name]'],
+      lang: ['Switch language', '[zh | en]'],
     },
     current: (value) => `Now: ${value}`,
     pickAgent: 'Choose an agent',

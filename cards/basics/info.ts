@@ -23,11 +23,20 @@ export const infoWords = wording({
     help: {
       help: ['查看所有命令'],
       status: ['查看项目、会话和任务的状态'],
-      history: ['搜索这个聊天的指令和结果', '[关键词]'],
+      history: ['搜索这个聊天的指令和回答', '[关键词]'],
     },
     helpTitle: 'larkmux 使用帮助',
     intro: '在群里 @我 或回复我，私聊里直接说，就能把任务交给智能体。命令不需要 @。',
-    groups: { basics: '基本', files: '文件', gsd: 'GSD', clawspec: 'ClawSpec', runs: '长任务', access: '权限' },
+    groups: {
+      basics: '基本',
+      files: '文件、分支和合并请求',
+      sessions: '对话和终端',
+      agents: '智能体和账号',
+      gsd: 'GSD',
+      clawspec: 'ClawSpec',
+      runs: '长任务',
+      access: '权限',
+    },
     ownerOnly: '（管理员）',
     ownCommands: '项目里安装的其他命令和技能，@我 后发送 /名称 即可。',
     project: '项目',
@@ -59,12 +68,21 @@ export const infoWords = wording({
     help: {
       help: ['List the commands'],
       status: ['Show the project, sessions and work'],
-      history: ["Search this chat's commands and results", '[words]'],
+      history: ["Search this chat's requests and answers", '[words]'],
     },
     helpTitle: 'larkmux help',
     intro:
       'To give the agent work, mention me or reply to me in a group, or just write in a direct chat. Commands need no @.',
-    groups: { basics: 'Basics', files: 'Files', gsd: 'GSD', clawspec: 'ClawSpec', runs: 'Runs', access: 'Access' },
+    groups: {
+      basics: 'Basics',
+      files: 'Files, branches and pull requests',
+      sessions: 'Conversations and the terminal',
+      agents: 'Agents and accounts',
+      gsd: 'GSD',
+      clawspec: 'ClawSpec',
+      runs: 'Runs',
+      access: 'Access',
+    },
     ownerOnly: ' (owners)',
     ownCommands: 'For any other command or skill installed in the project, mention me and send /its-name.',
     project: 'Project',
@@ -137,7 +155,9 @@ export function helpCard(lang: Lang, commands: HelpEntryView[]): Card {
 }
 
 export interface StatusView {
-  project?: { name: string; path: string };
+  project?: string;
+  /** Where the chat works: the project's own folder, or a branch's. */
+  folder?: string;
   agent: string;
   profile: string;
   /** The profile that is in use while the chosen one is at its limit. */
@@ -175,7 +195,7 @@ export function statusCard(lang: Lang, view: StatusView): Card {
   const awaited = view.sessions.flatMap(({ waitingFor }) => waitingFor);
   const busy = view.sessions.some(({ turn }) => turn);
   const settings: [string, string][] = [
-    [t.project, view.project?.name ?? common[lang].none],
+    [t.project, view.project ?? common[lang].none],
     [t.agent, view.agent],
     [t.profile, view.fallback ? t.fallback(view.fallback, view.profile) : view.profile],
     [t.model, [...new Set([view.model ?? 'default', view.answering])].filter(Boolean).join(' → ')],
@@ -188,7 +208,7 @@ export function statusCard(lang: Lang, view: StatusView): Card {
       facts([...settings, ...sessions]),
       awaited.length > 0 && named(awaited, t.awaited),
       ...view.more,
-      view.project && note(view.project.path),
+      view.folder && note(view.folder),
     ],
     [
       busy && shortcut(common[lang].stop, command('/stop'), 'danger'),

@@ -23,6 +23,7 @@ export const queueWords = wording({
     notSteered: '现在无法插入，这条消息仍在排队。',
     begun: '这条消息已经不在排队了。',
     title: (count: number) => `${count} 条消息在排队`,
+    held: '下面的消息要等别的事办完才能开始，比如选好项目。/stop 可以撤回它们。',
     empty: '没有排队的消息',
     emptyHint: '任务执行期间发来的消息会在这里排队。',
   },
@@ -45,25 +46,32 @@ export const queueWords = wording({
     notSteered: 'It cannot be added just now, so it keeps its place in the queue.',
     begun: 'That message is no longer waiting.',
     title: (count) => `${count} waiting`,
+    held: 'These wait for something else, such as the choice of a project. /stop withdraws them.',
     empty: 'Nothing is waiting',
     emptyHint: 'Messages sent during a turn queue here.',
   },
 });
 
-export function queueCard(lang: Lang, turns: (TurnRef & { title: string })[]): Card {
+/** `held` are the messages that have not reached a session's queue yet. */
+export function queueCard(lang: Lang, turns: (TurnRef & { title: string })[], held: string[]): Card {
   const t = queueWords[lang];
   const rows = turns.map((turn, index) => row(`${index + 1}. ${excerpt(turn.title)}`, ...queueButtons(lang, turn)));
-  return rows.length > 0 ? card('neutral', t.title(rows.length), rows) : card('neutral', t.empty, [text(t.emptyHint)]);
+  const count = turns.length + held.length;
+  if (count === 0) return card('neutral', t.empty, [text(t.emptyHint)]);
+  return card('neutral', t.title(count), [...rows, ...(held.length > 0 ? [note(t.held), titleList(held)] : [])]);
 }
 
-const DROPPED_SHOWN = 20;
+const TITLES_SHOWN = 20;
+
+function titleList(titles: string[]): Block {
+  const lines = titles.slice(0, TITLES_SHOWN).map((title) => `· ${excerpt(title)}`);
+  if (titles.length > TITLES_SHOWN) lines.push('…');
+  return text(lines.join('\n'));
+}
 
 /** What a `/stop` or a `/revoke` has kept from starting. */
-export function droppedCard(lang: Lang, titles: string[]): Card {
-  const lines = titles.slice(0, DROPPED_SHOWN).map((title) => `· ${excerpt(title)}`);
-  if (titles.length > DROPPED_SHOWN) lines.push('…');
-  return card('neutral', queueWords[lang].dropped(titles.length), [text(lines.join('\n'))]);
-}
+export const droppedCard = (lang: Lang, titles: string[]): Card =>
+  card('neutral', queueWords[lang].dropped(titles.length), [titleList(titles)]);
 
 interface LiveView {
   description: string;

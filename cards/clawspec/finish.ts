@@ -35,10 +35,10 @@ export const finishWords = wording({
     despiteCheck: 'The check was failing when it was archived:',
     putAway: (title, path) =>
       `This is the work of "${excerpt(title)}", which is archived. An undo takes back only the code: ${path} and the merged specs stay, and will still say that it is done.`,
-    cancel: (title) => `Cancel the change "${excerpt(title)}"?`,
+    cancel: (title) => `Abandon the change "${excerpt(title)}"?`,
     willRemove: (folder, working) =>
       `${working ? 'The worker is stopped, and what it writes until then is reverted too. ' : ''}${folder} is removed and the change's edits are reverted. /undo brings it all back.`,
-    cancelled: (title) => `Cancelled: ${excerpt(title)}`,
+    cancelled: (title) => `Abandoned: ${excerpt(title)}`,
     blind: (reason) => `Files cannot be restored: ${reason}\nConfirming only stops the work and removes the change.`,
     filesUntouched: "The project's other files are as they were.",
   },

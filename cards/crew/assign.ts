@@ -61,8 +61,9 @@ export function proposalCard(lang: Lang, view: ProposalView): Card {
       missing && text(missing),
       note(t.confirmHint(view.project)),
       agents.length > 1 && form(fields, confirm),
-      note(t.otherPipelines),
-      ...view.others.map(({ pipeline, roles, intent }) => row(chain(roles), choice(t.pipelines[pipeline], intent))),
+      ...view.others.map(({ pipeline, roles, intent }) =>
+        row(t.otherPipeline(chain(roles)), choice(t.pipelines[pipeline], intent)),
+      ),
     ],
     [agents.length === 1 && confirm, choice(common[lang].cancel, dismiss)],
   );

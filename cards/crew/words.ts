@@ -26,7 +26,7 @@ export const crewWords = wording({
       verify: '验证',
     },
     pipelines: { improve: '先分析', reviewed: '加审查', feature: '先规划', bug: '先定位' },
-    otherPipelines: '也可以换一种分工，换完仍需确认：',
+    otherPipeline: (stages: string) => `或改为：${stages}`,
     whyPipeline: {
       improve: '改动面较大，先分析再动手。',
       reviewed: '写完之后由另一个会话审查。',
@@ -96,7 +96,7 @@ export const crewWords = wording({
       verify: 'Verify',
     },
     pipelines: { improve: 'Analyse first', reviewed: 'Add a review', feature: 'Plan first', bug: 'Locate first' },
-    otherPipelines: 'Or switch to other stages. Nothing runs until you confirm:',
+    otherPipeline: (stages) => `Or instead: ${stages}`,
     whyPipeline: {
       improve: 'The change is wide, so it is analysed first.',
       reviewed: 'Another session reviews the work.',

@@ -8,8 +8,8 @@ export const listWords = wording({
   zh: {
     help: {
       runs: ['查看长任务，或其中一个的结果', '[编号]'],
-      pause: ['在当前步骤结束后暂停长任务'],
-      continue: ['继续已暂停或受阻的长任务'],
+      pause: ['在当前步骤结束后暂停长任务', '[编号]'],
+      continue: ['继续已暂停或受阻的长任务', '[编号]'],
     },
     title: '长任务',
     none: '这里没有进行中的长任务。',
@@ -28,8 +28,8 @@ export const listWords = wording({
   en: {
     help: {
       runs: ['List background runs, or show one', '[id]'],
-      pause: ['Pause a run when its current step ends'],
-      continue: ['Continue a paused or blocked run'],
+      pause: ['Pause a run when its current step ends', '[id]'],
+      continue: ['Continue a paused or blocked run', '[id]'],
     },
     title: 'Runs',
     none: 'No run is open here.',

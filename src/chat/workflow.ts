@@ -48,7 +48,7 @@ export interface Context {
   hold(reason: string): void;
 }
 
-type HelpGroup = 'basics' | 'files' | 'access' | 'gsd' | 'clawspec' | 'runs';
+type HelpGroup = 'basics' | 'files' | 'sessions' | 'agents' | 'access' | 'gsd' | 'clawspec' | 'runs';
 
 /** Declared once: help, routing and access checks all read this. */
 export interface Command {

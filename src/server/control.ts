@@ -57,7 +57,7 @@ export class ControlSocket {
     }
     while (!(await this.tryToLock())) {
       if (await answers(this.path)) {
-        throw new ConfigError(`larkmux is already running on this home (${this.path}). Stop it, or set LARKMUX_HOME.`);
+        throw new ConfigError(`it is already running on this home (${this.path}). Stop it, or set LARKMUX_HOME.`);
       }
       await sleep(Math.random() * BACK_OFF_MS);
     }

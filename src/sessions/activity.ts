@@ -15,7 +15,8 @@ export interface Activity extends Matched {
   at: number;
 }
 
-export function nextActivity(activity: Activity | undefined, event: TurnEvent, now: number): Activity {
+/** `folder` is where the turn works. */
+export function nextActivity(activity: Activity | undefined, event: TurnEvent, now: number, folder: string): Activity {
   const alive = { tools: [], ...activity, retrying: undefined, busy: undefined, at: now };
   const without = (call?: string): Activity['tools'] => alive.tools.filter(({ id }) => id !== call);
   switch (event.type) {
@@ -25,7 +26,10 @@ export function nextActivity(activity: Activity | undefined, event: TurnEvent, n
     case 'text':
       return { ...alive, ...matchProgress(event.text), text: event.text };
     case 'tool': {
-      const { id, name, kind, detail } = event.call;
+      const { id, name, kind } = event.call;
+      // A branch's folder has a path long enough to push the file's own name off the card.
+      const isAboutFiles = kind === 'edit' || kind === 'read';
+      const detail = isAboutFiles ? withinFolder(event.call.detail, folder) : event.call.detail;
       return { ...alive, tools: [...without(id), { id, name, kind, detail }] };
     }
     case 'tool-done': {
@@ -44,3 +48,7 @@ export function nextActivity(activity: Activity | undefined, event: TurnEvent, n
       return alive;
   }
 }
+
+/** A text with each path inside the folder written from the top of that folder. */
+const withinFolder = (text: string, folder: string): string =>
+  text.replaceAll(`${folder}/`, (found, at: number) => (/\S/.test(text[at - 1] ?? '') ? found : ''));

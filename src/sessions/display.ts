@@ -117,6 +117,9 @@ export class Display {
     const { machine, poster, session } = this.deps;
     const queued = queuedTurns(machine.record);
     const told = new Map<string, string>();
+    const needsButton = openRequests(machine.record).some(
+      ({ ask }) => ask.kind === 'permission' || ask.kind === 'trust',
+    );
     for (const [index, { id, replyTo, quiet }] of queued.entries()) {
       const count = live.length + index;
       if (count === 0 || quiet) continue;
@@ -125,7 +128,7 @@ export class Display {
       told.set(id, place);
       if (this.toldToWait.get(id) === place) continue;
       const askers = ahead?.flatMap(({ asker }) => asker ?? []);
-      const card = queuedCard(poster.lang(), { session, turn: id, ahead: count, askers });
+      const card = queuedCard(poster.lang(), { session, turn: id, ahead: count, askers, needsButton });
       if (ahead) poster.show(turnCardKey(id), replyTo, card);
       else poster.once(turnCardKey(id), replyTo, card);
     }

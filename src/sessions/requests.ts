@@ -47,6 +47,11 @@ export class Requests {
     if (redraw) this.deps.display.showRequest(id);
   }
 
+  /** The questions that are open about trusting this session's own folder. */
+  get openTrust(): OpenRequest[] {
+    return this.open.filter(({ ask }) => ask.kind === 'trust' && this.isOwnFolder(ask.folder));
+  }
+
   /** Refuses the open requests that the chat's mode no longer lets anyone allow, and retires their cards. */
   refuseForbidden(): void {
     for (const { id, ask } of this.open) {
@@ -114,12 +119,19 @@ export class Requests {
     if (request?.state === 'answered') await program.driver?.answer(id, request.answer);
   }
 
-  /** A branch is trusted if its project is. In a branch, the agent may ask about the whole clone. */
+  /** In a branch, the agent may ask about the whole clone. */
+  private isOwnFolder(asked: string): boolean {
+    const { folder, branch } = this.deps.machine.record.checkout;
+    const own = branch ? upToRepository(folder) : [folder];
+    return own.some((path) => isInside(path, asked) && isInside(asked, path));
+  }
+
+  /** A branch is trusted if its project is. */
   private isTrusted(asked: string): boolean {
     const { machine, projects, agents } = this.deps;
-    const { project, folder, branch } = machine.record.checkout;
-    if (!upToRepository(folder).some((above) => isInside(above, asked) && isInside(asked, above))) return false;
-    if (!branch) return isInside(folder, asked) && projects.isTrusted(project);
+    const { project, branch } = machine.record.checkout;
+    if (!this.isOwnFolder(asked)) return false;
+    if (!branch) return projects.isTrusted(project);
     const agent = agents.get(machine.record.agent);
     return projects.isTrusted(project) || upToRepository(project.path).some((above) => agent.trusts?.(above));
   }

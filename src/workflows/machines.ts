@@ -41,7 +41,7 @@ export function machineWorkflow({ config }: Pick<Dependencies, 'config'>, hub: H
         name: '/machine',
         // Someone may be named on another machine alone, so the hub makes its own check.
         role: hub ? 'anyone' : 'member',
-        group: 'basics',
+        group: 'agents',
         ...machineWords.help('machine'),
         urgent: true,
         run: (ctx, name) => (hub ? hub.chooser.answer(ctx, name) : explainOwnPlace(ctx)),

@@ -70,14 +70,14 @@ test('/new, /resume, /close and /compact manage the conversation; /history and /
   await chat.next(/已切换对话/);
   await chat.turn('@@say resumed', 'resumed');
   await chat.ask('@@bash touch never', { button: '允许' });
-  await chat.say('never sent');
+  await chat.ask('never sent', /排队中.*打字不能批准/s);
   await chat.ask('/close', /会话已关闭/);
   expect(await sandbox.panes()).toEqual([]);
   await chat.turn('@@say reopened', 'reopened');
   expect(lastContext(claude)).toContain('mango');
   expect(lastContext(claude)).not.toMatch(/lime|never sent/);
 
-  await chat.turn('/compact');
+  await chat.turn('/compact', '对话已压缩');
   const history = await chat.ask('/history LIME', /历史记录/);
   expect(history.text).not.toContain('mango');
   await chat.click(history, '再来一次');

@@ -35,6 +35,7 @@ test('a chat with no project gets a picker, and its messages run in order afterw
   const picker = await chat.ask('@@say first', { button: 'shop' });
   expect(picker.buttons.toSorted()).toEqual(['blog', 'shop']);
   await chat.ask('@@say second', (card) => card !== picker && card.buttons.includes('shop'));
+  await chat.ask('/queue', /2 条消息在排队.*first.*second/s);
 
   await bot.kill();
   await bot.start();

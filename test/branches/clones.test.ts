@@ -42,6 +42,7 @@ const test = base.extend({
 
 test('a branch is named from its task in any language, without links or keys', () => {
   expect(branchName('Fix the login timeout, please!', 'ab12')).toBe('fix-the-login-timeout-please-ab12');
+  expect(branchName('add a health check, with a test', 'ab12')).toBe('add-a-health-check-ab12');
   expect(branchName('修复 购物车的折扣。', 'ab12')).toBe('修复-购物车的折扣-ab12');
   expect(branchName('see https://example.com/x?key=1 with sk-a1b2c3d4e5f6a7b8c9d0', 'ab12')).toBe('see-with-ab12');
   expect(branchName('🎉 ..', 'ab12')).toBe('task-ab12');

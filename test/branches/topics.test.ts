@@ -53,7 +53,7 @@ test('/topic opens a thread with its own branch, set up and trusted, and the gro
   await sandbox.run('git', ['fsck'], { cwd: project });
   expect(lastContext(claude)).toContain('first-answer');
   expect(feishu.calls.filter(({ name }) => name === 'chat.get')).toEqual([]);
-  await chat.ask('/status', new RegExp(`sandbox.*${branch.name}`, 's'), inTopic);
+  await chat.ask('/status', new RegExp(`sandbox.*${branch.name}.*${branch.folder}`, 's'), inTopic);
   await chat.ask('/topic another', /已经是一个话题/, inTopic);
   await chat.click(await chat.ask('/undo', { button: '全部还原' }, inTopic), '全部还原');
   await until(() => !existsSync(join(branch.folder, 'ran')), 'the undo');
@@ -100,9 +100,13 @@ test('an idle branch is cleared unless it holds unshipped work, which goes only 
   feishu.chat('team', { topic: true });
   await chat.ask('/allow ou_bob', /./);
   await chat.ask('/project shop', /shop/);
+  const direct = chat.direct();
+  const askedToo = await direct.ask('/project shop', { button: '信任' });
   const talk = await chat.say('@@say only-talk');
-  await chat.press('信任');
+  await chat.click(await chat.next({ button: '信任', text: 'only-talk' }), '信任');
   await chat.next({ tone: 'done', text: 'only-talk' });
+  // One press trusts the project, so the other chat's question is answered too.
+  await direct.waitFor((card) => card === askedToo && card.buttons.length === 0 && /ou_alice/.test(card.text));
   const work = await chat.say('/topic @@say some-work');
   await chat.next({ tone: 'done', text: 'some-work' });
   const [talked, worked] = branchesOf(sandbox);

@@ -264,3 +264,12 @@ test('counts stay true past the end of the list and when calls are reported agai
   expect(card).toContain('111 commands run, 1 failed');
   expect(card).toContain('✗ c3');
 });
+
+test('progress names a file from the top of the project, and leaves a command as it is', () => {
+  const session = simulate();
+  session.dispatch({ type: 'submit', spec: spec('t') });
+  const turn = attemptId(session.turn('t'));
+  const edit = { id: 'e', name: 'Write', kind: 'edit', detail: '/shop/src/a.ts', paths: ['/shop/src/a.ts'] };
+  for (const call of [edit, command('c', 'rm /shop/a.ts')]) session.dispatch({ type: 'tool', turn, call });
+  expect(session.state.activity.t.tools.map(({ detail }) => detail)).toEqual(['src/a.ts', 'rm /shop/a.ts']);
+});

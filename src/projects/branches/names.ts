@@ -5,12 +5,16 @@ const MAX_WORDS = 6;
 /** A longer run of Latin letters and digits is an id or a key, which does not belong in a public name. */
 const NOT_A_WORD = /[a-z][a-z\d+.-]*:\/\/\S+|[\w+/=-]*\d[\w+/=-]{15,}|[\w+/=-]{15,}\d[\w+/=-]*|[a-z\d]{21,}/g;
 
+/** A name that is cut short reads badly if it ends on one of these. */
+const JOINING_WORD = /^(a|an|the|and|or|with|to|of|for|in|on|at|by|from|that|so)$/;
+
 function hyphenate(words: string[], suffix: string): string {
   const kept: string[] = [];
   for (const word of words.slice(0, MAX_WORDS)) {
     if (kept.length > 0 && [...kept, word].join('-').length > MAX_LENGTH) break;
     kept.push([...word].slice(0, MAX_LENGTH / 2 + 4).join(''));
   }
+  while (kept.length > 1 && kept.length < words.length && JOINING_WORD.test(kept.at(-1) ?? '')) kept.pop();
   return `${kept.join('-') || 'task'}-${suffix}`;
 }
 

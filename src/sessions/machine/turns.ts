@@ -92,7 +92,7 @@ export function observe(step: SessionStep, event: Exclude<TurnEvent, { type: 'us
     turn.phase = { state: 'running' };
   }
   addToTrace(turn.trace, event);
-  state.activity[turn.id] = nextActivity(state.activity[turn.id], event, now);
+  state.activity[turn.id] = nextActivity(state.activity[turn.id], event, now, state.record.checkout.folder);
 }
 
 /** A turn that nobody submitted: typed at the desk, or begun by the agent on behalf of whoever caused it. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { sessionWords } from '../../../cards/basics/session.ts';
+import type { Person } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { type RequestButton, remarkCard, requestWords } from '../../../cards/request.ts';
 import type { Message } from '../../chat/channel.ts';
@@ -61,6 +62,15 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
     return open.find(({ request }) => expects(request));
   }
 
+  /** Trust belongs to the project, so one press answers every chat and topic that is asking about it. */
+  function trustEverywhere(pressed: Session, by: Person): void {
+    for (const { project, requests } of sessions.all) {
+      if (project.path !== pressed.project.path) continue;
+      for (const { id } of requests.openTrust)
+        requests.answer(id, { kind: 'allow' }, { by, redraw: requests !== pressed.requests });
+    }
+  }
+
   return {
     listensAs: 'answers',
     async listen(ctx, message) {
@@ -95,12 +105,15 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
         urgent: true,
         data: Ref.extend({ reply: ReplyData }),
         check: (data, form) => void answerByButton(lookUp(data).request, data.reply, form),
-        run(ctx, { session, request: id, reply }, form) {
-          const requests = sessions.get(session)?.requests;
-          const request = requests?.open.find((other) => other.id === id);
-          if (!requests || !request) return;
+        run(ctx, { session: sessionId, request: id, reply }, form) {
+          const session = sessions.get(sessionId);
+          const request = session?.requests.open.find((other) => other.id === id);
+          if (!session || !request) return;
+          const { requests } = session;
           const answer = answerByButton(request, reply, form);
-          if (reply === 'always') requests.allowAlways(id, ctx.person, ctx.isOwner);
+          const trusts = reply === 'allow' && requests.openTrust.some((other) => other.id === id);
+          if (trusts) trustEverywhere(session, ctx.person);
+          else if (reply === 'always') requests.allowAlways(id, ctx.person, ctx.isOwner);
           else if (answer) requests.answer(id, answer, { by: ctx.person });
           else requests.awaitFeedback(id, ctx.person);
         },

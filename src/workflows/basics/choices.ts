@@ -159,7 +159,7 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
   const declare = (name: 'agent' | 'model' | 'mode' | 'lang', run: Command['run']): Command => ({
     name: `/${name}`,
     role: 'member',
-    group: 'basics',
+    group: name === 'agent' || name === 'model' ? 'agents' : 'basics',
     ...words.help(name),
     run,
   });

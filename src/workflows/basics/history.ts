@@ -85,7 +85,7 @@ export function historyWorkflow({ conversations, results, secrets }: Dependencie
       {
         name: '/history',
         role: 'member',
-        group: 'basics',
+        group: 'sessions',
         urgent: true,
         ...infoWords.help('history'),
         run: (ctx, query) => search(ctx, { query }),

@@ -72,7 +72,8 @@ export function infoWorkflow({ router, sessions, conversations, profiles, agents
     const own = conversations.existing(chat);
     const shown = sessions.of(chat.id).filter((session) => session === own || session.state !== 'asleep');
     const view = {
-      project: chat.project,
+      project: chat.project?.name,
+      folder: chat.checkout?.folder,
       agent: agents.title(chat.agent),
       ...accountOf(chat, own),
       mode: chat.mode,

@@ -25,7 +25,7 @@ export function jobWorkflow({ sessions, clock }: Dependencies): Workflow {
       {
         name: '/jobs',
         role: 'member',
-        group: 'basics',
+        group: 'sessions',
         ...jobWords.help('jobs'),
         urgent: true,
         noArguments: true,

@@ -73,7 +73,7 @@ export function profileWorkflow({ profiles, accounts, agents, sessions }: Depend
       {
         name: '/profile',
         role: 'member',
-        group: 'basics',
+        group: 'agents',
         ...profileWords.help('profile'),
         run(ctx, args) {
           const project = ctx.project();

@@ -7,6 +7,7 @@ import { common, excerpt, notice } from '../../../cards/common.ts';
 import { stopButton } from '../../../cards/turn.ts';
 import { prompt } from '../../assets.ts';
 import type { Chat } from '../../chat/chats.ts';
+import { titleOf } from '../../chat/input.ts';
 import { hasWords } from '../../chat/parse.ts';
 import { type Router, wasHeld } from '../../chat/router.ts';
 import type { TakeBacks } from '../../chat/take-back.ts';
@@ -131,7 +132,8 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
             turn: turn.id,
             title: turn.title,
           }));
-          ctx.reply(queueCard(ctx.lang, turns));
+          const held = ctx.chat.record.held.map(({ entry }) => titleOf(entry));
+          ctx.reply(queueCard(ctx.lang, turns, held));
         },
       },
     ],

@@ -104,7 +104,14 @@ export function resumeWorkflow(deps: Dependencies): Workflow {
 
   return {
     commands: [
-      { name: '/resume', role: 'member', group: 'basics', ...resumeWords.help('resume'), keepsButton: true, run: list },
+      {
+        name: '/resume',
+        role: 'member',
+        group: 'sessions',
+        ...resumeWords.help('resume'),
+        keepsButton: true,
+        run: list,
+      },
     ],
     actions: [
       // Refused at the click, a member does not use up the button that an owner asked for.

@@ -94,19 +94,20 @@ export function sessionWorkflow({ conversations, sessions, router }: Dependencie
     if (ctx.message && command && command.run !== clear) await router.hearAgain({ ...ctx.message, text: next }, ctx.id);
   }
 
-  const basic = { role: 'member', group: 'basics' } as const;
+  const shared = { role: 'member', group: 'sessions' } as const;
   return {
     commands: [
       {
         name: '/new',
         matches: (word) => word === '/clear',
-        ...basic,
+        role: 'member',
+        group: 'basics',
         ...sessionWords.help('new'),
         run: clear,
       },
       {
         name: '/close',
-        ...basic,
+        ...shared,
         ...sessionWords.help('close'),
         noArguments: true,
         async run(ctx) {
@@ -116,20 +117,20 @@ export function sessionWorkflow({ conversations, sessions, router }: Dependencie
       },
       {
         name: '/compact',
-        ...basic,
+        ...shared,
         ...sessionWords.help('compact'),
         run: (ctx, text) => conversations.submit(ctx, { title: `/compact ${text}`.trim(), command: 'compact', text }),
       },
       {
         name: '/screen',
-        ...basic,
+        ...shared,
         ...sessionWords.help('screen'),
         urgent: true,
         keepsButton: true,
         noArguments: true,
         run: screen,
       },
-      { name: '/key', ...basic, ...sessionWords.help('key'), unrepeatable: true, run: key },
+      { name: '/key', ...shared, ...sessionWords.help('key'), unrepeatable: true, run: key },
     ],
   };
 }

@@ -39,7 +39,7 @@ export function usageWorkflow({ usage, accounts, agents, channels }: Dependencie
       {
         name: '/usage',
         role: 'member',
-        group: 'basics',
+        group: 'agents',
         urgent: true,
         noArguments: true,
         ...usageWords.help('usage'),

@@ -111,7 +111,7 @@ export function branchWorkflow(deps: Dependencies): Workflow {
   }
 
   return {
-    commands: [{ name: '/branch', role: 'member', group: 'basics', ...branchWords.help('branch'), run }],
+    commands: [{ name: '/branch', role: 'member', group: 'files', ...branchWords.help('branch'), run }],
     status,
     startBranch(ctx, request) {
       const { word, rest } = firstWord(request);

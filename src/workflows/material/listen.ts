@@ -27,7 +27,7 @@ export function listenWorkflow({ discussions, channels, changes }: Dependencies)
   }
 
   return {
-    commands: [{ name: '/listen', role: 'member', group: 'basics', ...listenWords.help('listen'), run }],
+    commands: [{ name: '/listen', role: 'member', group: 'sessions', ...listenWords.help('listen'), run }],
     listensAs: 'discussion',
     listen({ chat }, message) {
       const hasContent = message.text.trim() !== '' || message.attachments.length > 0;

@@ -62,7 +62,7 @@ export function terminalWorkflow(deps: Dependencies, http: Links): Workflow {
 
   return {
     commands: [
-      { name: '/terminal', role: 'member', group: 'basics', ...terminalWords.help('terminal'), urgent: true, run },
+      { name: '/terminal', role: 'member', group: 'sessions', ...terminalWords.help('terminal'), urgent: true, run },
     ],
     actions: [
       action({
