@@ -93,12 +93,17 @@ test('at a limit the card offers another profile, and only LARKMUX_FALLBACK move
   await chat.turn('two', 'ECHO: two');
 
   addProfile(sandbox, 'unpaid', { ANTHROPIC_BASE_URL: other.url, ANTHROPIC_AUTH_TOKEN: 'unpaid-key' });
-  other.refuse = ({ headers }) =>
-    headers.authorization.includes('unpaid') && { status: 402, message: 'Insufficient Balance' };
-  await bot.restart({ LARKMUX_FALLBACK: 'unpaid, glm' });
+  addProfile(sandbox, 'revoked', { ANTHROPIC_BASE_URL: other.url, ANTHROPIC_AUTH_TOKEN: 'revoked-key' });
+  const refusals = {
+    'Bearer unpaid-key': { status: 402, message: 'Insufficient Balance' },
+    'Bearer revoked-key': { status: 401, message: 'Invalid API key' },
+  };
+  other.refuse = ({ headers }) => refusals[headers.authorization];
+  await bot.restart({ LARKMUX_FALLBACK: 'unpaid, revoked, glm', CLAUDE_CODE_MAX_RETRIES: '0' });
   resetsAt = Date.now() + 3600_000;
   await chat.turn('three', 'ECHO: three');
   await chat.next(/unpaid 用不了.*Insufficient Balance/s);
+  await chat.next(/revoked 用不了.*Invalid API key/s);
   await chat.next(/已改用 glm.*hit your limit/s);
   await chat.ask('/status', /glm（default 的额度用完了.*glm-5/s);
   resetsAt = 0;

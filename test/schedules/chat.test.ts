@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { playCrew } from '../crew/models.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 
@@ -8,6 +9,9 @@ test.override({ settings: { TZ: 'Asia/Shanghai' } });
 const PREVIEW = { text: '新建定时任务', button: '确认' };
 const stateOf = (bot, folder) => join(bot.env.LARKMUX_HOME, '.larkmux', folder);
 const stored = (bot, folder) => readdirSync(stateOf(bot, folder)).filter((name) => name.endsWith('.json'));
+
+const failuresOf = (bot) =>
+  JSON.parse(readFileSync(join(stateOf(bot, 'schedules'), stored(bot, 'schedules')[0]))).data.failures.length;
 
 async function schedule(chat, text, options = {}) {
   const preview = await chat.ask(`/schedule ${text}`, PREVIEW, options);
@@ -103,17 +107,24 @@ test('a schedule has no more rights than its confirmer, and pauses when it keeps
   claude.script = ({ kind }) => (kind === 'main' ? '@@http 400' : undefined);
   for (const failures of [1, 2, 3]) {
     await press(chat, '立即运行');
-    await until(
-      () =>
-        JSON.parse(readFileSync(join(stateOf(bot, 'schedules'), stored(bot, 'schedules')[0]))).data.failures.length ===
-        failures,
-      'the tick to fail',
-    );
+    await until(() => failuresOf(bot) === failures, 'the tick to fail');
   }
   await chat.waitFor({ text: '连续失败了 3 次', button: '恢复' });
   expect(stored(bot, 'runs')).toHaveLength(1);
   await press(chat, '删除');
   await chat.next('已删除');
+});
+
+test('a scheduled pipeline that its review rejects counts as a failure', async ({ bot, chat, sandbox }) => {
+  playCrew(sandbox, await inShop(bot, chat), {
+    review: ({ file }) => `@@write ${file} VERDICT: CHANGES\\nStill wrong`,
+    rework: () => '@@say It is right as it is',
+  });
+  await chat.ask('/mode edits', '模式已设为');
+  await schedule(chat, '0 0 1 1 * /code 实现导出并 review');
+  await press(chat, '立即运行');
+  await chat.next({ text: '审查未通过', tone: 'failed' });
+  await until(() => failuresOf(bot) === 1, 'the failure to be counted');
 });
 
 test("an agent's reminder becomes a schedule in any mode, and the agent is told that it waits for a person", async ({

@@ -26,6 +26,8 @@ test('only what was previewed is pushed, once, by git that runs nothing from the
     if (request.prompt.includes('Add b')) return '@@write b.txt two ;; @@say Added';
   };
   await chat.ask('/project shop');
+  // With two people to tell apart, larkmux learns the name of whoever speaks.
+  await chat.ask('/allow ou_bob', 'ou_bob');
   const { topic, folder, branch, git } = await openTopic({ chat, sandbox, feishu }, 'Add b');
   writeFiles(project, { '.env': 'DB_PASSWORD=tulip7harbour\n' });
   writeFiles(folder, { id_rsa: 'key\n', 'inner/x': 'x\n', 'inner/.gitattributes': '* filter=x\n' });
@@ -87,7 +89,7 @@ touch ${reached}; until [ -e ${killed} ]; do sleep 0.05; done; exit 1`,
   expect(topic.messages('已推送到 origin')).toHaveLength(1);
   expect(await origin('log', '--format=%s', branch)).toBe('Add b\nAdd a key\nStart');
   expect(await origin('log', '-1', '--format=%(trailers)', `${branch}~`)).toMatch(
-    /^Co-authored.*\nRequested-by: .*ou_alice/,
+    /^Co-authored.*\nRequested-by: alice \(feishu:ou_alice\)/,
   );
   expect(await origin('log', '-1', '--format=%b', `${branch}~`)).toMatch(/^Use \[secret\]\n/);
   expect(await git('rev-parse', 'HEAD')).toBe(await origin('rev-parse', branch));

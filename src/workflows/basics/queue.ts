@@ -132,7 +132,7 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
             turn: turn.id,
             title: turn.title,
           }));
-          const held = ctx.chat.record.held.map(({ entry }) => titleOf(entry));
+          const held = ctx.chat.record.held.map(({ input }) => titleOf(input));
           ctx.reply(queueCard(ctx.lang, turns, held));
         },
       },
