@@ -68,6 +68,7 @@ test('two people and two agents work on one folder of a repository with no remot
   rmSync(join(project, 'b.txt'));
   await bob.topic.click(obstructed, '重试', { user: 'alice' });
   await bob.topic.next(/已合并到 main[\s\S]*已经清理/);
+  await bob.topic.next(/sleep 600.*分支已清理，后台任务随之结束/s);
   expect(await own('status', '--porcelain')).toBe('?? web/.codex/\n?? web/notes.txt');
   const merged = ['web/a.txt', 'web/b.txt', 'web/c.txt', 'api/hello', 'api/nihao'].map((path) => `main:${path}`);
   expect(await own('show', ...merged)).toBe('both\ntopic\nc\nhello\nnihao');
