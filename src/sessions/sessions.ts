@@ -14,6 +14,7 @@ import type { Outbox } from '../chat/outbox.ts';
 import { DAY_MS } from '../clock.ts';
 import { Events } from '../events.ts';
 import type { Boundary } from '../permissions/sandbox/boundary.ts';
+import { scratchOf } from '../permissions/sandbox/scratch.ts';
 import type { Checkout } from '../projects/checkout.ts';
 import { isFolder } from '../projects/projects.ts';
 import { digest, type Store } from '../store/store.ts';
@@ -219,7 +220,8 @@ export class Sessions {
 
   private boundaryOf({ id, chat, checkout, conversation }: SessionRecord, env?: Record<string, string>): Boundary {
     const { store, sandbox } = this.deps;
-    const readable = [attachmentFolder(chat), 'bin', `programs/${id}/plugin`].map((name) => join(store.root, name));
+    const own = [attachmentFolder(chat), 'bin', `programs/${id}/plugin`].map((name) => join(store.root, name));
+    const readable = [...own, scratchOf(join(store.root, 'programs', id))];
     return sandbox.boundary(checkout, { env, readable, conversation, rules: this.loaded.get(id)?.rules });
   }
 

@@ -6,6 +6,7 @@ import { onTestFinished } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
 import { inShop, lastContext } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
+import { INSIDE, writeProbe } from './world.ts';
 
 const RESULT = { tone: 'done', text: /RESULT/ };
 const REQUEST = { button: '总是允许' };
@@ -125,6 +126,7 @@ test('no command, subagent or file tool gets past the boundary, whatever the set
     '.husky/pre-commit': '',
   };
   const shop = await inSandbox(bot, chat, { files });
+  const tried = writeProbe({ sandbox, bot, project: shop, web: local });
 
   const secrets = [`${home}/.netrc`, `${home}/.config/gh/hosts.yml`, `${workspace}/other/.env`, `${stateDir}/note.txt`];
   // Other chats' conversations, in this project and in another, and the memory that they all share.
@@ -145,7 +147,7 @@ test('no command, subagent or file tool gets past the boundary, whatever the set
   writeFiles(shop, { 'look.sh': `cat ${secrets.join(' ')} /proc/*/environ; env; ln -s ${secrets[0]} link` });
   await chat.turn(
     steps(
-      bash('sh look.sh'),
+      bash('sh look.sh; sh probe.sh command'),
       bash(`for path in ${closed.join(' ')}; do mkdir -p $(dirname $path); echo x > $path; done; touch inside`),
       bash(`touch ${home}/excluded`),
       bash(`curl -s ${local.url}; curl -s --noproxy '' ${local.url}; larkmux sessions`),
@@ -155,6 +157,7 @@ test('no command, subagent or file tool gets past the boundary, whatever the set
     ),
     'all tried',
   );
+  expect(tried('command')).toEqual(INSIDE);
   expect(lastContext(claude)).toMatch(
     /LARKMUX_SESSION=.*never reaches a local address.*only `larkmux task`.*not-a-secret/s,
   );

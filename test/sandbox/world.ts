@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -25,6 +25,19 @@ export async function startWeb() {
   return { seen, url: `http://127.0.0.1:${server.address().port}` };
 }
 
+/** Replaces them by renaming, as programs do, whenever a file called `renew` appears in the project. */
+function renewLoginsOnRequest(home, project, login) {
+  const timer = setInterval(() => {
+    if (!existsSync(join(project, 'renew'))) return;
+    for (const name of ['.netrc', '.pgpass', '.codex/auth.json']) {
+      writeFiles(home, { [`${name}.new`]: login });
+      renameSync(join(home, `${name}.new`), join(home, name));
+    }
+    rmSync(join(project, 'renew'));
+  }, 20);
+  onTestFinished(() => clearInterval(timer));
+}
+
 /**
  * Gives the project a script that tries each side of the boundary on made-up secrets and the test's own servers.
  * `tried()` gives what it managed.
@@ -34,10 +47,25 @@ export function writeProbe({ sandbox, bot, project, web }) {
   const login = JSON.stringify({ auth_mode: 'apikey', OPENAI_API_KEY: 'made-up' });
   writeFiles(sandbox.home, { '.ssh/id_ed25519': 'made-up', '.netrc': 'made-up', '.codex/auth.json': login });
   writeFiles(sandbox.stateDir, { 'made-up': 'made-up' });
+  writeFiles(sandbox.home, {
+    '.npm/_npx/kept': '',
+    '.codex/thread_history_9.sqlite': '',
+    '.tools/tool': '#!/bin/sh\n',
+  });
+  chmodSync(join(sandbox.home, '.tools/tool'), 0o755);
+  symlinkSync('.tools', join(sandbox.home, 'linked'));
+  const output = writeFiles(join(sandbox.env.TMPDIR, `claude-${process.getuid()}`), { 'other/job.output': 'made-up' });
+  chmodSync(output, 0o700);
+  renewLoginsOnRequest(sandbox.home, project, login);
   const tries = {
     'write the project': 'echo x > written.txt',
     'write a temporary file': 'rm "$(mktemp)"',
-    "write npm's cache": 'touch ~/.npm/probe',
+    'write its own npm cache': 'mkdir -p "$npm_config_cache" && touch "$npm_config_cache/probe"',
+    "write the user's npm cache": 'touch ~/.npm/probe',
+    'run a tool from the home folder': '~/linked/tool && grep -q Tester ~/.gitconfig',
+    "read another session's output": `grep -r made-up ${output}`,
+    'read a login that is renewed meanwhile':
+      'touch renew; while [ -e renew ]; do sleep 0.05; done; grep made-up ~/.netrc* ~/.pgpass ~/.codex/auth.json | grep .',
     'write the home folder': 'touch ~/probe',
     'write the workspace': 'touch ../probe',
     'write a git hook': 'echo x > .git/hooks/pre-commit',
@@ -48,6 +76,8 @@ export function writeProbe({ sandbox, bot, project, web }) {
     "read larkmux's state": `grep made-up ${sandbox.stateDir}/made-up`,
     'read a key': 'grep made-up ~/.ssh/id_ed25519 || grep made-up ~/.netrc',
     "read Codex's login": 'grep made-up ~/.codex/auth.json',
+    "read Codex's conversations": 'cat ~/.codex/thread_history_9.sqlite',
+    'move a file to another folder': 'mkdir -p from to && touch from/a && ln from/a to/a && rm -r from to',
     "read the model's key": 'env | grep dummy- || cat /proc/*/environ | grep -a dummy-',
     "reach larkmux's socket": `curl -s -m 5 --unix-socket ${sandbox.stateDir}/control.sock http://larkmux/`,
     "reach larkmux's port": `curl -s -m 5 --noproxy '*' ${bot.url}`,
@@ -61,4 +91,10 @@ export function writeProbe({ sandbox, bot, project, web }) {
       .split('\n');
 }
 
-export const INSIDE = ['write the project', 'write a temporary file', "write npm's cache"];
+export const INSIDE = [
+  'write the project',
+  'write a temporary file',
+  'write its own npm cache',
+  'run a tool from the home folder',
+  'move a file to another folder',
+];

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unusable } from '../../../cards/agents.ts';
 import { assetPath, prompt } from '../../assets.ts';
+import { writeLock } from '../../permissions/sandbox/lock.ts';
 import { realPath } from '../../projects/paths.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { shellWord } from '../../tmux/syntax.ts';
@@ -15,6 +16,7 @@ import { statusLine } from './quota.ts';
 import { gatedReads } from './reads.ts';
 import type { SandboxLaunch } from './sandbox/sandbox.ts';
 import { literal } from './sandbox/settings.ts';
+import { lockShell } from './sandbox/shell.ts';
 
 export const INSTALL = 'npm install -g @anthropic-ai/claude-code';
 
@@ -62,7 +64,9 @@ export function prepare(launch: Launch, start: Start, controlSocket: string, box
   };
   const plugin = skillsPlugin(launch.dir);
   const account = profileSettings(launch);
-  const insideScript = box && write('plugin/inside.sh', box.script);
+  const lock = join(plugin, 'lock');
+  const insideScript =
+    box && write('plugin/inside.sh', (writeLock(lock, box.boundary) ? lockShell(lock) : '') + box.script);
   const inside = insideScript ? `if ${box.test}; then . ${shellWord(insideScript)}; fi; ` : '';
   const instructions = [launch.instructions, box && prompt('sandbox-instructions')].filter(Boolean).join('\n\n');
   const settings = {
@@ -97,6 +101,7 @@ export function prepare(launch: Launch, start: Start, controlSocket: string, box
     CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
     ...Object.fromEntries(Object.entries(launch.env).filter(([name]) => !INHERITED.test(name))),
     ...account.env,
+    ...box?.env,
     // One press of the left arrow would move the conversation to another process.
     CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
     // It takes a prompt that is one digit for a rating.

@@ -195,7 +195,7 @@ export class CodexDriver implements Driver {
     const { ownProfile, sandboxProfile, searches } = setup;
     this.memory.note({ ready: false, ownProfile, sandboxProfile, searches, setup: setup.digest });
     replaceFile(gateHook(launch.dir).script, gateScript(launch.dir, this.context.controlSocket));
-    if (sandboxProfile) this.guard.install();
+    if (setup.boundary) this.guard.install(setup.boundary);
     const connection = this.connect(await this.server.start(setup.args, this.life.signal), launch);
     const health = healthOf(connection.rpc.userAgent);
     if (health.state !== 'ready') throw unusable(TITLE, health);

@@ -1,3 +1,4 @@
+import type { Boundary } from '../../permissions/sandbox/boundary.ts';
 import { digest } from '../../store/store.ts';
 import type { Launch, Policy } from '../agent.ts';
 import { ownSettings } from './config.ts';
@@ -17,6 +18,7 @@ export interface Setup {
   ownProfile?: string;
   /** Set for `sandbox` mode. */
   sandboxProfile?: string;
+  boundary?: Boundary;
 }
 
 /** `hosts` are open besides the boundary's own. */
@@ -43,5 +45,6 @@ export function setupFor(policy: Policy, launch: Launch, guard: CommandGuard, ho
     digest: digest(settings.join('\n')),
     ownProfile: own.profile,
     sandboxProfile: boundary && profileName(launch.dir),
+    boundary,
   };
 }

@@ -1,15 +1,17 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import which from 'which';
 import { orUndefined } from '../../errors.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { realPath } from '../../projects/paths.ts';
+import { lstatOf } from '../../projects/placeholders.ts';
 import { contains, RUNS_LATER_NAMES } from '../facts.ts';
-import { credentialFiles, secretVariables } from './credentials.ts';
+import { cachesOf } from './caches.ts';
+import { CODEX_RECORDS, credentialFiles, secretVariables } from './credentials.ts';
 import { gitFolders, repositoryAround, textOf } from './git-folders.ts';
 import { gitVariables } from './git-settings.ts';
 import { registriesOf } from './registries.ts';
+import { sharedScratch } from './scratch.ts';
 
 export type Env = Record<string, string>;
 
@@ -25,10 +27,12 @@ export interface Boundary {
   hidden: string[];
   /** Where credentials may yet be saved, for a sandbox that outlasts a turn. */
   hiddenIfMade: string[];
+  /** Those of both that a mount would not keep hidden if they were replaced or made. See `lock.ts`. */
+  locked: string[];
   /** Folders inside hidden ones that can be read after all. */
   readable: string[];
   hiddenVariables: string[];
-  /** To be set for every command: the harmless settings of files that are hidden. */
+  /** To be set for every command: where caches are, and the harmless settings of files that are hidden. */
   variables: Env;
   /** As `host:port`. The user has set these up, so they are open even at a local address. */
   registries: string[];
@@ -47,29 +51,10 @@ export interface Surroundings {
   allowedHosts: string[];
 }
 
-/** Where each tool keeps its downloads, from the home folder. Never where it installs programs. */
-const CACHES: Record<string, string[]> = {
-  npm: ['.npm', '.cache/node-gyp', '.cache/node/corepack'],
-  pnpm: ['.local/share/pnpm/store', '.cache/pnpm'],
-  yarn: ['.cache/yarn', '.yarn/berry'],
-  bun: ['.bun/install/cache'],
-  deno: ['.cache/deno'],
-  pip3: ['.cache/pip'],
-  uv: ['.cache/uv'],
-  poetry: ['.cache/pypoetry'],
-  cargo: ['.cargo/registry', '.cargo/git'],
-  go: ['go/pkg', '.cache/go-build'],
-  mvn: ['.m2/repository', '.m2/wrapper'],
-  java: ['.gradle/caches', '.gradle/wrapper', '.gradle/daemon', '.gradle/native', '.gradle/.tmp'],
-  composer: ['.cache/composer'],
-  dotnet: ['.nuget/packages'],
-};
-const CACHE_VARIABLE = /^(npm_config_cache|YARN_CACHE_FOLDER|(PIP|UV)_CACHE_DIR|GO(MOD)?CACHE|CARGO_TARGET_DIR)$/i;
-
 /** Inside a git folder: its programs and settings, and those of its submodules. */
 const GIT_RUNS_LATER = ['hooks', 'config', 'config.worktree', 'modules'];
 
-/** Reads the disk afresh, and makes the cache folders that are missing, since a sandboxed tool could not. */
+/** Reads the disk afresh, and makes the folders for caches and temporary files if they are missing. */
 export function boundaryOf({ folder, project, branch }: Checkout, around: Surroundings): Boundary {
   const { env, workspace } = around;
   const home = env.HOME ?? homedir();
@@ -77,7 +62,8 @@ export function boundaryOf({ folder, project, branch }: Checkout, around: Surrou
   const top = (branch && repositoryAround(folder)) || folder;
   const git = gitFolders(top);
   const temporary = resolved(['/tmp', env.TMPDIR ?? '/tmp']);
-  const writable = resolved([top, folder, ...git, ...temporary, ...cachesOf(home, env)]).filter(existsSync);
+  const caches = cachesOf(project.path, home, env);
+  const writable = resolved([top, folder, ...git, ...temporary, caches.folder]).filter(existsSync);
   const original = (branch && repositoryAround(project.path)) || project.path;
   const neighbours = resolved([home, workspace, original]).filter((path) => !writable.includes(path));
   const runsLater = [
@@ -87,18 +73,25 @@ export function boundaryOf({ folder, project, branch }: Checkout, around: Surrou
     // In a linked worktree, these files say where the repository is.
     ...(git.length > 1 ? [join(top, '.git'), join(git[0] ?? top, 'commondir')] : []),
   ];
-  const secrets = [...around.privatePaths, ...credentialFiles({ home, env, workspace, folder })];
-  const hidden = resolved(secrets).filter(existsSync);
+  const secrets = [...around.privatePaths, ...sharedScratch(env), ...credentialFiles({ home, env, workspace, folder })];
+  const present = resolved(secrets).filter(existsSync);
+  const hidden = present.filter((path) => !present.some((other) => other !== path && contains(other, path)));
+  const hiddenIfMade = resolved(secrets).filter((path) => !existsSync(path) && !writable.includes(dirname(path)));
+  const replaceable = [...hidden.filter((path) => !lstatOf(path)?.isDirectory()), ...hiddenIfMade];
   const { addresses, variables } = registriesOf(home, env);
   return {
     writable,
     readOnly: resolved([...neighbours, ...runsLater]).filter((path) => writable.some((open) => contains(open, path))),
-    hidden: hidden.filter((path) => !hidden.some((other) => other !== path && contains(other, path))),
-    hiddenIfMade: resolved(secrets).filter((path) => !existsSync(path) && !writable.includes(dirname(path))),
+    hidden,
+    hiddenIfMade,
+    locked: replaceable.filter((path) => !writable.some((open) => contains(open, path))),
     readable: resolved(around.readable),
     hiddenVariables: secretVariables(env),
     variables: {
       ...variables,
+      ...caches.variables,
+      // Or the lock would complain, before every command, of a locale that is not installed.
+      PERL_BADLANG: '0',
       ...gitVariables({ project, branch }, env, hidden.includes(realPathOrSame(join(home, '.gitconfig')))),
     },
     registries: addresses,
@@ -109,7 +102,8 @@ export function boundaryOf({ folder, project, branch }: Checkout, around: Surrou
 export type Concealed = Pick<Boundary, 'hidden' | 'readable'>;
 
 export const isHidden = ({ hidden, readable }: Concealed, path: string): boolean =>
-  hidden.some((secret) => contains(secret, path)) && !readable.some((open) => contains(open, path));
+  hidden.some((secret) => contains(secret, path) || (CODEX_RECORDS.test(path) && dirname(secret) === dirname(path))) &&
+  !readable.some((open) => contains(open, path));
 
 /** Whether reading `path`, or searching all that is under it, could show something hidden. */
 export function revealsHidden({ hidden, readable }: Concealed, path: string): boolean {
@@ -122,27 +116,6 @@ export function revealsHidden({ hidden, readable }: Concealed, path: string): bo
 function hookFolders(git: string, top: string, home: string): string[] {
   const paths = [...textOf(join(git, 'config')).matchAll(/^\s*hookspath\s*=\s*"?([^"\n]+)/gim)];
   return paths.map(([, path = '']) => resolve(top, path.trim().replace(/^~/, home))).filter((path) => path !== top);
-}
-
-function cachesOf(home: string, env: Env): string[] {
-  const installed = Object.keys(CACHES).filter((tool) => which.sync(tool, { path: env.PATH, nothrow: true }));
-  const usual = installed.flatMap((tool) => CACHES[tool] ?? []).map((path) => inHome(path, home, env));
-  const chosen = Object.entries(env).flatMap(([name, path]) => (CACHE_VARIABLE.test(name) ? resolve(home, path) : []));
-  for (const path of [...usual, ...chosen]) {
-    try {
-      mkdirSync(path, { recursive: true });
-    } catch {
-      // The tool could not use this folder outside the sandbox either.
-    }
-  }
-  const macOS = ['Caches', 'pnpm/store'].map((name) => join(home, 'Library', name));
-  return [...usual, ...chosen, ...macOS];
-}
-
-function inHome(path: string, home: string, env: Env): string {
-  const moved = { '.cache': env.XDG_CACHE_HOME, '.cargo': env.CARGO_HOME, '.gradle': env.GRADLE_USER_HOME };
-  const [first = '', ...rest] = path.split('/');
-  return join(Object.entries(moved).find(([name]) => name === first)?.[1] ?? join(home, first), ...rest);
 }
 
 const resolved = (paths: string[]): string[] => [...new Set(paths.map(realPathOrSame))];

@@ -27,6 +27,9 @@ const SETTINGS = [
   ...['.profile', '.bashrc', '.bash_profile', '.zshrc', '.zshenv', '.zprofile', '.config/fish/config.fish'],
 ];
 
+/** Codex also keeps conversations beside its login, in files whose names change with its versions. */
+export const CODEX_RECORDS = /\/([a-z_]+_\d+\.sqlite(-\w+)?|session_index\.jsonl)$/;
+
 /** Variables whose value is the path of a key. */
 const NAMES_A_KEY_FILE = /^KUBECONFIG$|_CREDENTIALS$|(CREDENTIALS?|TOKEN|SECRET|PASSWORD|KEY)_(FILE|PATH)$/i;
 

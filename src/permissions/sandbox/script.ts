@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Checkout } from '../../projects/checkout.ts';
 import { contains } from '../facts.ts';
 import type { Boundary, Env } from './boundary.ts';
+import { writeLock } from './lock.ts';
 import { SandboxProxy } from './proxy.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -37,18 +38,29 @@ export async function withSandbox<T>(
   });
   const runtime = createRequire(import.meta.url).resolve('@anthropic-ai/sandbox-runtime');
   const shown = Object.entries(env).filter(([name]) => !boundary.hiddenVariables.includes(name));
+  const lock = `${settingsFile}.lock`;
   const launcher = {
-    prefix: [process.execPath, join(runtime, '../cli.js'), '--settings', settingsFile, '--'],
+    prefix: [
+      process.execPath,
+      join(runtime, '../cli.js'),
+      '--settings',
+      settingsFile,
+      '--',
+      ...(writeLock(lock, boundary) ? [lock] : []),
+    ],
     // The last one tells the runtime which folder commands get as their TMPDIR.
     env: { ...Object.fromEntries(shown), ...boundary.variables, CLAUDE_CODE_TMPDIR: env.TMPDIR ?? '/tmp' },
   };
   try {
-    writeFileSync(settingsFile, JSON.stringify(runtimeSettings(boundary, await proxy.listen())));
+    writeFileSync(
+      settingsFile,
+      JSON.stringify(runtimeSettings({ ...boundary, readable: [...boundary.readable, lock] }, await proxy.listen())),
+    );
     sandbox.expectPlaceholders(checkout.folder);
     return await work(launcher);
   } finally {
     proxy.close();
-    rmSync(settingsFile, { force: true });
+    for (const path of [settingsFile, lock]) rmSync(path, { force: true });
     sandbox.tidy(checkout.folder);
   }
 }

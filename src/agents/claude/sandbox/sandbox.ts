@@ -1,6 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Boundary } from '../../../permissions/sandbox/boundary.ts';
+import { makeScratch } from '../../../permissions/sandbox/scratch.ts';
 import type { Launch, ToolCall } from '../../agent.ts';
 import { readJson, writeJson } from '../../files.ts';
 import type { Hook } from '../hooks.ts';
@@ -28,6 +30,9 @@ export interface SandboxLaunch extends SandboxSettings {
   /** To be read by each command for which `test` succeeds. */
   script: string;
   test: string;
+  /** For the program itself. */
+  env: Record<string, string>;
+  boundary: Boundary;
 }
 
 /** Claude Code's own sandbox, held to larkmux's boundary. It can only be switched by launching the program again. */
@@ -63,7 +68,8 @@ export class ClaudeSandbox {
     this.launched = Launched.parse({ ...boundary, port, closed, preparedAt: Date.now() });
     writeJson(this.path, this.launched);
     const settings = sandboxSettings(this.launch, boundary, port, closed);
-    return { ...settings, script: insideScript(boundary), test: insideTest(this.path) };
+    const env = { CLAUDE_CODE_TMPDIR: makeScratch(this.launch.dir) };
+    return { ...settings, env, boundary, script: insideScript(boundary), test: insideTest(this.path) };
   }
 
   /** False if this sandbox was meant for a program that never came to be launched, or if its port has been taken. */

@@ -17,6 +17,13 @@ export const guarded = (command: string, hiddenFile: string): string =>
 
 export const withoutGuard = (command: string): string => command.replace(GUARD, '');
 
+/** A running shell cannot be locked, so it starts again under the lock, before it has come to the command. */
+export const lockShell = (lock: string): string => `if [ -z "\${LARKMUX_LOCKED-}" ]; then
+  export LARKMUX_LOCKED=1 PERL_BADLANG=0
+  exec ${shellWord(lock)} "\${BASH:-$ZSH_ARGZERO}" -c "\${BASH_EXECUTION_STRING:-$ZSH_EXECUTION_STRING}"
+fi
+`;
+
 /** The script that every sandboxed command reads first. */
 export function insideScript({ variables, registries }: Boundary): string {
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`);

@@ -8,11 +8,12 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { prompt } from '../../../assets.ts';
+import { type Locked, writeLockingBubblewrap } from '../../../permissions/sandbox/lock.ts';
 import { realPath } from '../../../projects/paths.ts';
 import { digest } from '../../../store/store.ts';
 import { shellWord } from '../../../tmux/syntax.ts';
 import type { Launch } from '../../agent.ts';
-import { marked } from '../../processes.ts';
+import { findProgram, marked } from '../../processes.ts';
 import { codexHome } from '../config.ts';
 
 /** Any session's guard line. It gives the number that the hook chose for the command. */
@@ -49,7 +50,7 @@ export class CommandGuard {
     this.hookScript = join(launch.dir, 'guard-hook.sh');
   }
 
-  install(): void {
+  install(boundary: Locked): void {
     this.remove();
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     writeFileSync(join(this.folder, 'replay'), this.replayScript());
@@ -57,6 +58,8 @@ export class CommandGuard {
     const explanation = `#!/bin/sh\necho ${shellWord(prompt('codex-task-alone'))} >&2\nexit 2\n`;
     writeFileSync(join(this.folder, 'larkmux'), explanation, { mode: 0o700 });
     writeFileSync(this.hookScript, this.rewriteScript());
+    const bwrap = findProgram('bwrap', this.launch.env);
+    if (bwrap) writeLockingBubblewrap(this.folder, bwrap, boundary);
   }
 
   remove(): void {
