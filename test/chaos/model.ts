@@ -18,11 +18,11 @@ function isWoken({ messages = [] }) {
 }
 
 /**
- * Bubblewrap fails, and runs nothing, if a file that it hides is replaced at that moment, or if another command's sandbox
- * takes a placeholder away. A model then tries again.
+ * Bubblewrap fails, and runs nothing, if another command's sandbox takes a placeholder away at that moment.
+ * A model then tries again.
  */
 const sandboxDidNotStart = ({ toolResult, toolResults }) =>
-  /bwrap: Can't (bind mount \S+ on \S+\.claude\.json|find source path)/.test(toolResult?.text ?? toolResults.at(-1));
+  /bwrap: Can't find source path/.test(toolResult?.text ?? toolResults.at(-1));
 
 /** A command that is not meant for the sandbox asks to leave it. Codex has one in every mode. */
 const TOOLS = {

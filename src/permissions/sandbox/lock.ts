@@ -73,7 +73,7 @@ export function writeLockingBubblewrap(folder: string, bwrap: string, boundary: 
   if (!writeLock(lock, boundary)) return;
   writeProgram(
     join(folder, 'bwrap'),
-    String.raw`my %secret = map { $_ => 1 } (${list(boundary.locked)});
+    `my %secret = map { $_ => 1 } (${list(boundary.locked)});
 my ($bwrap, $lock, @options) = (${list([bwrap, lock])});
 # Codex also calls bubblewrap just to see whether it works.
 exec $bwrap, @ARGV unless grep({ $_ eq '--' } @ARGV) and $ARGV[-1] !~ m{/bin/true$} and ${HAS_LANDLOCK};
