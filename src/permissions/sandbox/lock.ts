@@ -27,7 +27,8 @@ export function writeLock(path: string, { locked, writable, readable }: Locked):
     String.raw`my %secret = map { $_ => 1 } (${list(locked)});
 my @open = (${list([...writable, ...readable])});
 my ($READ_FILE, $MOVE, $O_PATH) = (1 << 2, 1 << 13, 010000000);
-my ($rules, %around);
+my $rules;
+my %around = ('' => 1);
 
 sub allow {
   my ($path) = @_;
