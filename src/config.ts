@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { closest, distance } from 'fastest-levenshtein';
@@ -7,6 +6,7 @@ import * as z from 'zod';
 import type { Lang } from '../cards/wording.ts';
 import { chatId, PERSON_PREFIX, personId, ROOM_PREFIX } from './channels/feishu/ids.ts';
 import { defaultName, MACHINE_NAME, NAME_RULE, type NatsConfig, natsConfig } from './channels/nats/settings.ts';
+import { type Env, userHome } from './env.ts';
 
 export interface FeishuConfig {
   appId: string;
@@ -125,7 +125,6 @@ const Settings = z.object({
 export const SETTING_NAMES: string[] = [...Object.keys(Settings.shape), 'LARKMUX_HOME'];
 
 type Settings = z.infer<typeof Settings>;
-type Env = Record<string, string>;
 
 export class ConfigError extends Error {}
 
@@ -165,7 +164,7 @@ export function readConfig(
   cwd: string = process.cwd(),
 ): { config: Config; problems: string[] } {
   const given = { ...readEnvFile(join(cwd, '.env')), ...withoutBlanks(env) };
-  const home = resolve(cwd, expandHome(given.LARKMUX_HOME ?? '~/gsd-workspaces', env.HOME ?? homedir()));
+  const home = resolve(cwd, expandHome(given.LARKMUX_HOME ?? '~/gsd-workspaces', userHome(env)));
   const stateDir = join(home, '.larkmux');
   const savedSettings = join(stateDir, 'settings.env');
   const all = { ...readEnvFile(savedSettings), ...given };

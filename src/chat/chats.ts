@@ -152,8 +152,8 @@ export class Chat {
     return this.choicesIn(this.project).mode;
   }
 
-  model(agent: string = this.agent): string | undefined {
-    return this.choicesIn(this.project).models[agent];
+  model(): string | undefined {
+    return this.choicesIn(this.project).models[this.agent];
   }
 
   /** What was chosen for one project. The chat may have moved on to another, with a wider mode. */

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { projectWords } from '../../cards/basics/project.ts';
 import { choice, command, type Intent, shortcut } from '../../cards/card.ts';
 import type { Config } from '../config.ts';
+import { userHome } from '../env.ts';
 import type { Document, Store } from '../store/store.ts';
 import { git } from './git.ts';
 import { isNearMiss } from './near-miss.ts';
@@ -165,7 +165,7 @@ export class Projects {
   }
 
   private get userHome(): string {
-    return this.config.childEnv.HOME ?? homedir();
+    return userHome(this.config.childEnv);
   }
 
   private resolve(workspace: string, typed: string): string {

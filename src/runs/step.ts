@@ -128,10 +128,9 @@ export const anotherTurn = (earlier: TurnStep, title: string, text: string): Tur
 });
 
 /** The project's check. If it fails, the agent that last wrote gets two tries at a repair before `next` is told. */
-export const checkStep = (lang: Lang, tag?: string): ScriptStep => ({
+export const checkStep = (lang: Lang): ScriptStep => ({
   type: 'run_script',
   title: runWords[lang].check,
-  tag,
   command: '',
   check: { repairs: 0 },
   mayFail: true,

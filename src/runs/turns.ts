@@ -16,7 +16,7 @@ export interface TurnDependencies {
   sessions: Sessions;
   results: Results;
   agents: Agents;
-  conversations: { settings(session: Session, atLeast?: 'edits'): Pick<TurnSpec, 'policy' | 'model'> };
+  conversations: { settings(session: Session, confirmed: boolean): Pick<TurnSpec, 'policy' | 'model'> };
 }
 
 /** The `origin.kind` of a run's turns. `origin.ref` is the run's id. */
@@ -96,7 +96,7 @@ export class StepTurns {
   }
 
   private specOf(run: Run, step: TurnStep, session: Session): TurnSpec {
-    const { policy, model } = this.deps.conversations.settings(session, step.policy && 'edits');
+    const { policy, model } = this.deps.conversations.settings(session, step.policy !== undefined);
     const wanted = capped(typeof step.policy === 'object' ? step.policy : policy, step.ceiling);
     // Work that an earlier attempt had begun is continued, not started again.
     const tries = run.log.slice(run.log.findLastIndex(({ finished, turn }) => finished || !turn) + 1);

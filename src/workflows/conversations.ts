@@ -65,10 +65,10 @@ export class Conversations {
   }
 
   /** The policy and model for a turn in a session, whichever project its chat is in by now. */
-  settings({ chat: id, checkout, agent }: Session, atLeast?: 'edits'): Pick<TurnSpec, 'policy' | 'model'> {
+  settings({ chat: id, checkout, agent }: Session, confirmed = false): Pick<TurnSpec, 'policy' | 'model'> {
     const chat = this.deps.chats.get(id);
     const { models } = chat.choicesIn(checkout.project);
-    return { policy: policyOf(chat.modeIn(checkout), atLeast !== undefined), model: models[agent] };
+    return { policy: policyOf(chat.modeIn(checkout), confirmed), model: models[agent] };
   }
 
   /** Queues a turn for the person in `ctx`. */

@@ -3,7 +3,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { profileFaults } from '../../../cards/profiles.ts';
 import { expandHome, withAsciiPunctuation } from '../../config.ts';
-import type { Env } from '../processes.ts';
+import type { Env } from '../../env.ts';
 import { keyIn, PROVIDERS } from './providers.ts';
 
 /** A line that says which agent a profile is for, where its variables do not. */

@@ -1,12 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { profileWords } from '../../../cards/profiles.ts';
 import { explain, Refusal } from '../../../cards/wording.ts';
 import type { Config } from '../../config.ts';
+import { type Env, userHome } from '../../env.ts';
 import { orUndefined } from '../../errors.ts';
 import { entriesOf } from '../files.ts';
-import type { Env } from '../processes.ts';
 import { AGENT_LINE, parseProfile } from './profile-file.ts';
 import { PROVIDERS, providerOf } from './providers.ts';
 
@@ -74,10 +73,7 @@ export class Profiles {
     const known = this.known.get(name);
     if (known?.version === version) return known;
     try {
-      const { [AGENT_LINE]: stated, ...env } = parseProfile(
-        readFileSync(path, 'utf8'),
-        this.config.childEnv.HOME ?? homedir(),
-      );
+      const { [AGENT_LINE]: stated, ...env } = parseProfile(readFileSync(path, 'utf8'), userHome(this.config.childEnv));
       this.onRead(env);
       const profile = { name, env, agent: stated?.toLowerCase() ?? agentOf(env), version };
       this.known.set(name, profile);

@@ -1,5 +1,6 @@
+import type { Env } from '../../env.ts';
+
 // Which environment variables say whose account an agent uses.
-import type { Env } from '../processes.ts';
 
 export interface Provider {
   /** Every variable that is this agent's. */

@@ -1,5 +1,6 @@
+import type { Env } from '../../env.ts';
 import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
-import { type Env, findProgram, outputOf, versionIn } from '../processes.ts';
+import { findProgram, outputOf, versionIn } from '../processes.ts';
 import { AcpDriver } from './driver.ts';
 import { type AcpProgram, acpPrograms } from './programs.ts';
 

@@ -1,6 +1,6 @@
-import { homedir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { userHome } from '../../env.ts';
 import { pollUntil } from '../../poll.ts';
 import type { PaneInput } from '../../tmux/tmux.ts';
 import type { Launch, Prompt } from '../agent.ts';
@@ -218,6 +218,6 @@ export class Composer {
   private inputs(text: string, command?: string): PaneInput[] {
     const { launch, tracker } = this.deps;
     const folders = [...new Set([launch.cwd, tracker.notes.cwd ?? launch.cwd])];
-    return typing(text, { project: launch.cwd, folders, home: launch.env.HOME ?? homedir() }, command);
+    return typing(text, { project: launch.cwd, folders, home: userHome(launch.env) }, command);
   }
 }

@@ -1,5 +1,6 @@
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { userHome } from '../../env.ts';
 import type { Grant } from '../../permissions/call.ts';
 import { splitWords } from '../../permissions/shell.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
@@ -31,7 +32,7 @@ function ownFolders({ transcript_path: transcript, session_id: id }: Hook, launc
 }
 
 const absolute = (path: string, { env, cwd }: Launch): string =>
-  resolve(cwd, path.replace(/^~(?=\/|$)/, env.HOME ?? homedir()));
+  resolve(cwd, path.replace(/^~(?=\/|$)/, userHome(env)));
 
 function translate(rule: string, launch: Launch): Grant[] {
   const [, tool, argument] = /^([^(]+)(?:\((.*)\))?$/s.exec(rule.trim()) ?? [];

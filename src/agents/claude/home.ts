@@ -1,17 +1,16 @@
 import { existsSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { type Env, userHome } from '../../env.ts';
 import { realPath } from '../../projects/paths.ts';
 import { entriesOf, readJson } from '../files.ts';
-import type { Env } from '../processes.ts';
 
 export const TITLE = 'Claude Code';
 
 /** Where Claude Code keeps the user's settings, commands and transcripts. larkmux only reads it. */
-export const homeOf = (env: Env): string => env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude');
+export const homeOf = (env: Env): string => env.CLAUDE_CONFIG_DIR ?? join(userHome(env), '.claude');
 
-export const stateFileOf = (env: Env): string => join(env.CLAUDE_CONFIG_DIR ?? env.HOME ?? homedir(), '.claude.json');
+export const stateFileOf = (env: Env): string => join(env.CLAUDE_CONFIG_DIR ?? userHome(env), '.claude.json');
 
 const list = z.array(z.string()).catch([]);
 

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import type { Env } from '../../env.ts';
 import type { RouteCall } from '../../route.ts';
 import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
-import { type Env, findProgram, outputOf, versionIn } from '../processes.ts';
+import { findProgram, outputOf, versionIn } from '../processes.ts';
 import { installedCommands } from './commands.ts';
 import { ClaudeDriver } from './driver.ts';
 import { tryAgain } from './gate.ts';

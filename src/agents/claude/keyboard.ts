@@ -1,8 +1,9 @@
 // The user's own settings that change what keys do in the input box.
+
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Env } from '../../env.ts';
 import { readJson } from '../files.ts';
-import type { Env } from '../processes.ts';
 import { homeOf, settingsOf, stateFileOf } from './home.ts';
 
 const Keybindings = z.object({

@@ -1,12 +1,13 @@
 // Claude Code's settings files override its environment, so a profile has to override those too.
+
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { profileWords } from '../../../cards/profiles.ts';
+import type { Env } from '../../env.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import { PROVIDERS, replacesAccount } from '../accounts/providers.ts';
 import type { Launch } from '../agent.ts';
-import type { Env } from '../processes.ts';
 import { defaultModel, homeOf, isManaged, settingsOf } from './home.ts';
 
 const CLAUDE = PROVIDERS.claude;

@@ -1,11 +1,12 @@
 // Claude Code tells how much of a subscription is left only to the command that draws its status line.
+
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Env } from '../../env.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import type { Launch } from '../agent.ts';
 import { readJson } from '../files.ts';
-import type { Env } from '../processes.ts';
 import type { Quota } from '../schemas.ts';
 import { settingsOf } from './home.ts';
 

@@ -1,11 +1,9 @@
 import { mkdirSync, readFileSync, rmdirSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import type { Env } from '../../env.ts';
 import { realPath } from '../../projects/paths.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { upToRepository } from '../files.ts';
-import type { Env } from '../processes.ts';
-import { trusts } from './home.ts';
+import { stateFileOf, trusts } from './home.ts';
 
 /**
  * Records what a Yes to the trust question would, which saves the half second that the dialog takes.
@@ -13,7 +11,7 @@ import { trusts } from './home.ts';
  */
 export function extendTrust(env: Env, original: string, copy: string): void {
   if (trusts(env, copy) || !upToRepository(original).some((folder) => trusts(env, folder))) return;
-  const path = join(env.CLAUDE_CONFIG_DIR ?? env.HOME ?? homedir(), '.claude.json');
+  const path = stateFileOf(env);
   // Claude Code takes the same lock. This answers with nothing if the folder was there already.
   if (!mkdirSync(`${path}.lock`, { recursive: true })) return;
   try {

@@ -1,7 +1,7 @@
 import { codexWords } from '../../../cards/codex.ts';
 import { prompt } from '../../assets.ts';
+import type { Env } from '../../env.ts';
 import type { Prompt, SlashCommand } from '../agent.ts';
-import type { Env } from '../processes.ts';
 import { withBuiltIn } from '../skills.ts';
 import { skills } from './program.ts';
 

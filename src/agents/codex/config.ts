@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import * as z from 'zod';
+import { type Env, userHome } from '../../env.ts';
 import { upToRepository } from '../files.ts';
-import type { Env } from '../processes.ts';
 
-export const codexHome = (env: Env): string => env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex');
+export const codexHome = (env: Env): string => env.CODEX_HOME ?? join(userHome(env), '.codex');
 
 const Approval = z.object({ default_tools_approval_mode: z.string().optional() });
 

@@ -1,5 +1,6 @@
+import type { Env } from '../../env.ts';
 import { keyIn, PROVIDERS } from '../accounts/providers.ts';
-import type { Env } from '../processes.ts';
+import { toml } from './toml.ts';
 
 const CODEX = PROVIDERS.codex;
 const PROVIDER = 'larkmux-profile';
@@ -18,8 +19,7 @@ export function profileSettings(profile: Env = {}): string[] {
       env_key: CODEX.keys.find((name) => profile[name]),
       wire_api: 'responses',
     };
-    const table = Object.entries(fields).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
-    settings.push(`model_provider="${PROVIDER}"`, `model_providers.${PROVIDER}={${table.join(',')}}`);
+    settings.push(`model_provider="${PROVIDER}"`, `model_providers.${PROVIDER}=${toml(fields)}`);
   }
   return settings;
 }

@@ -1,9 +1,9 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { explain } from '../../../cards/wording.ts';
+import { type Env, userHome } from '../../env.ts';
 import type { AgentHealth, PastConversation, SlashCommand } from '../agent.ts';
 import { entriesOf, upToRepository } from '../files.ts';
-import { type Env, findProgram, outputOf, versionIn } from '../processes.ts';
+import { findProgram, outputOf, versionIn } from '../processes.ts';
 import { distinct, skillsIn } from '../skills.ts';
 import { codexHome } from './config.ts';
 import type { ListPage, Thread } from './protocol.ts';
@@ -16,8 +16,6 @@ export const MISSING = { state: 'missing', fix: INSTALL } as const;
 
 /** The protocol is experimental, and an older server ignores settings that it does not know. */
 const OLDEST = '0.177.0';
-
-const userHome = (env: Env): string => env.HOME ?? homedir();
 
 export async function checkVersion(env: Env): Promise<AgentHealth> {
   const codex = findProgram('codex', env);

@@ -7,7 +7,7 @@ import { JSONRPCClient, type JSONRPCResponse } from 'json-rpc-2.0';
 import { WebSocket } from 'ws';
 import { codexWords } from '../../../cards/codex.ts';
 import { Refusal } from '../../../cards/wording.ts';
-import type { Env } from '../processes.ts';
+import type { Env } from '../../env.ts';
 import { INITIALIZE, type Notification, type RpcId, type ServerRequest } from './protocol.ts';
 
 interface Listener {

@@ -2,8 +2,8 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import * as z from 'zod';
+import type { Env } from '../../env.ts';
 import { upToRepository } from '../files.ts';
-import type { Env } from '../processes.ts';
 import { codexHome } from './config.ts';
 
 const Trust = z.object({

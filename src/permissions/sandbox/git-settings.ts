@@ -1,7 +1,6 @@
 import { execaSync } from 'execa';
+import type { Env } from '../../env.ts';
 import type { Checkout } from '../../projects/checkout.ts';
-
-type Env = Record<string, string>;
 
 /** Without these a commit has no author, or takes in files that the user ignores everywhere. */
 const NEEDED = '^(user\\.(name|email)|core\\.(excludesfile|autocrlf)|commit\\.gpgsign)$';

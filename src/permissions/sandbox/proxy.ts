@@ -5,8 +5,8 @@ import { request as secureRequest } from 'node:https';
 import { type AddressInfo, connect, type LookupFunction, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { prompt } from '../../assets.ts';
+import type { Env } from '../../env.ts';
 import { bareHost, isLocal } from './addresses.ts';
-import type { Env } from './boundary.ts';
 import { addressOf } from './registries.ts';
 
 export interface ProxySources {

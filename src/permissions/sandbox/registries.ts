@@ -1,7 +1,6 @@
 import { join } from 'node:path';
+import type { Env } from '../../env.ts';
 import { textOf } from './git-folders.ts';
-
-type Env = Record<string, string>;
 
 /** What package managers use unless they are told otherwise. */
 const PUBLIC = [

@@ -1,8 +1,8 @@
-import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { changeWords, stepButton, takeOverButton } from '../../../cards/clawspec/change.ts';
 import type { ChatId } from '../../chat/channel.ts';
 import type { Config } from '../../config.ts';
+import { userHome } from '../../env.ts';
 import { type Checkout, withCheckout } from '../../projects/checkout.ts';
 import { isInside, isRepository } from '../../projects/paths.ts';
 import type { Collection } from '../../store/collection.ts';
@@ -66,7 +66,7 @@ export class ChangeRecords {
 
   /** The repository around a checkout. One that holds the whole home folder, as for dotfiles, does not count. */
   repositoryOf({ folder: path }: Checkout): string {
-    const homes = [this.config.home, this.config.childEnv.HOME ?? homedir()];
+    const homes = [this.config.home, userHome(this.config.childEnv)];
     for (let folder = path; !homes.some((home) => isInside(folder, home)); folder = dirname(folder)) {
       if (isRepository(folder)) return folder;
       if (folder === dirname(folder)) break;

@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { command } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
@@ -11,6 +10,7 @@ import { unquote } from '../../chat/parse.ts';
 import type { Router } from '../../chat/router.ts';
 import type { Context } from '../../chat/workflow.ts';
 import type { Config } from '../../config.ts';
+import { userHome } from '../../env.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
 import { isFolder, type Projects } from '../../projects/projects.ts';
@@ -35,7 +35,7 @@ export interface SetupDependencies extends JournalDependencies {
 const DESCRIPTION_LENGTH = 20_000;
 
 export function workspace({ config, conversations, projects }: SetupDependencies, ctx: Context, args: string): void {
-  const typed = unquote(args).replace(/^[~～](?=\/|$)/, config.childEnv.HOME ?? homedir());
+  const typed = unquote(args).replace(/^[~～](?=\/|$)/, userHome(config.childEnv));
   if (typed) {
     if (!ctx.isOwner) throw chatWords.refusal((t) => t.needs.owner);
     if (!isAbsolute(typed) || /\p{Cc}/u.test(typed)) throw setupWords.refusal((t) => t.notAbsolute(typed));

@@ -2,10 +2,9 @@ import { execa } from 'execa';
 import type { Finding } from '../../../cards/doctor.ts';
 import type { Agent, AgentHealth } from '../../agents/agent.ts';
 import { findProgram } from '../../agents/processes.ts';
+import type { Env } from '../../env.ts';
 import { loadPty } from '../../tmux/pty.ts';
 import { topic } from './finding.ts';
-
-type Env = Record<string, string>;
 
 const TIMEOUT_MS = 20_000;
 const LEAST_NODE = '20.19';

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
 import type { PhaseView } from '../../../cards/gsd/overview.ts';
 import type { Config } from '../../config.ts';
+import { userHome } from '../../env.ts';
 
 const Analysis = z.object({
   phases: z.array(
@@ -33,7 +33,7 @@ export const projectTool = (folder: string): string | undefined =>
   toolsIn([join(folder, '.claude'), join(folder, '.codex')]);
 
 export function userTool({ childEnv: env }: Config): string | undefined {
-  const home = env.HOME ?? homedir();
+  const home = userHome(env);
   return toolsIn([env.CLAUDE_CONFIG_DIR ?? join(home, '.claude'), env.CODEX_HOME ?? join(home, '.codex')]);
 }
 

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { previewWords } from '../../../cards/preview.ts';
-import { type Env, findProgram } from '../../agents/processes.ts';
+import { findProgram } from '../../agents/processes.ts';
+import type { Env } from '../../env.ts';
 import type { ListeningServer } from './servers.ts';
 
 export interface Screenshots {
