@@ -33,7 +33,7 @@ export const diffWords = wording({
 });
 
 export interface DiffView {
-  /** Of the change, if it is one that `/undo` can take back. */
+  /** The change's id, if `/undo` can take it back. */
   id?: string;
   title: string;
   changes: ChangesView;

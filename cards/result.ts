@@ -176,7 +176,7 @@ export const listed = (lang: Lang, lines: string[]): string =>
     '\n',
   );
 
-/** What snapshots saw change. */
+/** The changed files and commits, as the snapshots show them. */
 export function changeBlocks(lang: Lang, { files, commits, uncovered, switchedTo }: ChangesView): Block[] {
   const t = resultWords[lang];
   const sum = (side: 'added' | 'removed'): number => files.reduce((total, file) => total + file[side], 0);
@@ -203,7 +203,7 @@ export const changeButtons = (lang: Lang, id: string): Button[] => [
 const hasFailed = ({ ok, stopped }: CommandView): boolean => !ok && !stopped;
 const markOf = ({ ok, stopped, unproven }: CommandView): string => (stopped ? '■' : unproven ? '?' : ok ? '✓' : '✗');
 
-/** What tool events saw run. Where the list has to be cut, failures are the last to go. */
+/** The commands that the agent ran. If the list has to be cut, failures are kept first. */
 export function commandBlocks(
   lang: Lang,
   commands: CommandView[],

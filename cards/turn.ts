@@ -146,7 +146,7 @@ export function originNote(lang: Lang, { origin, title }: { origin: string; titl
 const tail = (source: string): string =>
   source.length > TEXT_TAIL ? `…\n${source.slice(-TEXT_TAIL).replace(/^[^\n]{0,200}\n/, '')}` : source;
 
-/** Also the middle of a run's card. */
+/** The body of a progress card, which a run's card also shows. */
 export function activityBlocks(lang: Lang, view: ActivityView): Card['content'] {
   const t = turnWords[lang];
   const { tasks, tool } = view;

@@ -99,7 +99,7 @@ export interface UndoPreviewView {
   confirm: Record<Reach, Intent>;
 }
 
-/** What only the wider plan would do. */
+/** The edits that restoring all files would make, beyond those that the agent wrote. */
 function beyond({ written, all }: PlansView): PlanView['edits'] {
   const narrow = new Map(written.edits.map((edit) => [edit.path, JSON.stringify(edit.target)]));
   return all.edits.filter(({ path, target }) => !narrow.has(path) || narrow.get(path) !== JSON.stringify(target));

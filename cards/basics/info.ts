@@ -174,7 +174,7 @@ export interface StatusView {
     queued: number;
     waitingFor: Person[];
   }[];
-  /** From other workflows. */
+  /** The lines that other workflows add. */
   more: Block[];
 }
 

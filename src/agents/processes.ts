@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { execa, execaSync } from 'execa';
 import which from 'which';
+import type { Env } from '../env.ts';
 import { isRunning, sendSignal } from '../pids.ts';
 import { pollUntil } from '../poll.ts';
 import { digest } from '../store/store.ts';
-
-export type Env = Record<string, string>;
 
 export interface RunningProcess {
   pid: number;

@@ -66,7 +66,7 @@ export type Verdict =
   /** A person must decide, whatever the agent would allow by itself. */
   | { kind: 'ask' }
   /** It cannot work inside the sandbox, as a push cannot. Judge it again as a call that asks to run outside. */
-  | { kind: 'leave' }
+  | { kind: 'needs-outside' }
   /** Only in `auto`: the agent's own judgement decides whether to ask. */
-  | { kind: 'defer' }
+  | { kind: 'agent-decides' }
   | { kind: 'deny'; reason: string };

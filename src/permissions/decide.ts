@@ -14,7 +14,7 @@ export interface Allowed {
   grants: Grant[];
 }
 
-export type Decision = 'allow' | 'sandbox' | 'leave' | 'ask' | 'defer' | 'deny';
+export type Decision = 'allow' | 'sandbox' | 'needs-outside' | 'ask' | 'agent-decides' | 'deny';
 
 /** Decides every call of every agent. What it does not know asks. */
 export function decide(policy: Policy, allowed: Allowed, call: ToolCall, facts: Facts): Decision {
@@ -29,7 +29,7 @@ export function decide(policy: Policy, allowed: Allowed, call: ToolCall, facts: 
   if (isCovered(call, allowed.rules, facts)) return 'allow';
   if (!call.flagged) {
     if (isHarmless(call, facts)) return 'allow';
-    if (policy.kind === 'auto' && !call.inline) return 'defer';
+    if (policy.kind === 'auto' && !call.inline) return 'agent-decides';
     if (isGranted(call, allowed.grants, facts)) return 'allow';
     if (policy.kind === 'edits' && isOrdinaryEdit(call, facts)) return 'allow';
   }

@@ -58,7 +58,7 @@ export class Gate {
     const stopped = machine.record.turns.some((other) => other.id === turn?.id && needsInterrupt(other));
     if (stopped) return { kind: 'deny', reason: prompt('stopped') };
     // The chat went to `sandbox` mode during this turn, and its agent has a sandbox only from its launch.
-    if (verdict.kind === 'leave' && call.sandbox === 'off' && this.deps.relaunchTurn())
+    if (verdict.kind === 'needs-outside' && call.sandbox === 'off' && this.deps.relaunchTurn())
       return { kind: 'deny', reason: prompt('stopped') };
     if (call.sandbox === 'inside') this.deps.sandbox.expectPlaceholders(machine.record.checkout.folder);
     if (turn && call.kind === 'edit' && verdict.kind !== 'deny') {

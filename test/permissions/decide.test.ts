@@ -55,13 +55,13 @@ test('each mode treats each kind of call as the manual says', async () => {
   const modes = ['read-only', 'folder', 'ask', 'edits', 'auto', 'bypass'];
   for (const [use, expected] of [
     [read('src/a.ts'), 'allow allow allow allow allow allow'],
-    [read('../vault/key'), 'ask deny ask ask defer allow'],
-    [fetch('https://example.test'), 'ask deny ask ask defer allow'],
-    [write('src/a.ts'), 'deny deny ask allow defer allow'],
-    [write('notes/a.md'), 'deny allow ask allow defer allow'],
+    [read('../vault/key'), 'ask deny ask ask agent-decides allow'],
+    [fetch('https://example.test'), 'ask deny ask ask agent-decides allow'],
+    [write('src/a.ts'), 'deny deny ask allow agent-decides allow'],
+    [write('notes/a.md'), 'deny allow ask allow agent-decides allow'],
     [run('ls'), 'deny deny allow allow allow allow'],
-    [run('make'), 'deny deny ask ask defer allow'],
-    [['NewInThisVersion', {}], 'deny deny ask ask defer allow'],
+    [run('make'), 'deny deny ask ask agent-decides allow'],
+    [['NewInThisVersion', {}], 'deny deny ask ask agent-decides allow'],
   ]) {
     const verdicts = await Promise.all(modes.map((mode) => verdict(mode, ...use)));
     expect(verdicts.join(' '), JSON.stringify(use)).toBe(expected);

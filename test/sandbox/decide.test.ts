@@ -70,8 +70,8 @@ test('only a rule of its own lets a command leave the sandbox, or reach a host',
   expect([judge(inside('npm test'), prefix), judge(leaving, prefix)]).toEqual(['sandbox', 'ask']);
   expect(judge(leaving, [{ kind: 'outside', value: 'npm test' }])).toBe('allow');
   expect(['git push', 'git add . && git -C . push -u origin x'].map((line) => judge(inside(line)))).toEqual([
-    'leave',
-    'leave',
+    'needs-outside',
+    'needs-outside',
   ]);
   const rules = [{ kind: 'host', value: 'docs.test' }];
   expect(['docs.test', 'a.docs.test'].map((host) => judge(hostCall('id', host), rules))).toEqual(['allow', 'ask']);

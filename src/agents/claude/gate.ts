@@ -89,9 +89,9 @@ export class HookGate {
     tracker.dispatch({ type: 'passed-gate', call, open: { ...openCall(hook), command } });
     // Saying nothing about a read lets questions and plans open their dialogs.
     if (verdict.kind === 'allow' && call.kind === 'read' && !(sandbox.isOn && call.paths.length > 0)) return {};
-    const input = sandbox.inputFor(placed, hook, verdict.kind === 'leave');
+    const input = sandbox.inputFor(placed, hook, verdict.kind === 'needs-outside');
     if (verdict.kind === 'allow' || verdict.kind === 'sandbox') return decide(hook, 'allow', undefined, input);
-    const ownJudgement = verdict.kind === 'defer' && ['auto', 'default'].includes(hook.permission_mode ?? '');
+    const ownJudgement = verdict.kind === 'agent-decides' && ['auto', 'default'].includes(hook.permission_mode ?? '');
     return this.atDesk() || ownJudgement ? {} : decide(hook, 'ask', undefined, input);
   }
 
@@ -143,7 +143,7 @@ export class HookGate {
     { flagged, hook }: { flagged?: boolean; hook?: Hook },
   ): Promise<{ call: ToolCall; answer?: Answer }> {
     const verdict = await this.judge(flagged ? { ...call, flagged } : call, hook);
-    if (verdict.kind !== 'leave' || call.sandbox !== 'off') return { call, answer: answerOf(verdict) };
+    if (verdict.kind !== 'needs-outside' || call.sandbox !== 'off') return { call, answer: answerOf(verdict) };
     return this.judgeFinally({ ...call, sandbox: 'outside' }, { flagged, hook });
   }
 

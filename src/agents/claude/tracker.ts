@@ -11,8 +11,8 @@ import { Spool, type Spooled } from './spool.ts';
 import { type HookEvent, isEarly, isResultOfOpenCall } from './state/hook-events.ts';
 import { running } from './state/jobs.ts';
 import type { Notes } from './state/notes.ts';
-import { type Effect, initialState, type State } from './state/state.ts';
-import { type Event, transition } from './state/transition.ts';
+import { type DriverState, type Effect, initialState } from './state/state.ts';
+import { type DriverEvent, transition } from './state/transition.ts';
 import { storedTasks } from './tasks.ts';
 import { readMessages, readUsage, sizeOf, tailOf } from './transcripts.ts';
 
@@ -32,7 +32,7 @@ const EARLY_MS = 1500;
 /** Holds the driver's state, and feeds `transition` from the spool and from Claude Code's files. */
 export class Tracker {
   readonly spool: Spool;
-  private current: State;
+  private current: DriverState;
   private saved: Notes;
   /** As last told to the session. */
   private quota: Quota[] = [];
@@ -48,7 +48,7 @@ export class Tracker {
     });
   }
 
-  get state(): Readonly<State> {
+  get state(): Readonly<DriverState> {
     return this.current;
   }
 
@@ -57,7 +57,7 @@ export class Tracker {
   }
 
   /** The session hears first and the notes are saved after, so a crash repeats an event and never loses one. */
-  dispatch(event: Event): void {
+  dispatch(event: DriverEvent): void {
     const before = this.current;
     const { state, effects } = transition(before, event, this.deps.now());
     const emitted = effects.flatMap((effect) => (effect.type === 'emit' ? effect.event.type : []));
@@ -136,7 +136,7 @@ export class Tracker {
 const ROUTINE = ['text', 'tool', 'tool-done'];
 
 /** What these change can wait for the next save, which the monitor's look brings a moment after any hook. */
-function isFrequent(event: Event): boolean {
+function isFrequent(event: DriverEvent): boolean {
   if (event.type === 'hook') return /^(MessageDisplay|PostToolUse)/.test(event.hook.hook_event_name);
   return ['transcript-read', 'at-gate', 'passed-gate'].includes(event.type);
 }

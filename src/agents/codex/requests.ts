@@ -89,7 +89,7 @@ export class CodexRequests {
     });
     const verdict = await this.deps.host.gate(call, grants);
     if (verdict.kind === 'deny') await this.answer(id, { kind: 'deny', feedback: verdict.reason });
-    else if (verdict.kind === 'allow' || verdict.kind === 'defer') await this.answer(id, { kind: 'allow' });
+    else if (verdict.kind === 'allow' || verdict.kind === 'agent-decides') await this.answer(id, { kind: 'allow' });
     else if (this.open.has(id) && this.deps.rpc.open) this.raise(id, ask);
     return answered;
   }

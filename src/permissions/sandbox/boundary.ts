@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { userHome } from '../../env.ts';
 import { orUndefined } from '../../errors.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { realPath } from '../../projects/paths.ts';
@@ -57,7 +57,7 @@ const GIT_RUNS_LATER = ['hooks', 'config', 'config.worktree', 'modules'];
 /** Reads the disk afresh, and makes the folders for caches and temporary files if they are missing. */
 export function boundaryOf({ folder, project, branch }: Checkout, around: Surroundings): Boundary {
   const { env, workspace } = around;
-  const home = env.HOME ?? homedir();
+  const home = userHome(env);
   // A branch has a whole clone to itself, even if its project is only one folder of that.
   const top = (branch && repositoryAround(folder)) || folder;
   const git = gitFolders(top);

@@ -1,13 +1,13 @@
 // A package cache holds code that runs later, such as npx's. So sandboxed commands never write the user's own caches:
 // each project has a folder for them, and variables send the tools there.
+
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Env } from '../../env.ts';
 import { orUndefined } from '../../errors.ts';
 import { digest } from '../../store/store.ts';
 import { textOf } from './git-folders.ts';
-
-type Env = Record<string, string>;
 
 export interface Caches {
   folder: string;

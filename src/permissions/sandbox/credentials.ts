@@ -1,12 +1,11 @@
 import { isAbsolute, join } from 'node:path';
+import type { Env } from '../../env.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { isPlaceholder } from '../../projects/placeholders.ts';
 import { secretsAt } from '../../secrets/env-files.ts';
 import { isSecretFile, judgeName } from '../../secrets/names.ts';
 import { secretsAmong } from '../../secrets/values.ts';
 import { pathsInFolder, repositoryAround, textOf } from './git-folders.ts';
-
-type Env = Record<string, string>;
 
 /** Logins, keys and histories, from the home folder. */
 const LOGINS = [

@@ -18,11 +18,11 @@ export function decideSandboxed(
   { rules, grants }: { rules: Rule[]; grants: Grant[] },
   call: ToolCall,
   facts: Facts,
-): 'allow' | 'sandbox' | 'leave' | 'ask' | 'deny' {
+): 'allow' | 'sandbox' | 'needs-outside' | 'ask' | 'deny' {
   const { concealed = { hidden: facts.privatePaths, readable: [] } } = facts;
   const paths = call.paths.map((path) => facts.realPaths.get(path) ?? '/');
   if (paths.some((path) => isHidden(concealed, path))) return 'deny';
-  if (call.sandbox === 'off' || (call.sandbox === 'inside' && pushes(call.detail))) return 'leave';
+  if (call.sandbox === 'off' || (call.sandbox === 'inside' && pushes(call.detail))) return 'needs-outside';
   if (isCovered(call, rules, facts)) return call.sandbox === 'inside' ? 'sandbox' : 'allow';
   if (call.flagged) return 'ask';
   if (call.sandbox === 'inside') return losesData(call, facts) ? 'ask' : 'sandbox';

@@ -1,14 +1,14 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { sandboxWords } from '../../../cards/sandbox.ts';
 import { Refusal } from '../../../cards/wording.ts';
 import type { Config } from '../../config.ts';
+import { type Env, userHome } from '../../env.ts';
 import { branchesFolder } from '../../projects/branches/names.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { isInside } from '../../projects/paths.ts';
 import type { Rule } from '../rules.ts';
 import type { SavedRules } from '../saved-rules.ts';
-import { type Boundary, boundaryOf, type Env, realPathOrSame } from './boundary.ts';
+import { type Boundary, boundaryOf, realPathOrSame } from './boundary.ts';
 import { agentCredentials, ownTranscripts } from './credentials.ts';
 import { repositoryAround } from './git-folders.ts';
 import { checkSandbox, type SandboxHealth } from './health.ts';
@@ -79,7 +79,7 @@ export class Sandbox {
   /** Reads a few dozen files, so call it for a launch, a turn or a script, and not for every tool call. */
   boundary(checkout: Checkout, extras: Extras = {}): Boundary {
     const { env = this.config.childEnv, readable = [], rules = [], conversation } = extras;
-    const home = env.HOME ?? homedir();
+    const home = userHome(env);
     const allRules = [...rules, ...this.rules.of(checkout.project.path)];
     // A session is on one account, and the logins of all the others are as secret as its own.
     const accounts = [this.config.childEnv, ...this.profiles().map((profile) => profile.env)];

@@ -1,9 +1,10 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import type { Env } from '../../env.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { contains } from '../facts.ts';
-import type { Boundary, Env } from './boundary.ts';
+import type { Boundary } from './boundary.ts';
 import { writeLock } from './lock.ts';
 import { SandboxProxy } from './proxy.ts';
 import type { Sandbox } from './sandbox.ts';

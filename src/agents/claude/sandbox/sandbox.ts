@@ -99,8 +99,10 @@ export class ClaudeSandbox {
   }
 
   /** The tool's input, changed so that the command can run nowhere but where it was judged to. */
-  inputFor({ sandbox, detail }: ToolCall, { tool_input: input }: Hook, leave: boolean): object | undefined {
+  inputFor({ sandbox, detail }: ToolCall, { tool_input: input }: Hook, needsOutside: boolean): object | undefined {
     if (sandbox !== 'inside') return undefined;
-    return leave ? { ...input, dangerouslyDisableSandbox: true } : { ...input, command: guarded(detail, this.path) };
+    return needsOutside
+      ? { ...input, dangerouslyDisableSandbox: true }
+      : { ...input, command: guarded(detail, this.path) };
   }
 }

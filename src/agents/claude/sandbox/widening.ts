@@ -1,6 +1,7 @@
 // Claude Code adds the lists of every settings file to ours, so a project or a user can widen the sandbox.
-import { homedir } from 'node:os';
+
 import { resolve } from 'node:path';
+import { userHome } from '../../../env.ts';
 import { contains } from '../../../permissions/facts.ts';
 import { type Boundary, realPathOrSame, revealsHidden } from '../../../permissions/sandbox/boundary.ts';
 import type { Launch } from '../../agent.ts';
@@ -19,7 +20,7 @@ export type Paths = Pick<Boundary, 'writable' | 'hidden' | 'readable'>;
 export function wideningsOf({ env, cwd }: Launch, boundary: Paths): Widening[] {
   const pathOf = (pattern: string): string => {
     const fixed = pattern.replace(/[^/]*[*?[{].*/s, '');
-    return realPathOrSame(resolve(cwd, fixed.replace(/^~(?=\/|$)/, env.HOME ?? homedir())));
+    return realPathOrSame(resolve(cwd, fixed.replace(/^~(?=\/|$)/, userHome(env))));
   };
   return settingsOf(env, cwd).flatMap(({ path: file, sandbox, permissions }) => {
     // In a rule, one leading slash means the project, and two the root.

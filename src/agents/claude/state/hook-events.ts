@@ -8,7 +8,7 @@ import { jobsAfterCall } from './jobs.ts';
 import { lacksMessages } from './messages.ts';
 import type { Notes } from './notes.ts';
 import { awaitsResult, callFinished } from './requests.ts';
-import { type DriverStep, emit, type State } from './state.ts';
+import { type DriverState, type DriverStep, emit } from './state.ts';
 import { accept, endAnswered, failed, isUnexplained, stopped, submitted, textShown, turnAtWork } from './turns.ts';
 
 export interface HookEvent {
@@ -25,7 +25,7 @@ export const isResultOfOpenCall = ({ calls }: Notes, hook: Hook): boolean =>
   hook.hook_event_name.startsWith('PostToolUse') && hook.tool_use_id in calls;
 
 /** Whether a hook is best left until what lags behind it has come: the transcript, or a tool's result. */
-export function isEarly(state: State, hook: Hook): boolean {
+export function isEarly(state: DriverState, hook: Hook): boolean {
   const name = hook.hook_event_name;
   if (hook.agent_id || !['Stop', 'StopFailure', 'MessageDisplay'].includes(name)) return false;
   if (isUnexplained(state, hook)) return true;

@@ -6,7 +6,7 @@ import { endVanishedJobs, hasVanished, running } from './jobs.ts';
 import { lacksMessages } from './messages.ts';
 import type { AgentTurn } from './notes.ts';
 import { asking, closeAnsweredAtDesk, justAnswered, requestsSettled } from './requests.ts';
-import { type DriverStep, emit, type State } from './state.ts';
+import { type DriverState, type DriverStep, emit } from './state.ts';
 import { accept, end, endAnswered, failure } from './turns.ts';
 
 export interface Look {
@@ -54,9 +54,9 @@ export function looked(step: DriverStep, { screen, statusBefore, status, afterKe
   else if (step.now - live.idleSince >= IDLE_MS) atRest(step);
 }
 
-export const isQuiet = ({ live }: State, now: number): boolean => now - live.lastEventAt > QUIET_MS;
+export const isQuiet = ({ live }: DriverState, now: number): boolean => now - live.lastEventAt > QUIET_MS;
 
-export function needsScreen(state: State, status: Status | undefined, now: number): boolean {
+export function needsScreen(state: DriverState, status: Status | undefined, now: number): boolean {
   const { ready, dialog, turn } = state.notes;
   if (!ready || dialog || state.live.dialogSince) return true;
   if (status === 'waiting') return !dialogExplained(state, now);
@@ -64,7 +64,7 @@ export function needsScreen(state: State, status: Status | undefined, now: numbe
 }
 
 /** How soon to look again. Never, if a hook or a change of status will tell; `watched` says that the latter would. */
-export function nextLook(state: State, look: Look, watched: boolean, now: number): number | undefined {
+export function nextLook(state: DriverState, look: Look, watched: boolean, now: number): number | undefined {
   const { notes, live } = state;
   const { ready, dialog, turn } = notes;
   const fresh = now - live.lastEventAt <= FRESH_MS;
@@ -98,7 +98,7 @@ export function closeDialog(step: DriverStep): void {
 }
 
 /** A request from the main agent has a dialog of its own. A subagent's has one only in the foreground. */
-function dialogExplained(state: State, now: number, screen?: Screen): boolean {
+function dialogExplained(state: DriverState, now: number, screen?: Screen): boolean {
   const fromSubagent = screen?.kind === 'dialog' && screen.fromSubagent;
   return justAnswered(state, now) || asking(state.notes).some((call) => !call.subagent || fromSubagent);
 }
@@ -153,7 +153,7 @@ function idleInTurn(
   else end(step, outcomeWithoutStop(turn, notice));
 }
 
-function patienceWith(state: State, turn: AgentTurn, notice: string): number {
+function patienceWith(state: DriverState, turn: AgentTurn, notice: string): number {
   if (turn.phase !== 'resting') return notice.startsWith('API Error') && !turn.failure ? FAILURE_MS : IDLE_MS;
   // A subagent that has finished may still have its result queued.
   const expecting = turn.subagents || turn.steered === 'typed' || turn.typedAtDesk.length > 0;

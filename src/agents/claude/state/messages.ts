@@ -5,7 +5,7 @@ import type { Hook } from '../hooks.ts';
 import type { Happening, Reading } from '../transcripts.ts';
 import type { AgentTurn } from './notes.ts';
 import { callFinished, callRefused } from './requests.ts';
-import { type DriverStep, emit, type State } from './state.ts';
+import { type DriverState, type DriverStep, emit } from './state.ts';
 
 /** Enough of an answer to know it again. */
 export const openingOf = (text: string): string => text.slice(0, 200);
@@ -71,7 +71,7 @@ function followReads(step: DriverStep, turn: AgentTurn, row: Happening): void {
 }
 
 /** Whether the transcript has yet to give a message that came before this answer. */
-export function lacksMessages({ notes, live }: State, answer: string): boolean {
+export function lacksMessages({ notes, live }: DriverState, answer: string): boolean {
   if (notes.written.some(({ text }) => text === answer)) return false;
   return Object.values(live.displayed).some((line) => !answer.includes(line));
 }

@@ -4,7 +4,7 @@ import type { Answer, Ask } from '../../agent.ts';
 import type { Status } from '../home.ts';
 import { REPORTED_LATE } from '../hooks.ts';
 import type { Notes, OpenCall } from './notes.ts';
-import { type DriverStep, emit, type State } from './state.ts';
+import { type DriverState, type DriverStep, emit } from './state.ts';
 
 /** Long enough for a hook to call again after the bot restarts. */
 const RECONNECT_MS = 5000;
@@ -22,11 +22,11 @@ export const callIdOf = (notes: Notes, request: string): string | undefined =>
   Object.keys(notes.calls).find((id) => notes.calls[id]?.request === request);
 
 /** The dialog of an answered request stays until its hook has the answer, which after a restart takes a moment. */
-export const justAnswered = ({ live }: State, now: number): boolean =>
+export const justAnswered = ({ live }: DriverState, now: number): boolean =>
   Object.keys(live.answers).length > 0 && now - live.answeredAt < RECONNECT_MS;
 
 /** Whether only a person, or a change of status, can move every open request on. */
-export const requestsSettled = ({ notes, live }: State): boolean =>
+export const requestsSettled = ({ notes, live }: DriverState): boolean =>
   asking(notes).every(({ request = '' }) => live.connected[request] && !(request in live.doubted));
 
 /** A request names no call, so it takes the likeliest. With none and no dialog, it was answered long ago. */

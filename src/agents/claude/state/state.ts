@@ -33,7 +33,7 @@ export interface LiveState {
   shownNotice?: string;
 }
 
-export interface State {
+export interface DriverState {
   notes: Notes;
   live: LiveState;
 }
@@ -50,12 +50,12 @@ export type Effect =
   | { type: 'restore-mode' };
 
 /** One transition under way: a draft of the next state, and its effects so far. */
-export interface DriverStep extends State {
+export interface DriverStep extends DriverState {
   now: number;
   effects: Effect[];
 }
 
-export const initialState = (notes: Notes): State => ({
+export const initialState = (notes: Notes): DriverState => ({
   notes,
   live: {
     lastEventAt: 0,

@@ -9,10 +9,10 @@ import { closeDialog, type Look, looked, showNotice } from './looks.ts';
 import { transcriptRead } from './messages.ts';
 import { type AgentJob, emptyNotes, type Notes, type OpenCall } from './notes.ts';
 import { answered, claim, dropCalls, hungUp, raise } from './requests.ts';
-import { type DriverStep, type Effect, emit, initialState, type State } from './state.ts';
+import { type DriverState, type DriverStep, type Effect, emit, initialState } from './state.ts';
 import { end, endAnswered, turnAtWork } from './turns.ts';
 
-export type Event =
+export type DriverEvent =
   // What the program does.
   | ({ type: 'hook' } & HookEvent)
   | ({ type: 'looked' } & Look)
@@ -46,7 +46,11 @@ export type Event =
   | { type: 'closed' };
 
 /** The only way in which the driver's state changes. It reads no clock, file or screen. */
-export function transition(state: State, event: Event, now: number): { state: State; effects: Effect[] } {
+export function transition(
+  state: DriverState,
+  event: DriverEvent,
+  now: number,
+): { state: DriverState; effects: Effect[] } {
   const effects: Effect[] = [];
   const next = produce(state, (draft) => {
     const step = { notes: draft.notes, live: draft.live, now, effects };
@@ -57,7 +61,7 @@ export function transition(state: State, event: Event, now: number): { state: St
   return { state: next, effects };
 }
 
-function apply(step: DriverStep, event: Event): unknown {
+function apply(step: DriverStep, event: DriverEvent): unknown {
   const { notes, live } = step;
   const { turn } = notes;
   switch (event.type) {

@@ -6,7 +6,7 @@ import { isNotification, jobById, jobsAtStop, jobThatRaised } from './jobs.ts';
 import { displayed, openingOf, sayAllBefore } from './messages.ts';
 import type { AgentJob, AgentTurn } from './notes.ts';
 import { dropCalls } from './requests.ts';
-import { type DriverStep, emit, type State } from './state.ts';
+import { type DriverState, type DriverStep, emit } from './state.ts';
 
 const RETRYABLE = ['rate_limit', 'overloaded', 'server_error'];
 const NETWORK = /connect|timed out|timeout|network|socket|ECONN|ENOTFOUND|EAI_AGAIN/i;
@@ -68,7 +68,7 @@ const expects = (turn: AgentTurn, job: AgentJob | undefined): boolean =>
   );
 
 /** Whether nothing yet says who began the prompt that a hook of the main agent belongs to. */
-export const isUnexplained = ({ notes, live }: State, { prompt_id: id }: Hook): boolean =>
+export const isUnexplained = ({ notes, live }: DriverState, { prompt_id: id }: Hook): boolean =>
   !notes.turn &&
   !notes.shellInputs[id] &&
   ![notes.previous?.promptId, notes.mutedPrompt, ...live.pastPrompts].includes(id);

@@ -57,7 +57,7 @@ export async function judgeSandboxed(
     if (verdict.kind === 'sandbox') return { ask: asked, verdict, prepare: runOutside };
   } else if (!reason || BY_RULE.test(reason)) {
     const inside = await judge({ ...plain, sandbox: 'inside' });
-    if (inside.verdict.kind !== 'leave') return inside;
+    if (inside.verdict.kind !== 'needs-outside') return inside;
   }
   return { ...(await judge({ ...plain, sandbox: 'outside' })), prepare: runOutside };
 }
