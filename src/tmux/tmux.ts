@@ -17,6 +17,7 @@ import {
   toPane,
 } from './panes.ts';
 import { command, sessionName, shellWord, type Target, windowName } from './syntax.ts';
+import { hold, IS_RELEASED, release, waitLine } from './watching.ts';
 
 const COLUMNS = 120;
 const ROWS = 40;
@@ -29,6 +30,8 @@ export interface PaneCommand {
   cwd: string;
   /** The whole environment. */
   env: Record<string, string>;
+  /** Holds the program back until a person attaches, or its pane is pictured or `release`d. */
+  onlyOnceSeen?: boolean;
 }
 
 /** What a pane shows, for drawing it elsewhere. */
@@ -133,10 +136,18 @@ export class Tmux {
     return this.inPane(target, (pane) => [command('capture-pane', '-pe', ...pane)]);
   }
 
+  /** Lets a program start that waits to be seen. Resolves false if it was not waiting. */
+  async release(target: Target): Promise<boolean> {
+    return (
+      (await this.inPane(target, (pane) => [command('display', '-p', ...pane, IS_RELEASED), release(pane)])) === '0'
+    );
+  }
+
   async picture(target: Target, history: number): Promise<PaneImage | undefined> {
     const output = await this.inPane(target, (pane) => [
       command('display', '-p', ...pane, '#{pane_width}'),
       command('capture-pane', '-pe', '-S', `${-history}`, ...pane),
+      release(pane),
     ]);
     const [cols, ...lines] = output.split('\n');
     return cols ? { cols: Number(cols), lines } : undefined;
@@ -232,12 +243,15 @@ export class Tmux {
 
   /** `start` is the tmux command that takes the program, and `place` is where its pane is just afterwards. */
   private async launch(target: Target, program: PaneCommand, start: string[], place: string): Promise<Pane> {
-    const script = join(dirname(this.socketPath), `launch-${randomUUID()}.sh`);
-    writeFileSync(script, launchScript(program), { mode: 0o600 });
+    const id = randomUUID();
+    const script = join(dirname(this.socketPath), `launch-${id}.sh`);
+    const first = program.onlyOnceSeen ? [waitLine(this.socketPath, id)] : [];
+    writeFileSync(script, launchScript(program, first), { mode: 0o600 });
     // On one line, so that a failed start labels nothing.
     const line = [
       command(...start, '/usr/bin/env', '-i', '/bin/sh', script),
       command('set', '-p', '-t', place, LABEL, labelOf(target)),
+      ...(program.onlyOnceSeen ? hold(['-t', place], id) : []),
       command('display', '-p', '-t', place, PANE_FORMAT),
     ].join(' ; ');
     try {
@@ -291,9 +305,10 @@ function inputCommands(input: PaneInput, pane: string[]): string[] {
 const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '');
 
 /** The environment travels in a private file that removes itself, since arguments are visible to every user. */
-function launchScript({ argv, cwd, env }: PaneCommand): string {
+function launchScript({ argv, cwd, env }: PaneCommand, first: string[]): string {
   const exports = Object.entries({ ...outsideTmux(env), TERM })
     .filter(([name]) => /^[A-Za-z_]\w*$/.test(name))
     .map(([name, value]) => `command export ${name}=${shellWord(value)}`);
-  return ['rm -f "$0"', ...exports, `cd ${shellWord(cwd)} && exec ${argv.map(shellWord).join(' ')}`, ''].join('\n');
+  const start = `cd ${shellWord(cwd)} && exec ${argv.map(shellWord).join(' ')}`;
+  return ['rm -f "$0"', ...exports, ...first, start, ''].join('\n');
 }

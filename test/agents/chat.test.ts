@@ -11,7 +11,11 @@ const LONG_COMMAND = `sh -c 'echo $$ > pid; exec sleep 600'`;
 describe('Codex', () => {
   test.override({ settings: { LARKMUX_AGENT: 'codex' } });
 
-  test('asks by card, is stopped from the chat, shows desk turns and leaves nothing behind', async ({ bot, chat }) => {
+  test('asks by card, is stopped from the chat, shows desk turns and leaves nothing behind', async ({
+    bot,
+    chat,
+    sandbox,
+  }) => {
     const project = await inShop(bot, chat);
 
     const patch = await chat.ask('@@write menu.txt oolong', { button: '允许' });
@@ -30,6 +34,13 @@ describe('Codex', () => {
     await until(() => !processesIn(project).includes(pid), 'the command to end');
     await chat.turn('carry on', 'ECHO: carry on');
 
+    // Nobody has looked yet, so the terminal program has not started. A second tmux session is the person's terminal.
+    expect((await sandbox.run('ps', ['-o', 'args=', '-p', processesIn(project).join()])).stdout).not.toMatch(
+      /codex resume/,
+    );
+    const attach = [process.execPath, bot.program, 'attach', 'shop'];
+    await bot.tmux(['new-session', '-d', '-s', 'desk', '-e', `LARKMUX_HOME=${sandbox.workspace}`, ...attach]);
+
     // The terminal program lags behind the server: it is live and idle once it has drawn the end of a later turn.
     const onScreen = (text) =>
       until(async () => (await bot.tmux(['capture-pane', '-p', '-t', 'gsd-shop'])).match(text));
@@ -39,6 +50,9 @@ describe('Codex', () => {
     await bot.tmux(['set-buffer', 'from the desk', ';', 'paste-buffer', '-p', '-t', 'gsd-shop']);
     await bot.tmux(['send-keys', '-t', 'gsd-shop', 'Enter']);
     await chat.next({ tone: 'done', text: 'ECHO: from the desk' });
+    await chat.ask('/clear');
+    await chat.turn('still at the desk', 'ECHO: still at the desk');
+    await until(async () => /ECHO: still at the desk/.test(await bot.tmux(['capture-pane', '-p', '-t', 'desk'])));
 
     await chat.say('/close');
     await until(() => processesIn(project).length === 0, 'every process to end');

@@ -21,6 +21,16 @@ test('reports a turn typed at the desk and an approval given there, and a prompt
   expect([(await seat.outcome()).text, seat.read('desk')]).toEqual(['ECHO: from the phone', '']);
 });
 
+test('the first look at the terminal shows the conversation, and a picture of it starts it too', async ({ seat }) => {
+  await seat.driver.clear();
+  await seat.turn('unseen so far');
+  expect(await seat.driver.terminal.screen()).toContain('ECHO: unseen so far');
+  await seat.driver.clear();
+  await seat.turn('in a browser');
+  const picture = async () => (await seat.context.tmux.picture({ session: 'gsd-shop' }, 0)).lines.join('\n');
+  await until(async () => (await picture()).includes('ECHO: in a browser'), 'a picture of the answer');
+});
+
 test('follows /new in the terminal', async ({ seat }) => {
   const before = seat.conversation;
   await seat.atDesk();

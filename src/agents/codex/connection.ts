@@ -31,7 +31,7 @@ interface Dependencies {
   host: Host;
   memory: Memory;
   leftovers: Leftovers;
-  server: Pick<Server, 'remember' | 'showTui' | 'keys'>;
+  server: Pick<Server, 'remember' | 'showTui' | 'nudge'>;
   guard: CommandGuard;
   log: Log;
   /** Sends the prompt that continues a paused turn. */
@@ -62,7 +62,7 @@ export class Connection {
     const { rpc, host, memory, launch, log } = deps;
     this.rpc = rpc;
     this.jobs = new CodexJobs(deps);
-    this.tokens = new TokenCounter(rpc, host, memory);
+    this.tokens = new TokenCounter(deps);
     this.requests = new CodexRequests({ ...deps, steer: (text) => this.steer(text) });
     this.hosts = new NewHosts({ ...deps, requests: this.requests, stopTurn: () => this.stopTurn() });
     this.turns = new TurnTracker({
@@ -199,6 +199,7 @@ export class Connection {
 
   close(): void {
     this.rpc.close();
+    this.tokens.flush();
     this.turns.release();
     this.requests.release();
   }
@@ -218,11 +219,11 @@ export class Connection {
     if (this.deps.memory.notes.paused && this.turns.current === this.deps.memory.notes.paused.turn) return;
     await this.requests.asked(request, (item) => this.turns.preview(item), this.deps.launch.cwd);
     if (request.method !== 'item/tool/requestUserInput') return;
-    // The TUI answers a question with nothing after two minutes, unless a key is pressed. This one has no meaning.
+    // The TUI answers a question with nothing after two minutes, unless a key is pressed.
     for (let gap = 2000; ; gap = 45_000) {
       await delay(gap, undefined, { ref: false });
       if (!this.requests.asking || !this.rpc.open) return;
-      await this.deps.server.keys(['F12']);
+      await this.deps.server.nudge();
     }
   }
 

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { exitedAtStart, unusable } from '../../../cards/agents.ts';
+import { pollUntil } from '../../poll.ts';
 import { realPath } from '../../projects/paths.ts';
 import { isRunning } from '../../tmux/exit-watch.ts';
 import { sessionName, type Target } from '../../tmux/syntax.ts';
 import type { Pane, PaneCommand } from '../../tmux/tmux.ts';
+import { IS_RELEASED } from '../../tmux/watching.ts';
 import type { AgentContext, Launch } from '../agent.ts';
 import { endProcesses, findProgram, marked } from '../processes.ts';
 import { checkVersion, MISSING, TITLE } from './program.ts';
@@ -22,7 +24,13 @@ const TUI_SCRIPT = `while "$1" resume "$(cat "$2")" --remote "$3" --no-alt-scree
   tmux -S "$4" detach-client -s "=$5"
 done`;
 
-/** A session's two programs: the app-server in a window of its own, and the TUI in the one that people see. */
+/** A TUI that has just started draws the conversation in several steps, and nothing says which is the last. */
+const DRAWING = { everyMs: 250, limitMs: 5000 };
+
+/**
+ * A session's two programs: the app-server in a window of its own, and the TUI in the one that people see. The TUI
+ * redraws for every event and takes over 100 MB, so it starts only when someone first looks.
+ */
 export class Server {
   pid?: number;
   private readonly socket: string;
@@ -83,7 +91,7 @@ export class Server {
     writeFileSync(this.threadFile, thread);
   }
 
-  /** Opens the TUI in the background, unless it is running and need not start `afresh`. */
+  /** Opens the TUI's window in the background, unless it is alive and need not start `afresh`. */
   showTui(afresh = false): void {
     const { tmux, log } = this.context;
     const args = [this.threadFile, `unix://${this.socket}`, tmux.socketPath, sessionName(this.launch.name)];
@@ -91,18 +99,23 @@ export class Server {
       if (this.tui && !afresh && !this.tui.dead && isRunning(this.tui.pid)) return;
       if (this.tui) this.pastTuis.add(this.tui.pid);
       this.tui = undefined;
-      const program = this.program(TUI_SCRIPT, args);
+      const program = { ...this.program(TUI_SCRIPT, args), onlyOnceSeen: true };
       const exists = await tmux.pane(this.tuiWindow);
       this.tui = await (exists ? tmux.respawn(this.tuiWindow, program) : tmux.openWindow(this.tuiWindow, program));
     }).catch((error) => log.warn({ err: error }, 'could not open the Codex TUI'));
   }
 
   screen(): Promise<string> {
-    return this.withTui(() => this.context.tmux.capture(this.tui ?? this.serverWindow));
+    return this.withDrawnTui(() => this.context.tmux.capture(this.tui ?? this.serverWindow));
   }
 
   async keys(keys: string[]): Promise<void> {
-    await this.withTui(() => this.context.tmux.keys(this.tuiWindow, keys));
+    await this.withDrawnTui(() => this.context.tmux.keys(this.tuiWindow, keys));
+  }
+
+  /** Presses a key that has no meaning, if the TUI is running. */
+  async nudge(): Promise<void> {
+    await this.withTui(() => this.context.tmux.send(this.tuiWindow, [{ key: 'F12' }], IS_RELEASED));
   }
 
   async lastWords(): Promise<string> {
@@ -117,6 +130,21 @@ export class Server {
     await this.context.tmux.kill(this.launch.name);
     await endProcesses(this.launch.dir);
     for (const path of [realPath(this.socket), this.socket]) rmSync(path, { force: true });
+  }
+
+  private withDrawnTui<T>(use: () => Promise<T>): Promise<T> {
+    const { tmux } = this.context;
+    let last = '';
+    const standsStill = async (): Promise<boolean> => {
+      const before = last;
+      // The status line of a running turn counts the seconds.
+      last = (await tmux.capture(this.tuiWindow)).replace(/.*esc to interrupt.*/, '');
+      return last !== '' && last === before && !last.includes('Resuming session');
+    };
+    return this.withTui(async () => {
+      if (await tmux.release(this.tuiWindow)) await pollUntil(standsStill, DRAWING);
+      return use();
+    });
   }
 
   private connect(): Promise<Rpc | undefined> {

@@ -5,6 +5,7 @@ const READ_ONLY = { type: 'readOnly' };
 const PROJECT = { type: 'workspaceWrite' };
 const NO_SANDBOX = { type: 'dangerFullAccess' };
 const ALWAYS_ASK = 'default_tools_approval_mode="prompt"';
+const STAY_SECONDS = 30 * 24 * 3600;
 
 /**
  * `untrusted` raises an approval for every command and patch. It gets no sandbox, because in one Codex runs an
@@ -75,8 +76,10 @@ export function serverSettings(privateDir: string, own: OwnSettings): string[] {
     // Only a hook can put this tool to the gate.
     ...(own.hooksOffIn ? ['features.view_image=false'] : []),
   ];
+  // While the bot is stopped nobody may have joined the thread, and Codex would soon drop it with its commands.
+  const staying = `thread_unload_delay_secs=${STAY_SECONDS}`;
   // Our profiles would replace the user's own, and show what it hides.
-  return [...(own.profile ? [] : profiles), ...questions, ...asking];
+  return [...(own.profile ? [] : profiles), ...questions, ...asking, staying];
 }
 
 /** Whether Codex can change a file without raising an approval. `rules` is whether the user has any. */

@@ -15,7 +15,7 @@ interface Dependencies {
   host: Pick<Host, 'emit'>;
   memory: Memory;
   jobs: CodexJobs;
-  tokens: Pick<TokenCounter, 'count' | 'catchUp'>;
+  tokens: Pick<TokenCounter, 'hear' | 'flush' | 'catchUp'>;
   log: Log;
   cwd: string;
   /** Whether Codex can still be heard. */
@@ -152,7 +152,7 @@ export class TurnTracker {
       else if (params.turn.id === running?.id) await this.finish(running, params.turn);
     } else if (method === 'thread/tokenUsage/updated') {
       const turn = running ? this.reportFor(running).turn : this.lastTurn;
-      this.deps.tokens.count(turn, threadId, params.tokenUsage.total, params.tokenUsage.last);
+      this.deps.tokens.hear(turn, threadId, params.tokenUsage.total, params.tokenUsage.last);
     } else if (running && params.turnId === running.id) {
       this.progress(running, notification);
     } else if (method === 'item/completed' && this.deps.jobs.find(params.item.id)) {
@@ -247,6 +247,7 @@ export class TurnTracker {
     await this.logged(this.handOverJobs(running, report.turn, turn));
     // The next driver finds the turn in the history.
     if (!this.deps.connected()) return;
+    this.deps.tokens.flush();
     if (memory.notes.paused?.turn !== report.turn) {
       report.end(outcomeOf(turn, report.answer(running.lateResults), running.refusal));
       if (turn.status === 'completed') this.ended.add(report.turn);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Log } from '../../log.ts';
 import { Lines } from '../../store/lines.ts';
 import type { Host, Tokens } from '../agent.ts';
 import type { Memory } from './memory.ts';
@@ -33,28 +34,58 @@ const minus = (a: Tokens, b: Tokens): Tokens => ({
   cached: a.cached - b.cached,
 });
 
+/** Counting writes to the disk twice, and the news of a response comes just as its tool call waits for an answer. */
+const GATHER_MS = 1000;
+
+interface Dependencies {
+  rpc: Pick<Rpc, 'tryCall'>;
+  host: Pick<Host, 'emit'>;
+  memory: Memory;
+  log: Log;
+}
+
 /** Counts each token once, whether it is heard of live or read later, by noting how far each thread is counted. */
 export class TokenCounter {
-  constructor(
-    private readonly rpc: Pick<Rpc, 'tryCall'>,
-    private readonly host: Pick<Host, 'emit'>,
-    private readonly memory: Memory,
-  ) {}
+  /** The latest news of each thread that is yet to be counted. After a crash, `catchUp` finds it again. */
+  private readonly heard = new Map<string, { turn?: string; total: TokenUsage; last: TokenUsage }>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly deps: Dependencies) {}
+
+  /** Counts a response soon, together with those that follow it closely. */
+  hear(turn: string | undefined, thread: string, total: TokenUsage, last: TokenUsage): void {
+    if (this.heard.has(thread) && this.heard.get(thread)?.turn !== turn) this.flush();
+    this.heard.set(thread, { turn, total, last });
+    // Only a total that has been noted shows how much came after it.
+    if (!this.deps.memory.notes.counted?.[thread]) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), GATHER_MS).unref();
+  }
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    try {
+      for (const [thread, { turn, total, last }] of this.heard) this.count(turn, thread, total, last);
+    } catch (err) {
+      this.deps.log.warn({ err }, 'could not count tokens');
+    }
+    this.heard.clear();
+  }
 
   /** `total` is the thread's so far, and `last` its latest response's. Without a `turn`, only the total is noted. */
-  count(turn: string | undefined, thread: string, total: TokenUsage, last: TokenUsage): void {
-    const { counted } = this.memory.notes;
+  private count(turn: string | undefined, thread: string, total: TokenUsage, last: TokenUsage): void {
+    const { counted } = this.deps.memory.notes;
     const before = counted?.[thread];
     const tokens = before ? minus(tokensOf(total), before) : tokensOf(last);
     if (tokens.input + tokens.output + tokens.cached <= 0) return;
-    if (turn) this.host.emit({ type: 'usage', turn, tokens });
-    this.memory.note({ counted: { ...counted, [thread]: tokensOf(total) } });
+    if (turn) this.deps.host.emit({ type: 'usage', turn, tokens });
+    this.deps.memory.note({ counted: { ...counted, [thread]: tokensOf(total) } });
   }
 
   /** Counts what these threads used for one of Codex's turns while the bot was not listening. */
   async catchUp(turn: string, codexTurn: string, threads: Iterable<string>): Promise<void> {
     // Without totals there is no telling what the last run of the bot has counted already.
-    if (!this.memory.notes.counted) return;
+    if (!this.deps.memory.notes.counted) return;
     for (const thread of threads) {
       const responses: StoredResponse[] = [];
       for (const { payload } of newestFirst(await this.read(thread))) {
@@ -75,7 +106,7 @@ export class TokenCounter {
   }
 
   private async read(threadId: string): Promise<Thread | undefined> {
-    return (await this.rpc.tryCall<{ thread: Thread }>('thread/read', { threadId }))?.thread;
+    return (await this.deps.rpc.tryCall<{ thread: Thread }>('thread/read', { threadId }))?.thread;
   }
 }
 
