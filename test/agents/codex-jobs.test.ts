@@ -36,6 +36,15 @@ test('a command that outlives its turn is a job, heard from after /new and after
   expect(await endOf(seat, jobs[2])).toEqual(burnt('three'));
 });
 
+test('a job outlives the first look at the terminal while the bot is away', async ({ seat }) => {
+  await seat.driver.clear();
+  await seat.turn(`@@background ${waitFor('seen')} ;; @@say serving`, BYPASS);
+  const [job] = seat.all('job');
+  expect(await seat.away(() => seat.onScreen('• serving'))).toBe('adopted');
+  writeFiles(seat.project, { seen: '' });
+  expect(await endOf(seat, job)).toMatchObject({ kind: 'finished', exitCode: 0 });
+});
+
 test('stopping a turn spares the jobs of earlier ones, and each job can be stopped alone', async ({ seat }) => {
   const daemon = (name) => `@@bash setsid sh -c '${sleeper(name)}' >/dev/null 2>&1 & ${waitFor(name)}`;
   await seat.turn(`@@background ${sleeper('server')} ;; ${daemon('daemon')}`, BYPASS);

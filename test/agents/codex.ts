@@ -7,9 +7,9 @@ import { takeSeat } from './seat.ts';
 async function takeCodexSeat() {
   const seat = await takeSeat('codex');
   const configPath = join(seat.sandbox.home, '.codex/config.toml');
-  // A sandbox of the user's own choosing, an untrusted project, and one quick retry.
+  // A sandbox of the user's own choosing, an untrusted project, one quick retry, and no patience for a thread left alone.
   const [untrusting] = readFileSync(configPath, 'utf8').split('\n[projects');
-  const config = `sandbox_mode = "workspace-write"\n${untrusting}request_max_retries = 0\nstream_max_retries = 1\n`;
+  const config = `sandbox_mode = "workspace-write"\nthread_unload_delay_secs = 0\n${untrusting}request_max_retries = 0\nstream_max_retries = 1\n`;
   writeFileSync(configPath, config);
   const onScreen = (text) => until(async () => (await seat.driver.terminal.screen()).match(text), String(text));
   let pings = 0;

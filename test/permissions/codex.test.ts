@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { expect } from 'vitest';
+import { Rpc } from '../../src/agents/codex/rpc.ts';
 import { test } from '../agents/codex.ts';
 import { until } from '../support/until.ts';
 
@@ -23,6 +25,11 @@ test('once the chat has left bypass, a turn typed at the desk asks', async ({ se
   await seat.onScreen(/ECHO: last in bypass.*Worked/s);
   seat.policy = { kind: 'ask' };
   await seat.driver.narrow(seat.policy);
+  // The terminal program sends the settings that it last heard of. It hears in order, so a new name shows that it has.
+  const other = await Rpc.connect(join(seat.dir, 'codex.sock'));
+  await other.call('thread/name/set', { threadId: seat.conversation, name: 'narrowed' });
+  other.close();
+  await seat.onScreen('narrowed');
   await seat.type('@@bash touch at-desk');
   expect((await seat.answer({ kind: 'deny' })).call.detail).toBe('touch at-desk');
   await seat.outcome((await seat.next('desk')).turn);
