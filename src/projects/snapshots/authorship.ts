@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { Copies, NotedEdit } from './edit-log.ts';
 import { nameIn } from './names.ts';
 import { explains, type FileContent, type Report, reportsIn, reversed } from './reports.ts';
@@ -32,21 +33,24 @@ export const filesOf = ({ from, to }: ToolEdit): string[] => [...new Set([from ?
 /** Oldest first. */
 export async function toolEditsOf(vault: Vault, turn: string): Promise<ToolEdit[]> {
   const edits: ToolEdit[] = [];
-  for (const noted of await vault.edits.editsOf(turn)) edits.push(...(await partsOf(vault, noted)));
+  for (const noted of await vault.edits.editsOf(turn)) {
+    edits.push(...partsOf(vault, noted));
+    await breathe();
+  }
   return edits;
 }
 
-async function partsOf(vault: Vault, noted: NotedEdit): Promise<ToolEdit[]> {
+function partsOf(vault: Vault, noted: NotedEdit): ToolEdit[] {
   const name = (path: string): string => nameIn(vault.project, path) ?? path;
-  const load = async (copies: Copies = {}): Promise<Map<string, FileContent>> => {
+  const load = (copies: Copies = {}): Map<string, FileContent> => {
     const contents = new Map<string, FileContent>();
     for (const [path, copy] of Object.entries(copies)) {
-      const content = copy === null ? null : (await vault.edits.content(copy))?.toString('latin1');
+      const content = copy === null ? null : vault.edits.content(copy)?.toString('latin1');
       if (content !== undefined) contents.set(name(path), content);
     }
     return contents;
   };
-  const [before, after] = [await load(noted.before), await load(noted.after)];
+  const [before, after] = [load(noted.before), load(noted.after)];
   const older = new Set(noted.older?.map(name));
   const reported = reportsIn(vault.project, noted).map(({ from, to, hunks }) => ({
     from: from && name(from),

@@ -11,7 +11,7 @@ import {
   WITH_PATCHES,
 } from './differences.ts';
 import { ignoredNow } from './ignored.ts';
-import { nameIn, readable, splitNul } from './names.ts';
+import { decode, nameIn, readable, splitNul } from './names.ts';
 import { leavesOut, type Snapshot, type Vault } from './vault.ts';
 
 const SimpleSpan = z.object({
@@ -57,7 +57,7 @@ export async function differences(vault: Vault, pairs: Ends[], renames = false):
   if (pairs.every(({ before, after }) => before.id === after.id)) return pairs.map(() => []);
   const options = ['--stdin', '--always', '-r', '-z', '--raw', '--numstat', renames ? '-M' : '--no-renames'];
   const input = pairs.map(({ before, after }) => `${after.id} ${before.id}\n`).join('');
-  const fields = splitNul(await vault.git(['diff-tree', ...options], input)).reverse();
+  const fields = splitNul(decode(await vault.query(['diff-tree', ...options], input))).reverse();
   return pairs.map(() => {
     // Each part starts with a commit's id.
     fields.pop();
@@ -132,7 +132,7 @@ export async function patch(vault: Vault, span: Span): Promise<string> {
   const { before, after, differences } = comparison;
   const renames = differences.some(({ from }) => from) ? '-M' : '--no-renames';
   const [output, ignored] = await Promise.all([
-    vault.bytes(['diff-tree', '-r', ...WITH_PATCHES, renames, before.id, after.id]),
+    vault.query(['diff-tree', '-r', ...WITH_PATCHES, renames, before.id, after.id]),
     ignoredNow(vault, differences.flatMap(endsOf)),
   ]);
   return showable(

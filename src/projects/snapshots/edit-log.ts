@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import * as z from 'zod';
+import { orUndefined } from '../../errors.ts';
 import { Lines } from '../../store/lines.ts';
 import { digest } from '../../store/store.ts';
 import { canSave, lstatOnDisk } from './names.ts';
@@ -73,8 +74,8 @@ export class EditLog {
   }
 
   /** Nothing, if the copy has been pruned or a crash cut it off. */
-  async content(name: string): Promise<Buffer | undefined> {
-    const content = await readFile(join(this.folder, name)).catch(() => undefined);
+  content(name: string): Buffer | undefined {
+    const content = orUndefined(() => readFileSync(join(this.folder, name)));
     return content && nameOf(content) === name ? content : undefined;
   }
 

@@ -16,9 +16,9 @@ import { type Plans, plan, type Reach, type Restore } from './plan.ts';
 import { baseOfBranch, diffAgainst, type RefDiff } from './refs.ts';
 import { mayBeIgnored } from './rule-files.ts';
 import { seed } from './seed.ts';
-import { withoutOthers } from './steps.ts';
+import { historyOf, withoutOthers } from './steps.ts';
 import { take } from './take.ts';
-import { IGNORED, leavesOut, Vault } from './vault.ts';
+import { IGNORED, leavesOut, type Snapshot, Vault } from './vault.ts';
 
 export { Changes, Span } from './compare.ts';
 export type { FileChange } from './differences.ts';
@@ -42,6 +42,15 @@ export type Restored =
 const KEEP_MS = 14 * DAY_MS;
 const FOLDER = 'snapshots';
 const MADE_BY_TOOLS = [...IGNORED, 'dist/', 'build/', 'target/', 'coverage/'];
+
+/** Takes a snapshot and plans from it. Call it inside `vault.exclusive`. */
+async function planAnew(vault: Vault, restore: Restore): Promise<{ now: Snapshot; plans: Plans }> {
+  const [taking, reading] = [take(vault), historyOf(vault, restore.spans)];
+  // If the history cannot be read, the snapshot must still end before the next one starts.
+  await Promise.allSettled([taking, reading]);
+  const now = await taking;
+  return { now, plans: await plan(vault, now, await reading, restore) };
+}
 
 /** Byte-exact copies of projects, kept apart from the projects' own repositories. */
 export class Snapshots {
@@ -132,15 +141,14 @@ export class Snapshots {
 
   preview(project: string, restore: Restore): Promise<Plans> {
     const vault = this.vault(project);
-    return vault.exclusive(async () => plan(vault, await take(vault), restore));
+    return vault.exclusive(async () => (await planAnew(vault, restore)).plans);
   }
 
   /** Plans again, and goes ahead only if that comes to what was confirmed. */
   restore(project: string, restore: Restore, { reach, fingerprint, begin }: Confirmed): Promise<Restored> {
     const vault = this.vault(project);
     return vault.exclusive(async () => {
-      const now = await take(vault);
-      const plans = await plan(vault, now, restore);
+      const { now, plans } = await planAnew(vault, restore);
       const chosen = plans[reach];
       if (fingerprint && fingerprint !== chosen.fingerprint) return { kind: 'outdated', plans };
       const written = chosen.edits.map(({ path }) => join(vault.project, path));
@@ -172,7 +180,7 @@ export class Snapshots {
     const vault = this.vaultAt(dir, readFileSync(join(dir, 'project'), 'utf8'));
     const emptied = await vault.exclusive(async () => {
       lastCompared.delete(vault);
-      vault.forgetPrevious();
+      vault.forgetOlder();
       await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
       await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
       await this.store.prune(join(FOLDER, name, PRINTS), KEEP_MS);

@@ -8,13 +8,14 @@ export interface Layout {
   /** The top of the repository, or without one the project. */
   top: string;
   index: string;
+  objects: string;
   /** The files of ignore rules that are not in the work tree. */
   ruleFiles: string[];
   /** The files that all this follows from. */
   settings: string[];
 }
 
-const IN_REPOSITORY = ['index', 'info/exclude', 'HEAD', 'config', 'config.worktree'];
+const IN_REPOSITORY = ['index', 'objects', 'info/exclude', 'HEAD', 'config', 'config.worktree'];
 
 const withFoldersAbove = (path: string): string[] =>
   path === dirname(path) ? [path] : [path, ...withFoldersAbove(dirname(path))];
@@ -31,7 +32,7 @@ export async function findLayout(
     ask(['config', '--list', '--show-origin', '-z']),
   ]);
   const [top = project, ...paths] = repository?.split('\n') ?? [];
-  const [index = '', exclude = '', ...ownSettings] = IN_REPOSITORY.map((name, n) =>
+  const [index = '', objects = '', exclude = '', ...ownSettings] = IN_REPOSITORY.map((name, n) =>
     resolve(project, paths[n] ?? `.git/${name}`),
   );
   const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, HOME = '/' } = config.childEnv;
@@ -47,7 +48,7 @@ export async function findLayout(
   ];
   const ruleFiles = [exclude, resolve(top, usersRules), resolve(project, usersRules)];
   const files = [...new Set(settings)];
-  return { value: { top, index, ruleFiles, settings: files }, files };
+  return { value: { top, index, objects, ruleFiles, settings: files }, files };
 }
 
 /** The files that a listing of settings came from, and those that they include, which may be empty or missing. */

@@ -5,7 +5,7 @@ import type { Changes, Span } from './compare.ts';
 import { same, type Version } from './differences.ts';
 import { LastCopies } from './last-copies.ts';
 import { decode, lstatOnDisk, onDisk, readable, withParents } from './names.ts';
-import { carryOver, historyOf, type PathStep } from './steps.ts';
+import { carryOver, type PathStep, type SpanHistory } from './steps.ts';
 import type { Snapshot, Vault } from './vault.ts';
 
 /** What to take back. */
@@ -59,9 +59,13 @@ interface Situation {
 
 const within = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder}/`);
 
-/** Works out both ways of taking spans back from `now`, touching nothing in the project. */
-export async function plan(vault: Vault, now: Snapshot, { spans, except, only }: Restore): Promise<Plans> {
-  const history = await historyOf(vault, spans);
+/** Works out both ways of taking a history back from `now`, touching nothing in the project. */
+export async function plan(
+  vault: Vault,
+  now: Snapshot,
+  history: SpanHistory,
+  { except, only }: Restore,
+): Promise<Plans> {
   const allowed = (path: string): boolean => !except || !within(except, path);
   const wanted = (path: string): boolean => allowed(path) && (!only || within(only, readable(path)));
   const steps = history.steps.filter(({ path }) => allowed(path));

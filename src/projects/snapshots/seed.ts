@@ -2,7 +2,7 @@
 // index tells which are unchanged, so a new vault starts from there. It keeps only what is certain to be exact.
 import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isRepository, realPath } from '../paths.ts';
 import { decode, lstatOnDisk, MAX_FILE_BYTES, nulSeparated, splitNul } from './names.ts';
@@ -13,7 +13,8 @@ const DRAFT = 'seed-index';
 const SMALLEST_INDEX_BYTES = 80_000;
 /** The files that git may store with other bytes and yet the same length. Changed line endings change the length. */
 const CONVERTED = ':(exclude,attr:!filter !ident !working-tree-encoding)';
-const AT_ONCE = 1000;
+/** Some hundreds of entries, which take a few milliseconds. */
+const BATCH_BYTES = 50_000;
 
 /** Gives a new vault an index from the project's repository, if it can. Call it inside `vault.exclusive`. */
 export async function seed(vault: Vault): Promise<void> {
@@ -28,8 +29,7 @@ export async function seed(vault: Vault): Promise<void> {
 }
 
 async function borrow(vault: Vault): Promise<void> {
-  const places = await vault.projectGit(['rev-parse', '--git-path', 'index', '--git-path', 'objects']);
-  const [index = '', objects = ''] = places.split('\n').map((path) => resolve(vault.project, path));
+  const { index, objects } = await vault.layout();
   if (statSync(index).size < SMALLEST_INDEX_BYTES || existsSync(join(objects, 'info/alternates'))) return;
   // A filter may have written files that no attribute names any longer. That of LFS always changes their length.
   const filters = await vault.askProject(['config', '--name-only', '--get-regexp', '^filter\\.']);
@@ -75,8 +75,8 @@ async function doubtfulFiles(vault: Vault): Promise<string[]> {
   const sizes = stored.split('\n');
   const doubtful: string[] = [];
   let at = 0;
-  for (const entry of entriesIn(listing)) {
-    if (Number(sizes[at]) !== onDisk[at++]) doubtful.push(pathOf(entry));
+  for (const entries of batchesIn(listing)) {
+    for (const entry of entries) if (Number(sizes[at]) !== onDisk[at++]) doubtful.push(pathOf(entry));
   }
   return doubtful;
 }
@@ -85,20 +85,24 @@ async function doubtfulFiles(vault: Vault): Promise<string[]> {
 async function ordinarySizes(vault: Vault, listing: Buffer): Promise<number[]> {
   const stateFolder = `${relative(vault.project, realPath(vault.config.stateDir))}/`;
   const sizes: number[] = [];
-  for (const entry of entriesIn(listing)) {
-    if (sizes.length % AT_ONCE === 0) await breathe();
-    const path = pathOf(entry);
-    const stats = /^H 1[02]/.test(entry) && !path.startsWith(stateFolder) && lstatOnDisk(`${vault.project}/${path}`);
-    const isOrdinary = stats && stats.size <= MAX_FILE_BYTES && stats.mode & 0o400 && stats.mode & 0o077;
-    sizes.push(isOrdinary ? stats.size : -1);
+  for (const entries of batchesIn(listing)) {
+    await breathe();
+    for (const entry of entries) {
+      const path = pathOf(entry);
+      const stats = /^H 1[02]/.test(entry) && !path.startsWith(stateFolder) && lstatOnDisk(`${vault.project}/${path}`);
+      const isOrdinary = stats && stats.size <= MAX_FILE_BYTES && stats.mode & 0o400 && stats.mode & 0o077;
+      sizes.push(isOrdinary ? stats.size : -1);
+    }
   }
   return sizes;
 }
 
-/** One at a time, since as strings they would take tens of megabytes. */
-function* entriesIn(listing: Buffer): Generator<string> {
-  for (let start = 0, end = listing.indexOf(0); end >= 0; start = end + 1, end = listing.indexOf(0, start)) {
-    yield decode(listing.subarray(start, end));
+/** Some entries at a time, since as strings they would take tens of megabytes. */
+function* batchesIn(listing: Buffer): Generator<string[]> {
+  for (let start = 0; start < listing.length; ) {
+    const end = listing.indexOf(0, start + BATCH_BYTES) + 1 || listing.length;
+    yield splitNul(decode(listing.subarray(start, end)));
+    start = end;
   }
 }
 

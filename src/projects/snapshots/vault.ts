@@ -8,9 +8,11 @@ import { replaceFile } from '../../store/replace-file.ts';
 import { answeredNo, type GitOptions, gitBytes } from '../git.ts';
 import type { Version } from './differences.ts';
 import { EDITS, EditLog } from './edit-log.ts';
+import { vaultEnvironment } from './environment.ts';
 import { findLayout, type Layout } from './layout.ts';
 import { LinePrints, PRINTS } from './line-prints.ts';
 import { decode, narrowedTo, nulSeparated, splitNul, withParents } from './names.ts';
+import { forgetAnswers, recall } from './recent-answers.ts';
 import { Remembered } from './remembered.ts';
 
 /** A commit in a vault. Its message holds, as JSON, what a tree cannot. */
@@ -94,11 +96,17 @@ export class Vault {
   }
 
   bytes(args: string[], input?: GitOptions['input'], index = 'index'): Promise<Buffer> {
-    return gitBytes(this.config, args, { cwd: this.cwd(), input, env: this.env(index) });
+    const cwd = this.cwd();
+    return gitBytes(this.config, args, { cwd, input, env: vaultEnvironment(this.config, this.dir, cwd, index) });
   }
 
   async git(args: string[], input?: GitOptions['input'], index = 'index'): Promise<string> {
     return asText(await this.bytes(args, input, index));
+  }
+
+  /** For a question about stored objects alone. Git gets no index, which in a large project is slow to read. */
+  query(args: string[], input = ''): Promise<Buffer> {
+    return recall(JSON.stringify([this.dir, args, input]), () => this.bytes(args, input, 'no-index'));
   }
 
   /** Runs the user's own git in the project's own repository. */
@@ -124,7 +132,8 @@ export class Vault {
   async versions(snapshot: string, paths: string[]): Promise<Map<string, Version>> {
     const [wanted, found] = [new Set(paths), new Map<string, Version>()];
     if (wanted.size === 0) return found;
-    for (const line of splitNul(await this.git(['ls-tree', '-r', '-z', snapshot, '--', ...narrowedTo([...wanted])]))) {
+    const listing = await this.query(['ls-tree', '-r', '-z', snapshot, '--', ...narrowedTo([...wanted])]);
+    for (const line of splitNul(decode(listing))) {
       const path = line.slice(line.indexOf('\t') + 1);
       const [mode = '', , hash = ''] = line.split(/\s/, 3);
       if (wanted.has(path)) found.set(path, { mode, hash });
@@ -165,7 +174,7 @@ export class Vault {
   async objects(names: string[]): Promise<Map<string, Buffer>> {
     const [wanted, found] = [new Set(names), new Map<string, Buffer>()];
     if (wanted.size === 0) return found;
-    let rest = await this.bytes(['cat-file', '--batch=%(objectsize)'], [...wanted].join('\n'));
+    let rest = await this.query(['cat-file', '--batch=%(objectsize)'], [...wanted].join('\n'));
     for (const name of wanted) {
       const start = rest.indexOf('\n') + 1;
       // A missing object has its name and a word in place of a size.
@@ -237,7 +246,8 @@ export class Vault {
   }
 
   /** Call it before pruning, so that no snapshot that goes is still answered for. */
-  forgetPrevious(): void {
+  forgetOlder(): void {
+    forgetAnswers();
     this.previous = undefined;
   }
 
@@ -271,39 +281,5 @@ export class Vault {
 
   private cwd(): string {
     return existsSync(this.project) ? this.project : this.dir;
-  }
-
-  /** No HOME and no system settings: nothing of the user's git set-up applies here. */
-  private env(index: string): Record<string, string> {
-    const settings = Object.entries({
-      'core.excludesFile': join(this.project, '.git/info/exclude'),
-      'core.quotePath': 'false',
-      'core.protectNTFS': 'false',
-      'core.looseCompression': '1',
-      'core.fsync': 'loose-object',
-      'core.fsyncMethod': 'batch',
-      'gc.packRefs': 'false',
-      // Otherwise the project's history, which `seed` links in, would be unpacked file by file before it is dropped.
-      'gc.cruftPacks': 'true',
-      'user.name': 'larkmux',
-      'user.email': 'larkmux@localhost',
-    });
-    return {
-      PATH: this.config.childEnv.PATH ?? '',
-      // Without room to spare, glibc hands back and fetches again the compressor's memory for every file.
-      MALLOC_TOP_PAD_: String(4 * 2 ** 20),
-      GIT_DIR: this.dir,
-      GIT_WORK_TREE: this.cwd(),
-      GIT_INDEX_FILE: join(this.dir, index),
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_DEFAULT_REF_FORMAT: 'files',
-      GIT_CONFIG_COUNT: String(settings.length),
-      ...Object.fromEntries(
-        settings.flatMap(([key, value], n) => [
-          [`GIT_CONFIG_KEY_${n}`, key],
-          [`GIT_CONFIG_VALUE_${n}`, value],
-        ]),
-      ),
-    };
   }
 }
