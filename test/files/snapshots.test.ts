@@ -242,6 +242,11 @@ test('snapshots go on after a crash left a lock and a cut-off index, and when ta
   expect(new Set(ids).size).toBe(1);
   const { files } = await restarted.changes(p.dir, { before, after: ids[0], written: [] });
   expect(files).toMatchObject([{ path: 'b', status: 'deleted' }]);
+
+  // Git keeps most of an index in a second file, which can be lost by itself.
+  p.sh(`rm '${p.vault()}'/sharedindex.*; echo c > c`);
+  const later = await restarted.changes(p.dir, { before: ids[0], after: await restarted.take(p.dir), written: [] });
+  expect(later.files).toMatchObject([{ path: 'c', status: 'added' }]);
 });
 
 test('old snapshots are pruned, unless their project is held', async () => {

@@ -81,7 +81,22 @@ export async function fetchTips(repository: Repository, route: ShipRoute): Promi
   const { tips } = await listBranches(repository, remote?.name, remote ? [base, branch] : [base]);
   const baseTip = tips.get(base);
   if (!baseTip) throw shipWords.refusal((t) => t.noBase(base, remote?.name));
-  const wanted = [...tips.keys()].map((name) => `+refs/heads/${name}:${refOf(route, name)}`);
-  if (remote) await repository.inTurn(() => repository.fetch(remote.name, wanted));
+  if (remote) await repository.inTurn(() => fetchMoved(repository, route, remote.name, tips));
   return { base: baseTip, branch: tips.get(branch) };
+}
+
+/** A fetch costs a connection to the remote even when there is nothing new, which is the usual case. */
+async function fetchMoved(
+  repository: Repository,
+  route: ShipRoute,
+  remote: string,
+  tips: Map<string, string>,
+): Promise<void> {
+  const refs = [...tips.keys()].map((name) => refOf(route, name));
+  const known = (await repository.inProject(['for-each-ref', '--format=%(objectname) %(refname)', ...refs])).split(
+    '\n',
+  );
+  const moved = [...tips].filter(([name, tip]) => !known.includes(`${tip} ${refOf(route, name)}`));
+  const wanted = moved.map(([name]) => `+refs/heads/${name}:${refOf(route, name)}`);
+  if (wanted.length > 0) await repository.fetch(remote, wanted);
 }
