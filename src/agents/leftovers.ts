@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Log } from '../log.ts';
-import { isRunning } from '../tmux/exit-watch.ts';
+import { isRunning } from '../pids.ts';
 import type { Host, JobOutcome } from './agent.ts';
 import { readJson, writeJson } from './files.ts';
 import { endGroup, leftBehind, processesOf, type RunningProcess } from './processes.ts';

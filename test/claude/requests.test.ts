@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { isRunning } from '../../src/pids.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { until } from '../support/until.ts';
 import { test } from './rig.ts';

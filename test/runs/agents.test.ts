@@ -1,4 +1,4 @@
-import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { isRunning } from '../../src/pids.ts';
 import { holdModel, inShop, lastContext, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 import { confirm, linesOf, tasksOf, turn } from './support.ts';

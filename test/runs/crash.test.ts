@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { isRunning } from '../../src/pids.ts';
 import { inShop, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 import { linesOf, pidIn, script, tasksOf, turn } from './support.ts';

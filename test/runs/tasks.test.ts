@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { isRunning } from '../../src/pids.ts';
 import { inShop, promptsOf } from '../support/shop.ts';
 import { expect, test, until } from '../support/test.ts';
 import { confirm, linesOf, pidIn, script, tasksOf, turn } from './support.ts';

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { outcomeOf } from '../../src/agents/codex/outcome.ts';
 import { isTaskCall } from '../../src/agents/codex/sandbox/commands.ts';
-import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { isRunning } from '../../src/pids.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { expect, test, until } from '../support/test.ts';
 import { INSIDE, PNG, startWeb, writeProbe } from './world.ts';

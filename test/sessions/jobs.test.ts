@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isRunning } from '../../src/tmux/exit-watch.ts';
+import { isRunning } from '../../src/pids.ts';
 import { inShop } from '../support/shop.ts';
 import { describe, expect, test, until } from '../support/test.ts';
 
