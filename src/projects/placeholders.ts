@@ -1,7 +1,7 @@
 // A sandbox protects a path that does not exist by mounting something there, which needs an empty file to mount on.
 // These appear in the folder while a sandboxed command runs, and stay if it is killed.
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { orUndefined } from '../errors.ts';
 
 /** bubblewrap makes them empty and read-only, which a file that git checked out or an editor saved is not. */
@@ -16,6 +16,12 @@ export const PLACEHOLDER_FOLDERS = ['.claude/.cc-writes', '.claude', '.agents', 
 
 export const isEmptyFolder = (path: string): boolean =>
   orUndefined(() => readdirSync(path))?.length === 0 && lstatOf(path)?.isDirectory() === true;
+
+/** While a sandbox runs, the folder that it has made for `.claude` has further placeholders in it. */
+export function holdsOnlyPlaceholders(folder: string): boolean {
+  const names = lstatOf(folder)?.isDirectory() ? orUndefined(() => readdirSync(folder)) : undefined;
+  return names?.every((name) => isPlaceholder(join(folder, name)) || isEmptyFolder(join(folder, name))) ?? false;
+}
 
 export function lstatOf(path: string): Stats | undefined {
   // It still throws for some paths, such as one below a file.

@@ -34,6 +34,15 @@ test.for([
   expect(await Promise.all(covered)).toEqual([false, false, true]);
 });
 
+test("a running sandbox's placeholders are not reported as a change, though a real file among them is", async () => {
+  const p = scratchProject({ a: 'one\n' });
+  p.sh('git init -q; echo /.claude >> .git/info/exclude');
+  const uncoveredAfter = async (command) =>
+    (await p.snapshots.changes(p.dir, await p.turn([], () => p.sh(command)))).uncovered;
+  expect(await uncoveredAfter('mkdir -p .claude/.cc-writes; touch .claude/hooks; chmod 444 .claude/hooks')).toEqual([]);
+  expect(await uncoveredAfter('echo mine > .claude/notes.md')).toEqual(['.claude/']);
+});
+
 test('a project that a repository above it ignores whole is still covered', async () => {
   const p = scratchProject({ '../.gitignore': '*\n' });
   p.sh('git init -q ..');

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import { GitError } from '../git.ts';
 import { realPath } from '../paths.ts';
-import { isEmptyFolder, isPlaceholder, PLACEHOLDER_FOLDERS } from '../placeholders.ts';
+import { holdsOnlyPlaceholders, isPlaceholder, PLACEHOLDER_FOLDERS } from '../placeholders.ts';
 import { position } from './branches.ts';
 import { ignoredNow } from './ignored.ts';
 import {
@@ -132,7 +132,7 @@ async function survey(vault: Vault, entered = new Set<string>()): Promise<Status
 function withoutPlaceholders({ project }: Vault, entries: StatusLine[]): StatusLine[] {
   const isOne = (path: string): boolean =>
     PLACEHOLDER_FOLDERS.includes(path.slice(0, -1))
-      ? isEmptyFolder(join(project, path))
+      ? holdsOnlyPlaceholders(join(project, path))
       : isPlaceholder(join(project, path));
   return entries.filter(({ state, path }) => !('?!'.includes(state) && isOne(path)));
 }
