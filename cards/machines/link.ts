@@ -13,7 +13,7 @@ export const linkWords = wording({
     serverFailed: (log: string) => `nats-server 启动失败：${log}`,
     noJetStream: 'NATS 没有开启 JetStream。请加上 -js 重新启动 nats-server。',
     openBroker:
-      'NATS 对其他电脑开放，却没有要求凭据和 TLS，能连上它的人都可以冒充任何人。请加上 -a 127.0.0.1 重新启动 nats-server，或改用 larkmux machine add。',
+      'NATS 对其他电脑开放，却不要求密码，能连上它的人都可以冒充任何人，所以 larkmux 不会使用它。请加上 -a 127.0.0.1 或 --user、--pass 重新启动 nats-server，或改用 larkmux machine add。',
     noHub: '主机没有回应。请在主机上启动 larkmux。',
     hubBehindBroker: '连上 NATS 之后才能联系主机。',
     unreachable: (reason: string) => `联系不上主机：${reason}`,
@@ -38,7 +38,7 @@ export const linkWords = wording({
     serverFailed: (log) => `nats-server did not start: ${log}`,
     noJetStream: 'The broker has JetStream switched off. Start nats-server again with -js.',
     openBroker:
-      'The broker is open to other computers without credentials and TLS, so whoever reaches it can speak as anyone. Start nats-server again with -a 127.0.0.1, or use `larkmux machine add`.',
+      'The broker is open to other computers without a password. Whoever reaches it could speak as anyone, so larkmux does not use it. Start nats-server again with -a 127.0.0.1 or with --user and --pass, or use `larkmux machine add`.',
     noHub: 'The hub does not answer. Start larkmux there.',
     hubBehindBroker: 'The hub cannot be reached until the broker can.',
     unreachable: (reason) => `The hub cannot be reached: ${reason}`,

@@ -36,6 +36,8 @@ const words = wording({
     output: '检查的输出',
     checkOutdated: '检查期间文件有变化，结果可能不准。',
     noCheck: '没有运行检查：项目还没有设置，见 /check。',
+    skippedHooks: (names: string) =>
+      `⚠ 交付时不会运行项目的 git 钩子：${names}。想让它们把关，请用 /check 把同样的命令设为项目检查。`,
     suspects: '⚠ 这些文件可能含有密钥，确认后会一并交付：',
     suspectCommits: '⚠ 这些提交的说明里可能含有密钥，确认后会原样交付：',
     leftOut: '这些文件像是存放密钥的，不会提交：',
@@ -68,6 +70,8 @@ const words = wording({
     output: 'The check’s output',
     checkOutdated: 'Files changed while the check ran, so its result may not hold.',
     noCheck: 'No check ran, because the project has none: see /check.',
+    skippedHooks: (names) =>
+      `⚠ Shipping does not run the project’s git hooks: ${names}. To have their checks made, set the same commands with /check.`,
     suspects: '⚠ These files may hold secrets, and confirming ships them:',
     suspectCommits: '⚠ The messages of these commits may hold secrets, and confirming ships them as they are:',
     leftOut: 'These files look secret, and will not be committed:',
@@ -103,6 +107,7 @@ export interface ShipPreviewView {
   secretFiles: string[];
   nested: string[];
   conflicts: string[];
+  skippedHooks: string[];
   check?: { command: string; passed: boolean; output: string; outdated?: boolean };
   draft: { title: string; body: string; subject: string; by: string };
 }
@@ -149,6 +154,7 @@ function evidence(lang: Lang, view: ShipPreviewView): Block[] {
       t.files(files.length, sum('added'), sum('removed')),
     ),
     ...checkBlocks(lang, view),
+    ...(view.skippedHooks.length > 0 ? [text(t.skippedHooks(view.skippedHooks.join(', ')))] : []),
     ...listed(view.suspects, t.suspects),
     ...listed(view.suspectCommits, t.suspectCommits),
     ...listed(view.secretFiles, t.leftOut, withSecretFilesButton(shipWords[lang].include, view.checkout)),

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { linkWords } from '../../cards/machines/link.ts';
 import { inEveryLanguage } from '../../cards/wording.ts';
-import { BrokerConnection, connectTo, listen } from '../channels/nats/connection.ts';
+import { BrokerConnection, connectTo, listen, OpenBroker } from '../channels/nats/connection.ts';
 import { subject, toAnswer } from '../channels/nats/protocol.ts';
-import { isLoopback, MACHINE_NAME, type NatsConfig } from '../channels/nats/settings.ts';
+import { MACHINE_NAME, type NatsConfig } from '../channels/nats/settings.ts';
 import type { Alert, ChannelHealth } from '../chat/channel.ts';
 import { Store } from '../store/store.ts';
 import { Broker } from './broker.ts';
@@ -23,7 +23,6 @@ export class Machines {
   private readonly broker: Broker;
   /** The hub's own connection. It keeps the hub's broker running, and notices new machines on an outside broker. */
   private readonly lobby: BrokerConnection;
-  private isBrokerUnprotected = false;
 
   constructor(private readonly deps: Dependencies) {
     this.broker = new Broker(deps.store, deps.env);
@@ -57,8 +56,7 @@ export class Machines {
   }
 
   health(): ChannelHealth {
-    const health = this.lobby.health();
-    return this.isBrokerUnprotected ? { ...health, problem: health.problem ?? linkWords.en.openBroker } : health;
+    return this.lobby.health();
   }
 
   /** Catches up with `larkmux machine add` and `remove`. */
@@ -95,17 +93,14 @@ export class Machines {
   private async openLobby(): Promise<NatsConnection> {
     if (this.ownsBroker) await this.broker.ensureRunning(this.deps.nats.port);
     return this.connect().catch((error: unknown) => {
+      if (error instanceof OpenBroker) this.deps.alert({ key: 'open-broker', text: inEveryLanguage(error.say) });
       throw this.broker.failure ?? error;
     });
   }
 
   private watch(connection: NatsConnection): void {
-    const { hub, log, alert } = this.deps;
-    const { host = '', auth_required, tls_required, jetstream } = connection.info ?? {};
-    if (!jetstream) throw linkWords.refusal((t) => t.noJetStream);
-    this.isBrokerUnprotected = !isLoopback(host) && !(auth_required && tls_required);
-    if (this.isBrokerUnprotected)
-      alert({ key: 'open-broker', text: inEveryLanguage(linkWords.phrase((t) => t.openBroker)) });
+    const { hub, log } = this.deps;
+    if (!connection.info?.jetstream) throw linkWords.refusal((t) => t.noJetStream);
     listen(connection, subject('*', 'hello'), log, async (msg) => {
       const [, name = ''] = msg.subject.split('.');
       // The new link tells the machine to connect again, and answers that hello.

@@ -47,6 +47,11 @@ test('documents, forwards and voice reach the agent as material, or the sender i
   const [path] = /\/\S+document\.md/.exec(linked.prompt);
   expect(readFileSync(/!\[\]\((.*)\)/.exec(readFileSync(path, 'utf8'))[1])).toEqual(PNG);
   await chat.turn(`@@tool Read {"file_path":"${path}"}`, 'Refund within 7 days');
+  const sent = await bot.cli(['send', 'shop', `from a script: ${spec.url} ${closed.url}`, '--wait']);
+  expect(sent.exitCode).toBe(0);
+  const scripted = claude.requests.findLast(({ prompt }) => prompt?.includes('from a script')).prompt;
+  expect(scripted).toContain(`Do not guess at what it says: ${closed.url}`);
+  expect(readFileSync(/\/\S+document\.md/.exec(scripted)[0], 'utf8')).toContain('Refund within 7 days');
 
   const slow = feishu.holdNext('document.blocks');
   const reading = await chat.ask(`given up on ${spec.url}`, /正在读取/);

@@ -42,6 +42,9 @@ test('built-in commands run as turns, a review is waited for, and a full context
   await rig.start();
   expect((await rig.turn('', { command: 'context' })).text).toMatch(/^## Context Usage.*\| Free space/s);
   expect((await rig.turn('', { command: 'security-review' })).text).toBe('ECHO: /security-review');
+  await rig.sandbox.run('git', ['init', '--quiet'], { cwd: rig.project });
+  await rig.turn('the login', { command: 'security-review' });
+  expect(rig.asked().at(-1).prompt).toMatch(/^Review the work in this repository.*the login$/s);
   expect((await rig.turn('', { command: 'init' })).text).toBe('ECHO: /init');
 
   rig.model.script = ({ kind, prompt }) => {

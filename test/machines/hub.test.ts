@@ -4,8 +4,9 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import { Objm } from '@nats-io/obj';
 import { connect } from '@nats-io/transport-node';
 import { image, text } from '../../cards/card.ts';
+import { probeBroker } from '../../src/channels/nats/connection.ts';
 import { createChat } from '../support/chat.ts';
-import { idleMachine } from '../support/machines.ts';
+import { idleMachine, startOpenBroker } from '../support/machines.ts';
 import { startRelay } from '../support/relay.ts';
 import { test as base, expect, until } from '../support/test.ts';
 import { startHub } from './rig.ts';
@@ -254,6 +255,18 @@ test('a machine of another version, or with a name that is in use, is refused an
   await refused[0][0].channel.stop();
   expect(refused[0][0].messages).toEqual([]);
   await (await rig.join('old')).hears('waits');
+});
+
+test('a broker that other computers can use without a password is refused', async ({ onTestFinished }) => {
+  // It listens on loopback only, and reports another address, as one that listens everywhere does.
+  const elsewhere = ['--client_advertise', 'broker.test'];
+  const [open, closed] = await Promise.all(
+    [[], ['--user', 'u', '--pass', 'p']].map((more) => startOpenBroker([...elsewhere, ...more])),
+  );
+  onTestFinished(() => Promise.all([open.close(), closed.close()]));
+  const probe = ({ port }, login) => probeBroker({ host: '127.0.0.1', port, tls: false, ...login }, '/nowhere');
+  expect(await probe(open)).toEqual({ connected: false, problem: expect.stringContaining('does not use it') });
+  expect(await probe(closed, { user: 'u', password: 'p' })).toEqual({ connected: true });
 });
 
 test('a chat is told once that its machine is away, if it has work there or speaks to it', async ({ rig }) => {

@@ -53,6 +53,7 @@ test('only what was previewed is pushed, once, by git that runs nothing from the
   const trap = writeScript(sandbox.root, 'trap', `echo "$0 $*" >> ${ran}; cat`);
   const hooks = ['pre-commit', 'pre-push', 'reference-transaction', 'post-index-change'];
   for (const hook of hooks) writeScript(join(folder, '.git/hooks'), hook, `echo ${hook} >> ${ran}`);
+  writeScript(join(project, '.git/hooks'), 'pre-push', `echo own >> ${ran}`);
   writeFiles(folder, { '.gitattributes': '*.txt filter=x diff=x\n', 'inner/x': 'y\n' });
   await inner('config', 'filter.x.clean', trap);
   const programs = ['core.fsmonitor', 'filter.x.clean', 'diff.x.textconv', 'remote.origin.receivepack', 'gpg.program'];
@@ -65,6 +66,7 @@ test('only what was previewed is pushed, once, by git that runs nothing from the
   expect(stale.text).toMatch(
     /标题: Add b[\s\S]*没能起草[\s\S]*Add a key[\s\S]*old\.txt[\s\S]*可能含有密钥[\s\S]*id_rsa/,
   );
+  expect(stale.text).toContain('不会运行项目的 git 钩子：pre-push');
   writeFiles(folder, { 'late.txt': 'late\n' });
   await topic.click(stale, '确认');
   const refused = await topic.next('预览之后文件又变了');

@@ -8,6 +8,7 @@ import { Branches } from '../../src/projects/branches/index.ts';
 import { findContents } from '../../src/projects/shipping/contents.ts';
 import { reword, withTrailers } from '../../src/projects/shipping/credit.ts';
 import { mergeLocally, push } from '../../src/projects/shipping/deliver.ts';
+import { skippedHooks } from '../../src/projects/shipping/hooks.ts';
 import { findPlaces, Repository } from '../../src/projects/shipping/repository.ts';
 import { fetchTips, findRoute } from '../../src/projects/shipping/route.ts';
 import { adoptCommit, captureWork, makeCommit } from '../../src/projects/shipping/work.ts';
@@ -60,6 +61,21 @@ test('any kind of change is previewed and committed, secrets are named, and a re
   await expect(push(repository, route, 'origin', commit)).rejects.toMatchObject({
     obstacle: { kind: 'declined', detail: expect.stringContaining('Too big') },
   });
+});
+
+test('the hooks that shipping passes over are named, wherever they are kept', async () => {
+  const { sh, top, branch, open } = await setUp();
+  const repository = await open(branch);
+  const skipped = (commit = true) => skippedHooks(repository, { commit, push: true });
+  const hook = (path, line) => sh(top, `printf '#!/bin/sh\\n${line}\\n' > ${path}; chmod +x ${path}`);
+  hook('.git/hooks/pre-push', 'git lfs pre-push "$@"');
+  expect(await skipped()).toEqual([]);
+  hook('.git/hooks/pre-commit', 'npm run lint');
+  expect([await skipped(), await skipped(false)]).toEqual([['pre-commit'], []]);
+
+  sh(top, 'mkdir -p .husky/_; git config core.hooksPath .husky/_; echo npm test > .husky/pre-push');
+  for (const name of ['pre-commit', 'commit-msg', 'pre-push']) hook(`.husky/_/${name}`, '. h');
+  expect(await skipped()).toEqual(['pre-push']);
 });
 
 test('in the project’s own folder, the rest of its repository is left alone', async () => {

@@ -12,10 +12,10 @@ import { createSandbox } from './sandbox.ts';
 import { until } from './until.ts';
 
 /** An empty nats-server on loopback with no accounts, as someone might run by hand. */
-export async function startOpenBroker() {
+export async function startOpenBroker(more = []) {
   const folder = mkdtempSync(join(tmpdir(), 'larkmux-nats-'));
   const port = await freePort();
-  const args = ['-js', '-a', '127.0.0.1', '-p', String(port), '-sd', folder];
+  const args = ['-js', '-a', '127.0.0.1', '-p', String(port), '-sd', folder, ...more];
   const child = spawn(findServer({ PATH: process.env.PATH }), args, { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
   const exited = once(child, 'close');
   const abandon = () => child.kill('SIGKILL');

@@ -12,6 +12,7 @@ import {
   type Prompt,
 } from '../agent.ts';
 import { Leftovers } from '../leftovers.ts';
+import { runnable } from './commands.ts';
 import { Composer } from './composer.ts';
 import { HookGate, tryAgain } from './gate.ts';
 import { TITLE } from './home.ts';
@@ -150,7 +151,7 @@ export class ClaudeDriver implements Driver {
     const { turn, taken } = this.tracker.notes;
     if (prompt.turn === turn?.id || prompt.turn === taken) return;
     const abandon = new AbortController();
-    const done = this.deliver(prompt, AbortSignal.any([abandon.signal, this.over.signal]));
+    const done = this.deliver(runnable(prompt, this.launch), AbortSignal.any([abandon.signal, this.over.signal]));
     this.sending = { abandon, done: done.catch(() => {}) };
     try {
       await done;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Attachment, Message } from '../../chat/channel.ts';
+import { linkedDocuments } from '../../chat/linked-documents.ts';
 import { parseJson } from '../../json.ts';
-import { linkedDocuments } from './downloads/links.ts';
 import type { Incoming } from './incoming.ts';
 
 export type MessageContent = Pick<Message, 'text' | 'attachments' | 'unsupported'>;

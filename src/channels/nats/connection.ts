@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectionOptions, connect, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { linkWords } from '../../../cards/machines/link.ts';
-import { explain } from '../../../cards/wording.ts';
+import { explain, Refusal } from '../../../cards/wording.ts';
 import { type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
 import { unlessAborted } from '../../chat/take-back.ts';
 import type { Log } from '../../log.ts';
-import { CERTIFICATE_NAME, certificatePath, type NatsConfig } from './settings.ts';
+import { CERTIFICATE_NAME, certificatePath, isLoopback, type NatsConfig } from './settings.ts';
 
 const CONNECT_MS = 5000;
 /** A network that drops packets silently is noticed after three of these. */
@@ -26,6 +26,13 @@ export class Unreachable extends DeliveryError {
   }
 }
 
+/** Whoever reached such a broker could speak as an owner, and so run commands here. */
+export class OpenBroker extends Refusal {
+  constructor() {
+    super(linkWords.phrase((t) => t.openBroker));
+  }
+}
+
 /** One connection, with no retries. The error says what to do. */
 export async function connectTo(nats: NatsConfig, stateDir: string): Promise<NatsConnection> {
   const caFile = certificatePath(stateDir);
@@ -41,12 +48,16 @@ export async function connectTo(nats: NatsConfig, stateDir: string): Promise<Nat
     reconnect: false,
     noAsyncTraces: true,
   };
-  return connect(options).catch((error: unknown) => {
+  const connection = await connect(options).catch((error: unknown) => {
     const reason = explain('en', error);
     if (/authoriz/i.test(reason)) throw linkWords.refusal((t) => t.notAdmitted(address));
     if (/certificate/i.test(reason)) throw linkWords.refusal((t) => t.wrongCertificate(address));
     throw linkWords.refusal((t) => t.noBroker(address, reason));
   });
+  const { host = '', auth_required } = connection.info ?? {};
+  if (auth_required || isLoopback(host)) return connection;
+  await connection.close();
+  throw new OpenBroker();
 }
 
 /** Tries once, for the doctor and for a machine that is joining. */

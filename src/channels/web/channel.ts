@@ -25,10 +25,10 @@ import {
   type Sink,
   type WireButton,
 } from '../../chat/channel.ts';
+import { linkedDocuments } from '../../chat/linked-documents.ts';
 import { errorCode } from '../../errors.ts';
 import type { Log } from '../../log.ts';
 import { digest, type Store } from '../../store/store.ts';
-import { linkedDocuments } from '../feishu/downloads/links.ts';
 import { History } from './history.ts';
 import type { HistoryItem, Post, SharedFile } from './protocol.ts';
 

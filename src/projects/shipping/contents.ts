@@ -3,6 +3,7 @@ import { isSecretFile } from '../../secrets/names.ts';
 import { splitNul } from '../snapshots/names.ts';
 import { canReword, findUnpublished } from './credit.ts';
 import { findConflicts } from './deliver.ts';
+import { skippedHooks } from './hooks.ts';
 import type { Repository } from './repository.ts';
 import { fetchTips, type ShipRoute } from './route.ts';
 import { trialCommit, type Work } from './work.ts';
@@ -20,6 +21,8 @@ export const Contents = z.object({
   suspectCommits: z.array(z.string()).default([]),
   /** Files that the base branch has changed in the same places. */
   conflicts: z.array(z.string()),
+  /** The project's git hooks that will not get their say. */
+  skippedHooks: z.array(z.string()).default([]),
   /** The far end has all of it on the branch already. */
   isPushed: z.boolean(),
 });
@@ -37,7 +40,7 @@ export async function findContents(
 ): Promise<Contents> {
   const [tips, trial] = await Promise.all([fetchTips(repository, route), trialCommit(repository, work)]);
   const unpushed = [trial, '--not', tips.base, ...(tips.branch ? [tips.branch] : []), '--'];
-  const [commits, files, written, patches, messages, conflicts, unpublished] = await Promise.all([
+  const [commits, files, written, patches, messages, conflicts, unpublished, hooks] = await Promise.all([
     repository.inProject([...LOG, '--reverse', '-z', '--format=%s', `${tips.base}..${work.head}`, '--']),
     repository.inProject(['diff', ...PLAIN, '--numstat', '-z', `${tips.base}...${trial}`, '--']),
     // Commit by commit, since a file that one adds and the next deletes is still pushed.
@@ -46,6 +49,7 @@ export async function findContents(
     repository.inProject([...LOG, '-z', '--format=%H %B', ...unpushed]),
     findConflicts(repository, tips.base, trial),
     findUnpublished(repository, work.head),
+    skippedHooks(repository, { commit: work.uncommitted, push: route.remote !== undefined }),
   ]);
   const leaking = additionsIn(patches).flatMap(({ path, text }) => (holdsSecret(text) ? path : []));
   const telling = splitNul(messages).flatMap((entry) => {
@@ -63,6 +67,7 @@ export async function findContents(
     suspects: [...new Set([...splitNul(written).filter(isSecretFile), ...leaking])],
     suspectCommits: telling.flatMap(({ id, subject }) => (reworded.includes(id) ? [] : `${id.slice(0, 7)} ${subject}`)),
     conflicts,
+    skippedHooks: hooks,
     isPushed: tips.branch !== undefined && (await repository.contains(tips.branch, trial)),
   };
 }

@@ -5,6 +5,7 @@ import { assignedCard, proposalCard } from '../../../cards/crew/assign.ts';
 import { handoverCard } from '../../../cards/crew/stages.ts';
 import { crewWords, type Pipeline } from '../../../cards/crew/words.ts';
 import type { Agents } from '../../agents/agents.ts';
+import { linkedDocuments } from '../../chat/linked-documents.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { readHandover } from './brief.ts';
@@ -39,7 +40,7 @@ export function crewWorkflow(deps: Dependencies): Workflow {
     const seats = await roster.fill(routed.seats);
     const { text, images, used } = await conversations.compose(
       ctx,
-      { attachments: [], ...ctx.message, text: title },
+      { attachments: linkedDocuments(ctx.id, title), ...ctx.message, text: title },
       {},
     );
     if (Buffer.byteLength(text) > TASK_BYTES) throw crewWords.refusal((t) => t.tooLong(TASK_BYTES / 1000));

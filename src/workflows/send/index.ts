@@ -19,11 +19,12 @@ import type { GsdCall } from '../gsd/spelling.ts';
 import { refusal } from '../runs/caller.ts';
 import { programContext } from './context.ts';
 import { type Destination, findDestination } from './destination.ts';
+import { type DocumentDependencies, readLinked } from './documents.ts';
 import { cardReceipt, type Receipt, workReceipt } from './receipt.ts';
 import { readRequest, type SendRequest } from './request.ts';
 import { openTopic, type TopicDependencies } from './topic.ts';
 
-interface Dependencies extends OverviewDependencies, TopicDependencies {
+interface Dependencies extends DocumentDependencies, OverviewDependencies, TopicDependencies {
   runs: Runs;
   batches: Batches;
 }
@@ -81,11 +82,17 @@ export function sendWorkflow(deps: Dependencies): Workflow {
     return workReceipt(deps, sending.id);
   }
 
-  function submitTurn(sending: Sending, turn: { title: string; text: string; command?: string }): Receipt {
+  async function submitTurn(
+    sending: Sending,
+    turn: { title: string; text: string; command?: string },
+  ): Promise<Receipt> {
     const { id, fresh, to } = sending;
     const { policy, model, asker } = to;
+    const documents = await readLinked(deps, programContext(outbox, id, turn.title, to), turn.text);
+    // A command's arguments have to come first.
+    const text = (turn.command ? [turn.text, ...documents] : [...documents, turn.text]).join('\n\n');
     return submit(sending, (session) =>
-      session.submit({ ...turn, id, fresh, policy, model, asker, origin: { kind: 'send' } }),
+      session.submit({ ...turn, text, id, fresh, policy, model, asker, origin: { kind: 'send' } }),
     );
   }
 
@@ -150,7 +157,7 @@ export function sendWorkflow(deps: Dependencies): Workflow {
       return carryOut({ ...sending, to: topic }, request.first);
     }
     if (request.kind === 'prompt')
-      return { ...where, ...submitTurn(sending, { title: request.text, text: request.text }) };
+      return { ...where, ...(await submitTurn(sending, { title: request.text, text: request.text })) };
     if (request.kind === 'gsd') return { ...where, ...(await sendGsd(sending, request.calls)) };
     sessionFor(sending);
     if (request.kind === 'clawspec') enterProject(sending, request);
