@@ -6,13 +6,13 @@ import type { Store } from '../../store/store.ts';
 import { Downloads } from '../material/downloads.ts';
 import { attachmentSections } from '../material/sections.ts';
 
-export interface DocumentDependencies {
+interface Dependencies {
   store: Store;
   channels: Channels;
 }
 
 /** Reads the documents that a program's text links to, and tells the chat of any that cannot be read. */
-export async function readLinked(deps: DocumentDependencies, ctx: Context, text: string): Promise<string[]> {
+export async function readLinked(deps: Dependencies, ctx: Context, text: string): Promise<string[]> {
   const downloads = new Downloads(deps, ctx);
   const fetches = await downloads.all(linkedDocuments(ctx.id, text));
   const { problems } = downloads;

@@ -6,12 +6,14 @@ import { errorCard, notice } from '../../../cards/common.ts';
 import { gsdWords } from '../../../cards/gsd/commands.ts';
 import type { OverviewView } from '../../../cards/gsd/overview.ts';
 import { LOCAL_CHAT } from '../../chat/channel.ts';
+import type { Channels } from '../../chat/channels.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
 import type { Workflow } from '../../chat/workflow.ts';
 import { isFolder } from '../../projects/projects.ts';
 import { type Run, runId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import type { Session } from '../../sessions/session.ts';
+import type { Store } from '../../store/store.ts';
 import type { Batches } from '../gsd/batches.ts';
 import { findUnknown, readCatalog, turnFor } from '../gsd/catalog.ts';
 import { type OverviewDependencies, readOverview } from '../gsd/overview.ts';
@@ -19,12 +21,14 @@ import type { GsdCall } from '../gsd/spelling.ts';
 import { refusal } from '../runs/caller.ts';
 import { programContext } from './context.ts';
 import { type Destination, findDestination } from './destination.ts';
-import { type DocumentDependencies, readLinked } from './documents.ts';
+import { readLinked } from './documents.ts';
 import { cardReceipt, type Receipt, workReceipt } from './receipt.ts';
 import { readRequest, type SendRequest } from './request.ts';
 import { openTopic, type TopicDependencies } from './topic.ts';
 
-interface Dependencies extends DocumentDependencies, OverviewDependencies, TopicDependencies {
+interface Dependencies extends OverviewDependencies, TopicDependencies {
+  channels: Channels;
+  store: Store;
   runs: Runs;
   batches: Batches;
 }
