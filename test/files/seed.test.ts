@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { contents, scratchProject } from './project.ts';
 
-const MANY = Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`src/module/file${n}.ts`, `${n}\n`]));
+const MANY = Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`src/module/file${n}.generated.ts`, `${n}\n`]));
 /** Git reads a file again if it is as new as the index, which would hide any trust that is misplaced. */
 const SETTLE = 'find . -name .git -prune -o -exec touch -h -t 202001010000 {} +; git update-index -q --refresh || true';
 
@@ -53,4 +53,22 @@ test('files that a filter once wrote are read, though no attribute names it any 
   const span = await p.turn([], () => p.sh('rm note.txt'));
   await p.undo([span], 'all');
   expect(p.read('note.txt')).toBe('lower\n');
+});
+
+test.for([
+  ['in the usual form', 'true'],
+  ['with shortened names', 'git update-index --index-version 4'],
+  ['with one entry for a folder', 'git sparse-checkout set --cone --sparse-index src'],
+])('an index %s is borrowed from', async ([, change]) => {
+  const names = Array.from({ length: 8 }, (_, n) => `src/茶${'x'.repeat(n)}`);
+  const p = scratchProject({ ...MANY, ...Object.fromEntries(names.map((name) => [name, 'a\r\n'])), 'docs/a': 'a\n' });
+  p.sh(`git init -q; ${SETTLE}; git -c core.autocrlf=true add .; git commit -qm first; ${change}`);
+  const original = contents(p.dir);
+  const span = await p.turn([], () => p.sh('rm src/茶*'));
+  const stored = p.sh('git rev-parse HEAD:src/module/file1.generated.ts').replace(/(..)(.*)\n/, '$1/$2');
+  expect(statSync(p.at(`.git/objects/${stored}`)).nlink).toBe(2);
+  // Reading every file would have made a pack.
+  expect(readdirSync(join(p.vault(), 'objects/pack'))).toEqual([]);
+  await p.undo([span], 'all');
+  expect(contents(p.dir)).toEqual(original);
 });

@@ -104,7 +104,8 @@ export class EditLog {
 
   /** A write that fails leaves an edit unaccounted for, and an undo keeps what it cannot account for. */
   private later(write: () => Promise<void>): void {
-    this.inOrder(() => mkdir(this.folder, { recursive: true }).then(write)).catch(() => {});
+    const withFolder = (): Promise<void> => mkdir(this.folder, { recursive: true }).then(write);
+    this.inOrder(() => write().catch(withFolder)).catch(() => {});
   }
 
   private fileOf(turn: string): string {

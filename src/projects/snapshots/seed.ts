@@ -1,11 +1,12 @@
 // Reading every file of a large project takes many seconds. Its repository has already stored most of them, and its
 // index tells which are unchanged, so a new vault starts from there. It keeps only what is certain to be exact.
 import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
+import { cp, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isRepository, realPath } from '../paths.ts';
-import { decode, lstatOnDisk, MAX_FILE_BYTES, nulSeparated, splitNul } from './names.ts';
+import { IndexFile, versionOf } from './index-file.ts';
+import { lstatOnDisk, MAX_FILE_BYTES, nulSeparated, splitNul } from './names.ts';
 import type { Vault } from './vault.ts';
 
 const DRAFT = 'seed-index';
@@ -13,8 +14,7 @@ const DRAFT = 'seed-index';
 const SMALLEST_INDEX_BYTES = 80_000;
 /** The files that git may store with other bytes and yet the same length. Changed line endings change the length. */
 const CONVERTED = ':(exclude,attr:!filter !ident !working-tree-encoding)';
-/** Some hundreds of entries, which take a few milliseconds. */
-const BATCH_BYTES = 50_000;
+const AT_ONCE = 1000;
 
 /** Gives a new vault an index from the project's repository, if it can. Call it inside `vault.exclusive`. */
 export async function seed(vault: Vault): Promise<void> {
@@ -66,44 +66,35 @@ async function linkObjects(from: string, to: string): Promise<void> {
 
 /** The entries that may not hold their file's exact bytes, or whose file a snapshot has more to note about. */
 async function doubtfulFiles(vault: Vault): Promise<string[]> {
-  const listing = await vault.bytes(['ls-files', '-z', '-v', '--stage'], '', DRAFT);
-  const hashes = Buffer.from(listing.toString('latin1').replace(/. \d+ (\w+) [^\0]*\0/g, '$1\n'), 'latin1');
+  const index = await readDraft(vault);
+  const hashes = index.entries.map((entry) => index.hash(entry)).join('\n');
   const [stored, onDisk] = await Promise.all([
     vault.git(['cat-file', '--buffer', '--batch-check=%(objectsize)'], hashes),
-    ordinarySizes(vault, listing),
+    ordinarySizes(vault, index),
   ]);
   const sizes = stored.split('\n');
-  const doubtful: string[] = [];
-  let at = 0;
-  for (const entries of batchesIn(listing)) {
-    for (const entry of entries) if (Number(sizes[at]) !== onDisk[at++]) doubtful.push(pathOf(entry));
-  }
-  return doubtful;
+  return index.entries.filter((_, n) => Number(sizes[n]) !== onDisk[n]).map((entry) => index.path(entry));
+}
+
+async function readDraft(vault: Vault): Promise<IndexFile> {
+  const read = (): Promise<Buffer> => readFile(join(vault.dir, DRAFT));
+  const bytes = await read();
+  if (versionOf(bytes) === 2) return new IndexFile(bytes);
+  // A later version may shorten names, or have one entry for a whole folder. Git writes those out in full.
+  await vault.git(['update-index', '--index-version', '2'], '', DRAFT);
+  return new IndexFile(await read());
 }
 
 /** For each entry, its file's size, or -1 unless git watches the file and it is small and readable by others too. */
-async function ordinarySizes(vault: Vault, listing: Buffer): Promise<number[]> {
+async function ordinarySizes(vault: Vault, index: IndexFile): Promise<number[]> {
   const stateFolder = `${relative(vault.project, realPath(vault.config.stateDir))}/`;
   const sizes: number[] = [];
-  for (const entries of batchesIn(listing)) {
-    await breathe();
-    for (const entry of entries) {
-      const path = pathOf(entry);
-      const stats = /^H 1[02]/.test(entry) && !path.startsWith(stateFolder) && lstatOnDisk(`${vault.project}/${path}`);
-      const isOrdinary = stats && stats.size <= MAX_FILE_BYTES && stats.mode & 0o400 && stats.mode & 0o077;
-      sizes.push(isOrdinary ? stats.size : -1);
-    }
+  for (const entry of index.entries) {
+    if (sizes.length % AT_ONCE === 0) await breathe();
+    const path = index.path(entry);
+    const stats = index.isWatched(entry) && !path.startsWith(stateFolder) && lstatOnDisk(`${vault.project}/${path}`);
+    const isOrdinary = stats && stats.size <= MAX_FILE_BYTES && stats.mode & 0o400 && stats.mode & 0o077;
+    sizes.push(isOrdinary ? stats.size : -1);
   }
   return sizes;
 }
-
-/** Some entries at a time, since as strings they would take tens of megabytes. */
-function* batchesIn(listing: Buffer): Generator<string[]> {
-  for (let start = 0; start < listing.length; ) {
-    const end = listing.indexOf(0, start + BATCH_BYTES) + 1 || listing.length;
-    yield splitNul(decode(listing.subarray(start, end)));
-    start = end;
-  }
-}
-
-const pathOf = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
