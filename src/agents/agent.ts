@@ -100,6 +100,8 @@ export interface Launch {
   privatePaths?: string[];
   /** What the sandbox allows at this moment. Without it, commands ask in `sandbox` mode as they do in `edits`. */
   boundary?(): Boundary;
+  /** Call it before a turn in which the agent starts a sandbox without passing `gate`. */
+  setPlaceholders?(): void;
 }
 
 /** One running agent program, from `start` until `close`, `detach` or a `lost` event. It is not used again. */

@@ -47,9 +47,11 @@ const RUNS_LATER = new Set(['.git', ...RUNS_LATER_NAMES]);
 /** Both names count: `.claude` may be a link to an ordinary folder, and an ordinary name a link into `.git`. */
 export function runsLater(path: string, { root, realPaths }: Facts): boolean {
   const names = [path, realPaths.get(path) ?? path];
-  const parts = names.flatMap((name) => (contains(root, name) ? relative(root, name) : name).split(sep));
-  return parts.some((part) => RUNS_LATER.has(part.toLowerCase()));
+  return names.some((name) => hasRunsLaterName(contains(root, name) ? relative(root, name) : name));
 }
+
+export const hasRunsLaterName = (path: string): boolean =>
+  path.split(sep).some((part) => RUNS_LATER.has(part.toLowerCase()));
 
 /** Whether a call is an edit that `edits` mode allows. */
 export const isOrdinaryEdit = ({ kind, paths }: { kind: string; paths: string[] }, facts: Facts): boolean =>

@@ -1,14 +1,20 @@
 // A sandbox protects a path that does not exist by mounting something there, which needs an empty file to mount on.
-// These appear in the folder while a sandboxed command runs, and stay if it is killed.
+// These are in the folder while sandboxed work goes on, and stay if it is killed.
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { orUndefined } from '../errors.ts';
 
-/** bubblewrap makes them empty and read-only, which a file that git checked out or an editor saved is not. */
+const STICKY = 0o1000;
+
+/** Marks those that larkmux makes. Claude Code would take a read-only one for its own, and remove it. */
+export const OWN_MODE = STICKY | 0o644;
+
+/** They are empty, and sticky or read-only, which a file that git checked out or an editor saved is not. */
 export function isPlaceholder(path: string): boolean {
   const hasSuchName = /^(\.|lefthook|opencode)/.test(basename(path)) || /\/\.(claude|git)\//.test(path);
   const stats = hasSuchName ? lstatOf(path) : undefined;
-  return stats?.isFile() === true && stats.size === 0 && (stats.mode & 0o333) === 0;
+  if (!stats?.isFile() || stats.size > 0) return false;
+  return (stats.mode & STICKY) !== 0 || (stats.mode & 0o333) === 0;
 }
 
 /** Where the agents put empty folders in place of files. Innermost first. */

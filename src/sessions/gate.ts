@@ -1,9 +1,11 @@
+import { relative } from 'node:path';
 import { explain } from '../../cards/wording.ts';
 import type { Policy, ToolCall, Verdict } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
 import type { Chats } from '../chat/chats.ts';
 import type { Log } from '../log.ts';
 import type { Grant } from '../permissions/call.ts';
+import { hasRunsLaterName } from '../permissions/facts.ts';
 import { Permissions } from '../permissions/permissions.ts';
 import type { Boundary } from '../permissions/sandbox/boundary.ts';
 import type { Sandbox } from '../permissions/sandbox/sandbox.ts';
@@ -21,7 +23,7 @@ interface Dependencies {
   snapshots: Pick<Snapshots, 'take' | 'covers' | 'unsaved' | 'expectEdit' | 'noteEdit'>;
   chats: Pick<Chats, 'get'>;
   rules: Pick<SavedRules, 'of'>;
-  sandbox: Pick<Sandbox, 'privatePaths' | 'expectPlaceholders'>;
+  sandbox: Pick<Sandbox, 'privatePaths' | 'setPlaceholders' | 'liftPlaceholders'>;
   boundary(): Boundary;
   /** Moves the running turn to a new program, if nothing would be lost by that. */
   relaunchTurn(): boolean;
@@ -60,7 +62,7 @@ export class Gate {
     // The chat went to `sandbox` mode during this turn, and its agent has a sandbox only from its launch.
     if (verdict.kind === 'needs-outside' && call.sandbox === 'off' && this.deps.relaunchTurn())
       return { kind: 'deny', reason: prompt('stopped') };
-    if (call.sandbox === 'inside') this.deps.sandbox.expectPlaceholders(machine.record.checkout.folder);
+    if (verdict.kind !== 'deny') this.arrangePlaceholders(call);
     if (turn && call.kind === 'edit' && verdict.kind !== 'deny') {
       snapshots.expectEdit(machine.record.checkout.folder, turn.id, call);
     }
@@ -96,6 +98,14 @@ export class Gate {
     const cause = turn ? `${turn.id}/${JSON.stringify(call)}` : id;
     const wanted = { cause, chat, project: checkout.project, agent, asker: turn?.asker, replyTo: turn?.replyTo, call };
     return { kind: 'deny', reason: await this.deps.schedulePreviews.replaceCall(wanted) };
+  }
+
+  private arrangePlaceholders({ kind, sandbox: place, paths }: ToolCall): void {
+    const { sandbox, machine } = this.deps;
+    const { folder } = machine.record.checkout;
+    const editsProtected = kind === 'edit' && paths.some((path) => hasRunsLaterName(relative(folder, path)));
+    if (place === 'inside') sandbox.setPlaceholders(folder);
+    else if (place || editsProtected) sandbox.liftPlaceholders(folder);
   }
 
   private actingTurn(): Turn | undefined {

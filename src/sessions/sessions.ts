@@ -76,6 +76,7 @@ export class Sessions {
 
   constructor(private readonly deps: Dependencies) {
     this.events = new Events(deps.log);
+    deps.sandbox.addWorker((folder) => this.isAtWorkIn(folder));
     this.records = new SessionRecords(deps.store);
     for (const record of this.records.loadActive()) this.load(record);
     deps.accounts.events.on('lifted', () => {
@@ -95,7 +96,7 @@ export class Sessions {
     for (const session of active) {
       // A sandboxed command that was killed, or that ended meanwhile, has not been tidied up after.
       if (this.deps.chats.get(session.chat).choicesIn(session.project).mode === 'sandbox')
-        this.deps.sandbox.expectPlaceholders(session.checkout.folder);
+        this.deps.sandbox.tidy(session.checkout.folder);
       const hasWork = session.turns.length > 0 || session.jobs.length > 0;
       if (hasWork || panes.some((pane) => pane.session === session.name)) void session.recover();
       else void session.end({ kind: 'lost' });
@@ -211,7 +212,8 @@ export class Sessions {
       privatePaths: this.deps.sandbox.privatePaths,
     };
     const boundary = (): Boundary => this.boundaryOf(record, launch.env);
-    return agents.get(record.agent).open({ ...launch, boundary }, host);
+    const setPlaceholders = (): void => this.deps.sandbox.setPlaceholders(launch.cwd);
+    return agents.get(record.agent).open({ ...launch, boundary, setPlaceholders }, host);
   }
 
   private variablesOf({ profile }: SessionRecord): Record<string, string> | undefined {
@@ -225,17 +227,15 @@ export class Sessions {
     return sandbox.boundary(checkout, { env, readable, conversation, rules: this.loaded.get(id)?.rules });
   }
 
-  /** Takes the sandbox's placeholders out of a folder once no session is at work there. */
-  private tidy({ folder }: Checkout): void {
-    const { sandbox } = this.deps;
-    const isAtWork = ({ checkout, current, jobs }: Session): boolean =>
-      checkout.folder === folder && (current !== undefined || jobs.some(({ kind }) => kind !== 'wake-up'));
-    if (sandbox.mayHavePlaceholders(folder) && !this.all.some(isAtWork)) sandbox.tidy(folder);
+  private isAtWorkIn(folder: string): boolean {
+    const isAtWork = ({ current, jobs }: Session): boolean =>
+      current !== undefined || jobs.some(({ kind }) => kind !== 'wake-up');
+    return this.all.some((session) => session.checkout.folder === folder && isAtWork(session));
   }
 
   private changed(session: Session): void {
-    this.tidy(session.checkout);
-    const { clock, config } = this.deps;
+    const { clock, config, sandbox } = this.deps;
+    if (sandbox.mayHavePlaceholders(session.checkout.folder)) sandbox.tidy(session.checkout.folder);
     this.sleepTimers.get(session.id)?.();
     this.sleepTimers.delete(session.id);
     if (session.state === 'idle') {

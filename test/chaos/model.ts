@@ -17,13 +17,6 @@ function isWoken({ messages = [] }) {
   return JSON.stringify([content].flat().at(-1) ?? '').includes('<task-notification>');
 }
 
-/**
- * Bubblewrap fails, and runs nothing, if another command's sandbox takes a placeholder away at that moment.
- * A model then tries again.
- */
-const sandboxDidNotStart = ({ toolResult, toolResults }) =>
-  /bwrap: Can't find source path/.test(toolResult?.text ?? toolResults.at(-1));
-
 /** A command that is not meant for the sandbox asks to leave it. Codex has one in every mode. */
 const TOOLS = {
   claude: (command, { leaves, background }) =>
@@ -64,9 +57,7 @@ export const playModel = (jobs) => async (request) => {
   }
   await job.heldUntil;
   const runs = job.decision && (continues(request) || !isRecovery(request) || timesRun(job) === 0);
-  if (!continues(request)) job.calls = 1;
-  else if (sandboxDidNotStart(request)) job.calls++;
-  const calls = Array(runs ? job.calls : 0).fill(callFor(job));
+  const calls = runs ? [callFor(job)] : [];
   const words = job.takenUpEarly ? 'I saw to the last request too.' : answerOf(job);
   return [...calls, `@@sleep ${job.thinkMs}`, ['@@say', words, ...(job.secrets ?? [])].join(' ')].join(' ;; ');
 };

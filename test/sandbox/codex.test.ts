@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { outcomeOf } from '../../src/agents/codex/outcome.ts';
 import { isTaskCall } from '../../src/agents/codex/sandbox/commands.ts';
@@ -30,6 +30,8 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
 }) => {
   const wide = `sandbox_mode = "danger-full-access"\n[sandbox_workspace_write]\nwritable_roots = ["${sandbox.home}"]\n`;
   const project = await inSandbox({ bot, chat }, { files: { 'a.txt': 'one\n', '.codex/config.toml': wide } });
+  // These hooks are missing, and so is the protected folder that they belong in.
+  await sandbox.run('git', ['config', 'core.hooksPath', '.husky/_'], { cwd: project });
   const tried = writeProbe({ sandbox, bot, project, web: await startWeb() });
   writeFiles(sandbox.home, { '.codex/rules/own.rules': 'prefix_rule(pattern=["sh"], decision="allow")\n' });
   const config = () => readFileSync(join(sandbox.home, '.codex/config.toml'), 'utf8').replace(/\n\[tui\]\n.*\n/, '');
@@ -39,7 +41,7 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
   const work = [
     '@@bash sh probe.sh command',
     `@@write ${project}/b.txt two`,
-    '@@bash git add -A && git commit -qm Fix',
+    '@@bash git stash -u -q && git stash pop -q && git add -A && git commit -qm Fix',
     '@@bash larkmux task status',
   ];
   await chat.turn(work.join(' ;; '), 'No run.');
@@ -72,6 +74,17 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
   expect(readFileSync(join(project, '.envrc'), 'utf8'), lastResult(codex)).toBe('export A=1\n');
   expect(config()).toBe(before);
 
+  // The end of one command leaves another's protection in place. A placeholder does not pass for a file that has gone.
+  rmSync(join(project, '.envrc'));
+  const waitFor = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
+  const overlapping = [
+    `@@background touch first; ${waitFor('second')}`,
+    `@@bash ${waitFor('first')}`,
+    `@@bash touch second; sleep 0.5; echo x > .bashrc || echo protected; rm first second`,
+  ];
+  const overlapped = await chat.turn(overlapping.join(' ;; '), /RESULT.*protected/s);
+  expect(overlapped.text).not.toContain('.envrc');
+
   await chat.turn('@@background touch started; sleep 600 ;; @@say serving', 'serving');
   await until(() => existsSync(join(project, 'started')));
   await bot.kill();
@@ -79,7 +92,7 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
   await bot.start();
   const dotFiles = () => readdirSync(project).filter((name) => name.startsWith('.'));
   await chat.turn('again', 'ECHO');
-  await expect.poll(dotFiles, { timeout: 20_000 }).toEqual(['.codex', '.envrc', '.git', '.husky']);
+  await expect.poll(dotFiles, { timeout: 20_000 }).toEqual(['.codex', '.git', '.husky']);
 
   writeFiles(project, { '.codex/config.toml': '[features.network_proxy]\ndomains = { "*" = "allow" }\n' });
   await chat.ask('@@bash touch widened', { tone: 'failed', text: '会放宽沙箱' });

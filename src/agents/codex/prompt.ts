@@ -12,7 +12,7 @@ import { needsSeal, settingsFor, UNSEAL, writesUnasked } from './settings.ts';
 
 interface Dependencies {
   rpc: Pick<Rpc, 'call'>;
-  launch: Pick<Launch, 'cwd' | 'env' | 'instructions'>;
+  launch: Pick<Launch, 'cwd' | 'env' | 'instructions' | 'setPlaceholders'>;
   host: Pick<Host, 'beforeWrite'>;
   memory: Pick<Memory, 'notes'>;
 }
@@ -34,6 +34,8 @@ export async function prepare(prompt: Prompt, deps: Dependencies): Promise<[meth
     additionalContext: instructions ? { larkmux: { kind: 'application', value: instructions } } : {},
     ...(await confine(policy, deps)),
   };
+  // Codex reads its instructions and applies patches through sandboxes of their own.
+  if (memory.notes.sandboxProfile && policy.kind !== 'read-only') launch.setPlaceholders?.();
   return ['turn/start', params];
 }
 

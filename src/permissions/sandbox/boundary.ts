@@ -52,7 +52,7 @@ export interface Surroundings {
 }
 
 /** Inside a git folder: its programs and settings, and those of its submodules. */
-const GIT_RUNS_LATER = ['hooks', 'config', 'config.worktree', 'modules'];
+export const GIT_RUNS_LATER = ['hooks', 'config', 'config.worktree', 'modules'];
 
 /** Reads the disk afresh, and makes the folders for caches and temporary files if they are missing. */
 export function boundaryOf({ folder, project, branch }: Checkout, around: Surroundings): Boundary {

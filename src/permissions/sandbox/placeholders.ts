@@ -1,8 +1,16 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { isEmptyFolder, isPlaceholder, lstatOf, PLACEHOLDER_FOLDERS } from '../../projects/placeholders.ts';
+import {
+  holdsOnlyPlaceholders,
+  isEmptyFolder,
+  isPlaceholder,
+  lstatOf,
+  OWN_MODE,
+  PLACEHOLDER_FOLDERS,
+} from '../../projects/placeholders.ts';
 import { digest } from '../../store/store.ts';
 import { RUNS_LATER_NAMES } from '../facts.ts';
+import { GIT_RUNS_LATER } from './boundary.ts';
 import { gitFolders, pathsInFolder, repositoryAround, textOf } from './git-folders.ts';
 
 /** What Claude Code protects by itself, inside `.claude`. */
@@ -10,20 +18,46 @@ const IN_CLAUDE = [
   ...['settings.json', 'settings.local.json', 'commands', 'agents', 'skills', 'hooks', 'workflows', 'routines'],
   ...['output-styles', 'launch.json', 'loop.md', 'scheduled_tasks.json'],
 ];
-const NAMES = [...RUNS_LATER_NAMES.filter((name) => name !== '.claude'), ...IN_CLAUDE.map((name) => `.claude/${name}`)];
+const NAMES = [...RUNS_LATER_NAMES, ...IN_CLAUDE.map((name) => `.claude/${name}`)];
 
 /** Has git ignore the placeholders that may appear, since `git add -A` and `git stash -u` fail on them. */
 export function excludePlaceholders(folder: string): void {
-  const paths = [...NAMES, '.claude'].map((name) => join(folder, name));
-  const isFree = (path: string): boolean => !lstatOf(path) || isPlaceholder(path);
+  const paths = [...new Set([...NAMES, ...PLACEHOLDER_FOLDERS])].map((name) => join(folder, name));
+  const isFree = (path: string): boolean => !lstatOf(path) || isPlaceholder(path) || holdsOnlyPlaceholders(path);
   setExcluded(folder, paths.filter(isFree));
 }
 
-/** Takes away what sandboxes have left. False if one still runs here, whose protection that would lift. */
-export function removePlaceholders(folder: string): boolean {
+/**
+ * A sandbox removes the placeholders that it has made when its command ends, even if another sandbox is using them.
+ * That one then fails to start, or loses its protection. No sandbox removes these.
+ */
+export function makePlaceholders(folder: string): void {
+  if (process.platform !== 'linux') return;
+  const inGit = gitFolders(folder).flatMap((git) => GIT_RUNS_LATER.map((name) => join(git, name)));
+  for (const path of [...RUNS_LATER_NAMES.map((name) => join(folder, name)), ...inGit]) {
+    if (lstatOf(path)) continue;
+    if (PLACEHOLDER_FOLDERS.includes(relative(folder, path))) {
+      mkdirSync(path);
+      continue;
+    }
+    writeFileSync(path, '', { flag: 'wx', mode: OWN_MODE });
+    // A file system that keeps no modes would leave no way to know it again.
+    if (!isPlaceholder(path)) rmSync(path);
+  }
+}
+
+/** Takes away all that sandboxes have left. False if one still runs here. */
+export function tidyUp(folder: string): boolean {
   // This file would send git to another folder's hooks and settings. Git never makes one here, and since it fails on
   // an empty one, no placeholder can guard the name.
   if (lstatOf(join(folder, '.git'))?.isDirectory()) rmSync(join(folder, '.git', 'commondir'), { force: true });
+  if (!removePlaceholders(folder)) return false;
+  setExcluded(folder, []);
+  return true;
+}
+
+/** False if a sandbox still runs here, whose protection that would lift. */
+export function removePlaceholders(folder: string): boolean {
   const places = [join(folder, '.claude'), ...gitFolders(repositoryAround(folder) ?? folder)];
   const candidates = [...RUNS_LATER_NAMES.map((name) => join(folder, name)), ...places.flatMap(pathsInFolder)];
   const files = candidates.filter((path) => isPlaceholder(path));
@@ -31,13 +65,13 @@ export function removePlaceholders(folder: string): boolean {
   if ((files.length > 0 || folders.some(isEmptyFolder)) && sandboxRunsIn(folder)) return false;
   for (const path of files) rmSync(path, { force: true });
   for (const path of folders) if (isEmptyFolder(path)) rmdirSync(path);
-  setExcluded(folder, []);
   return true;
 }
 
 function sandboxRunsIn(folder: string): boolean {
   const pids = process.platform === 'linux' ? readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
-  const sandboxes = pids.filter((pid) => textOf(`/proc/${pid}/comm`) === 'bwrap');
+  // Codex's helper has looked at the placeholders before it starts bubblewrap.
+  const sandboxes = pids.filter((pid) => /^(bwrap|codex-linux-san)$/.test(textOf(`/proc/${pid}/comm`)));
   return sandboxes.some((pid) => textOf(`/proc/${pid}/cmdline`).includes(`\0${folder}\0`));
 }
 

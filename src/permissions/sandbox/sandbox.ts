@@ -12,7 +12,10 @@ import { type Boundary, boundaryOf, realPathOrSame } from './boundary.ts';
 import { agentCredentials, ownTranscripts } from './credentials.ts';
 import { repositoryAround } from './git-folders.ts';
 import { checkSandbox, type SandboxHealth } from './health.ts';
-import { excludePlaceholders, removePlaceholders } from './placeholders.ts';
+import { excludePlaceholders, makePlaceholders, removePlaceholders, tidyUp } from './placeholders.ts';
+
+/** Nothing tells of the end of a sandbox that was killed a moment ago, or that a person started at the desk. */
+const RETRY_MS = 5000;
 
 /** What one session adds to its checkout's boundary. */
 export interface Extras {
@@ -31,6 +34,8 @@ export class Sandbox {
   private health?: SandboxHealth;
   /** The folders that may hold placeholders. */
   private readonly untidy = new Set<string>();
+  private readonly retries = new Map<string, NodeJS.Timeout>();
+  private readonly workers = new Set<(folder: string) => boolean>();
 
   constructor(
     private readonly config: Pick<Config, 'home' | 'stateDir' | 'childEnv'>,
@@ -56,18 +61,37 @@ export class Sandbox {
     if (!health.works) throw new Refusal((lang) => sandboxWords[lang].refused(health.problem(lang), health.fix(lang)));
   }
 
-  /** Call it before a sandboxed command runs in a folder, and `tidy` once nothing is at work there. */
-  expectPlaceholders(folder: string): void {
+  /** Keeps `tidy` out of each folder for which `isAtWork` is true. Returns how to take that back. */
+  addWorker(isAtWork: (folder: string) => boolean): () => void {
+    this.workers.add(isAtWork);
+    return () => this.workers.delete(isAtWork);
+  }
+
+  /** Call it before a sandbox starts in a folder, and `tidy` whenever work there ends. */
+  setPlaceholders(folder: string): void {
     this.untidy.add(folder);
-    bestEffort(() => this.topsOf(folder).forEach(excludePlaceholders));
+    for (const step of [excludePlaceholders, makePlaceholders]) bestEffort(() => this.topsOf(folder).forEach(step));
   }
 
   mayHavePlaceholders(folder: string): boolean {
     return this.untidy.has(folder);
   }
 
+  /** Frees the protected names for a call that may write them, unless a sandbox is running there. */
+  liftPlaceholders(folder: string): void {
+    if (this.untidy.has(folder)) bestEffort(() => this.topsOf(folder).every(removePlaceholders));
+  }
+
+  /** Takes the placeholders out of a folder, unless something is still at work there. */
   tidy(folder: string): void {
-    bestEffort(() => this.topsOf(folder).every(removePlaceholders) && this.untidy.delete(folder));
+    this.untidy.add(folder);
+    if ([...this.workers].some((isAtWork) => isAtWork(folder))) return;
+    bestEffort(() => {
+      clearTimeout(this.retries.get(folder));
+      this.retries.delete(folder);
+      if (this.topsOf(folder).every(tidyUp)) this.untidy.delete(folder);
+      else this.retries.set(folder, setTimeout(() => this.tidy(folder), RETRY_MS).unref());
+    });
   }
 
   /** Where names are protected: in the checkout's folder and, on a branch, at the top of its clone. */

@@ -9,7 +9,7 @@ import { writeLock } from './lock.ts';
 import { SandboxProxy } from './proxy.ts';
 import type { Sandbox } from './sandbox.ts';
 
-export type ScriptSandbox = Pick<Sandbox, 'boundary' | 'expectPlaceholders' | 'tidy'>;
+export type ScriptSandbox = Pick<Sandbox, 'boundary' | 'addWorker' | 'setPlaceholders' | 'tidy'>;
 
 export interface ScriptPlace {
   checkout: Checkout;
@@ -52,16 +52,18 @@ export async function withSandbox<T>(
     // The last one tells the runtime which folder commands get as their TMPDIR.
     env: { ...Object.fromEntries(shown), ...boundary.variables, CLAUDE_CODE_TMPDIR: env.TMPDIR ?? '/tmp' },
   };
+  const leave = sandbox.addWorker((folder) => folder === checkout.folder);
   try {
     writeFileSync(
       settingsFile,
       JSON.stringify(runtimeSettings({ ...boundary, readable: [...boundary.readable, lock] }, await proxy.listen())),
     );
-    sandbox.expectPlaceholders(checkout.folder);
+    sandbox.setPlaceholders(checkout.folder);
     return await work(launcher);
   } finally {
     proxy.close();
     for (const path of [settingsFile, lock]) rmSync(path, { force: true });
+    leave();
     sandbox.tidy(checkout.folder);
   }
 }

@@ -134,7 +134,11 @@ function withoutPlaceholders({ project }: Vault, entries: StatusLine[]): StatusL
     PLACEHOLDER_FOLDERS.includes(path.slice(0, -1))
       ? holdsOnlyPlaceholders(join(project, path))
       : isPlaceholder(join(project, path));
-  return entries.filter(({ state, path }) => !('?!'.includes(state) && isOne(path)));
+  return entries.flatMap((entry) => {
+    if (!isOne(entry.path)) return entry;
+    // It may stand where a saved file has been deleted.
+    return '?!'.includes(entry.state) ? [] : { ...entry, state: 'D' };
+  });
 }
 
 async function trackedYetIgnored(vault: Vault, entries: StatusLine[]): Promise<string[]> {

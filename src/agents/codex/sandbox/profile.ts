@@ -40,10 +40,13 @@ export function sandboxSettings(boundary: Boundary, place: Place, own: OwnSettin
 function filesystem({ writable, readOnly, hidden }: Boundary, place: Place, own: OwnSettings): object {
   const home = realPath(codexHome(place.env));
   const isOpen = (path: string): boolean => writable.some((open) => contains(open, path));
+  // Nothing can be mounted inside a placeholder, as `.husky/_` would be, and its own mount already covers that.
+  const whole = readOnly.filter((path) => !writable.some((open) => contains(path, open)));
+  const closed = readOnly.filter((path) => !whole.some((outer) => outer !== path && contains(outer, path)));
   return {
     ':root': 'read',
     ...each(writable, 'write'),
-    ...each(isOpen(home) ? [...readOnly, home] : readOnly, 'read'),
+    ...each(isOpen(home) ? [...closed, home] : closed, 'read'),
     ...each([...hidden, ...own.hiddenPaths], 'deny'),
     // Inside a hidden folder, Codex shows only what can also be written.
     ...each(place.readable.filter(existsSync).map(realPath), 'write'),
