@@ -80,9 +80,10 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
   const overlapping = [
     `@@background touch first; ${waitFor('second')}`,
     `@@bash ${waitFor('first')}`,
-    `@@bash touch second; sleep 0.5; echo x > .bashrc || echo protected; rm first second`,
+    `@@bash touch second; sleep 0.5; echo x > .bashrc; rm first second`,
   ];
-  const overlapped = await chat.turn(overlapping.join(' ;; '), /RESULT.*protected/s);
+  const overlapped = await chat.turn(overlapping.join(' ;; '), 'RESULT');
+  expect(lastResult(codex)).toContain('.bashrc: Read-only');
   expect(overlapped.text).not.toContain('.envrc');
 
   await chat.turn('@@background touch started; sleep 600 ;; @@say serving', 'serving');
