@@ -1,3 +1,4 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Log } from '../log.ts';
 import { Queues } from '../queues.ts';
@@ -90,7 +91,7 @@ export class Inbox {
     this.unfinished.set(input.id, item);
     // Wait a tick even in an idle chat: Feishu refuses to edit a card until its click has been answered, and a turn
     // that has just sent its answer needs that long to store its result.
-    if (!this.has(input.chat)) void this.queues.run(input.chat, () => new Promise(setImmediate));
+    if (!this.has(input.chat)) void this.queues.run(input.chat, () => nextTick());
     let running: Promise<void> | undefined;
     const runOnce = (): Promise<void> => (running ??= this.run(item, afterCrash));
     if (this.handler.isUrgent(input)) setTimeout(runOnce, OVERTAKE_MS);
@@ -103,6 +104,8 @@ export class Inbox {
       if (item.state === 'waiting' && !this.seen.has(input.id)) {
         item.state = 'handling';
         await this.handler.handle(input, afterCrash);
+        // Let the prompt or the reply leave first, so that the writes below do not delay it.
+        await nextTick();
       }
       this.seen.add(input.id);
       this.pending.delete(input.id);

@@ -147,8 +147,19 @@ function write(tokens: Token[], lines: string[]): Pick<Piece, 'safe' | 'tables'>
 const checkbox = (text: string): string =>
   text.replace(/^&#91;([ xX])&#93; /, (_, mark) => (mark === ' ' ? '☐ ' : '☑ '));
 
-/** The pieces of a text, in order. Their sources add up to the whole. */
-export function parseMarkdown(text: string): Piece[] {
+/** A card's text is split, weighed and drawn in one go, and each of those needs its pieces. */
+const justParsed = new Map<string, Piece[]>();
+
+/** The pieces of a text, in order. Their sources add up to the whole, apart from white space at its end. */
+export function parseMarkdown(whole: string): Piece[] {
+  const text = whole.trimEnd();
+  const pieces = justParsed.get(text) ?? parse(text);
+  if (justParsed.size === 0) setImmediate(() => justParsed.clear());
+  justParsed.set(text, pieces);
+  return pieces;
+}
+
+function parse(text: string): Piece[] {
   const lines = text.split(/\r\n?|\n/);
   const groups: [Token, ...Token[]][] = [];
   for (const token of markdownTokens(text)) {
