@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { tmuxMissing } from '../../cards/agents.ts';
 import { ExitWatch } from './exit-watch.ts';
+import { inputCommands, type PaneInput, PasteBuffers } from './input.ts';
 import {
   byAge,
   isPaneOf,
@@ -22,7 +23,7 @@ import { hold, IS_RELEASED, release, waitLine } from './watching.ts';
 const COLUMNS = 120;
 const ROWS = 40;
 
-export type { Pane };
+export type { Pane, PaneInput };
 
 export interface PaneCommand {
   /** The program, then its arguments. No shell interprets them. */
@@ -40,12 +41,6 @@ export interface PaneImage {
   /** Scrollback, then the screen, with colours as escape sequences. */
   lines: string[];
 }
-
-/**
- * A key by its tmux name (`Enter`, `C-s`, `y`), text as one bracketed paste, or a one-word note that the pane
- * keeps as proof that the input beside it was sent.
- */
-export type PaneInput = { key: string } | { paste: string } | { note: string };
 
 const TERM = 'screen-256color';
 const TIMEOUT_MS = 20_000;
@@ -165,19 +160,20 @@ export class Tmux {
    * format `when` is false at that moment. A paste loses its control characters, apart from tabs and newlines.
    */
   async send(target: Target, inputs: PaneInput[], when = '1'): Promise<boolean> {
-    const output = await this.inPane(target, (pane) => {
+    const buffers = new PasteBuffers(inputs);
+    const commands = (pane: string[]): string[] => {
       // tmux 3.3a crashes, with every session in it, on a paste into a dead pane.
       const guard = command('if', '-F', ...pane, `#{?pane_dead,0,${when}}`);
       const steps = [
         command('copy-mode', '-q', ...pane),
         // Otherwise tmux would repeat the keys in the window's other panes.
         command('set', '-p', ...pane, 'synchronize-panes', 'off'),
-        ...inputs.flatMap((input) => inputCommands(input, pane)),
+        ...inputs.flatMap((input) => inputCommands(input, pane, buffers)),
         command('display', '-p', 'sent'),
       ];
       return [`${guard} { ${steps.join(' ; ')} }`];
-    });
-    return output === 'sent';
+    };
+    return (await this.inPane(target, commands, buffers)) === 'sent';
   }
 
   /** Ends a session's programs wherever they are, with SIGHUP, and frees its name. Other sessions' programs live on. */
@@ -230,12 +226,17 @@ export class Tmux {
   }
 
   /** Runs commands on the target's own pane, in the same call that checks its label. Empty if there is no such pane. */
-  private async inPane(target: Target, commands: (pane: string[]) => string[]): Promise<string> {
+  private async inPane(
+    target: Target,
+    commands: (pane: string[]) => string[],
+    buffers?: PasteBuffers,
+  ): Promise<string> {
     const attempt = async (id: string | undefined): Promise<string | undefined> => {
       if (!id) return undefined;
       const pane = ['-t', id];
       const body = [command('display', '-p', FOUND), ...commands(pane)].join(' ; ');
-      const output = await this.run([`${command('if', '-F', ...pane, isPaneOf(target))} { ${body} }`]);
+      const line = `${command('if', '-F', ...pane, isPaneOf(target))} { ${body} }`;
+      const output = await this.run(buffers?.around(line) ?? [line]);
       return output.startsWith(FOUND) ? output.slice(FOUND.length + 1) : undefined;
     };
     return (await attempt(this.paneIds.get(labelOf(target)))) ?? (await attempt((await this.find(target))?.id)) ?? '';
@@ -291,18 +292,6 @@ const outsideTmux = ({ TMUX, TMUX_PANE, ...env }: Record<string, string>): Recor
 
 const belongsTo = (pane: ListedPane, session: string): boolean =>
   pane.launched && toPane(pane).session === sessionName(session);
-
-function inputCommands(input: PaneInput, pane: string[]): string[] {
-  if ('key' in input) return [command('send-keys', ...pane, '--', input.key)];
-  if ('note' in input) return [command('set', '-p', ...pane, '@note', input.note)];
-  const text = printable(input.paste);
-  if (!text) return [];
-  const buffer = ['-b', randomUUID()];
-  return [command('set-buffer', ...buffer, '--', text), command('paste-buffer', '-dpr', ...buffer, ...pane)];
-}
-
-/** An escape character could end a paste early and have the rest taken as keys. */
-const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '');
 
 /** The environment travels in a private file that removes itself, since arguments are visible to every user. */
 function launchScript({ argv, cwd, env }: PaneCommand, first: string[]): string {
