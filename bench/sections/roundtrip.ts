@@ -19,7 +19,7 @@ export async function roundtrip({ report, size, withWorld }: Stage): Promise<voi
         await floor.turn('@@say ready');
         for (const [name, prompt] of Object.entries(INPUTS)) {
           // A few long prompts are enough to fill a context window, and compaction is not what is timed.
-          const count = name === '50 KB prompt' ? size(5, 2) : size(11, 4);
+          const count = name === '50 KB prompt' ? size(7, 2) : size(25, 4);
           const bare = (): Promise<number> => elapsed(() => floor.turn(prompt('@@say pong')));
           const [ours, theirs] = await alternate(count, () => timeTurn(chat, prompt), bare);
           report(ratioRow(`Warm round trip, ${agent}, ${name}`, ours, ['the floor', theirs], 1.5));
