@@ -28,6 +28,7 @@ import { SavedRules } from './permissions/saved-rules.ts';
 import { Branches } from './projects/branches/index.ts';
 import { Projects } from './projects/projects.ts';
 import { Snapshots } from './projects/snapshots/index.ts';
+import { Spares } from './projects/spares.ts';
 import { Runs } from './runs/runs.ts';
 import { foldersOf } from './secrets/folders.ts';
 import { Secrets } from './secrets/index.ts';
@@ -72,6 +73,7 @@ import { Crews } from './workflows/crew/crews.ts';
 import { crewWorkflow } from './workflows/crew/index.ts';
 import { doctorWorkflow } from './workflows/doctor/index.ts';
 import { browseWorkflow } from './workflows/files/browse.ts';
+import { lossWorkflow } from './workflows/files/losses.ts';
 import { Restores } from './workflows/files/restores.ts';
 import { undoWorkflow } from './workflows/files/undo.ts';
 import { Batches } from './workflows/gsd/batches.ts';
@@ -150,6 +152,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const profiles = new Profiles(config, (env) => secrets.registerEnv(env));
   // Reading them tells the secrets filter of their keys.
   profiles.all();
+  const snapshots = new Snapshots(store, config);
   const parts = {
     clock: systemClock,
     config,
@@ -162,7 +165,8 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     secrets,
     projects: new Projects(store, config),
     branches: new Branches({ store, config, clock: systemClock, log }),
-    snapshots: new Snapshots(store, config),
+    snapshots,
+    spares: new Spares({ store, snapshots, log }),
     rules,
     sandbox,
     results: new Results(store),
@@ -261,6 +265,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     promiseWorkflow(all),
     browseWorkflow(all, restores),
     undoWorkflow(all, restores),
+    lossWorkflow(all),
     shipWorkflow(all),
     previewWorkflow(all),
     gsdWorkflow(all),

@@ -8,6 +8,7 @@ import type { Sandbox } from '../permissions/sandbox/sandbox.ts';
 import { withSandbox } from '../permissions/sandbox/script.ts';
 import { isFolder } from '../projects/projects.ts';
 import type { Snapshots } from '../projects/snapshots/index.ts';
+import type { Spares } from '../projects/spares.ts';
 import type { Collection } from '../store/collection.ts';
 import { digest, type Store } from '../store/store.ts';
 import type { StepOutcome } from './attempt.ts';
@@ -18,6 +19,7 @@ import type { ScriptStep } from './step.ts';
 export interface ScriptDependencies {
   store: Store;
   snapshots: Snapshots;
+  spares: Spares;
   config: Config;
   chats: Pick<Chats, 'get'>;
   sandbox: Sandbox;
@@ -106,12 +108,13 @@ export class Scripts {
     return ended;
   }
 
-  private runSandboxed({ checkout }: Run, shell: Shell): Promise<Exit> {
-    const { sandbox, store } = this.deps;
+  private async runSandboxed({ chat, replyTo, checkout }: Run, shell: Shell): Promise<Exit> {
+    const { sandbox, spares, store } = this.deps;
+    await spares.keep(shell.owner, { chat, replyTo, folder: checkout.folder });
     const settingsFile = join(store.folder('sandboxes'), `${digest(shell.owner)}.settings`);
     return withSandbox(sandbox, { checkout, env: shell.env, settingsFile }, async (launcher) =>
       shell.signal.aborted ? { fault: 'stopped', output: '' } : runShell({ ...shell, ...launcher }),
-    );
+    ).finally(() => spares.check(shell.owner));
   }
 
   private owner(attempt: string): string {

@@ -11,6 +11,7 @@ import type { Sandbox } from '../permissions/sandbox/sandbox.ts';
 import type { SavedRules } from '../permissions/saved-rules.ts';
 import type { Projects } from '../projects/projects.ts';
 import type { Snapshots } from '../projects/snapshots/index.ts';
+import type { Spares } from '../projects/spares.ts';
 import type { Store } from '../store/store.ts';
 import type { Accounts } from './accounts.ts';
 import type { MachineOwner } from './machine/machine.ts';
@@ -31,6 +32,7 @@ export interface SessionDependencies {
   chats: Chats;
   projects: Projects;
   snapshots: Snapshots;
+  spares: Spares;
   rules: SavedRules;
   sandbox: Sandbox;
   results: Results;

@@ -191,7 +191,7 @@ test('leaving, a push, a new host and a loss ask, and work once allowed, also af
   const settings = { HTTP_PROXY: internet.url, NO_PROXY: '127.0.0.1,localhost' };
   await bot.start(settings);
   writeFiles(sandbox.home, { '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash'] } }) });
-  const shop = await inSandbox(bot, chat, { files: { '.gitignore': '*.db\n', 'shop.db': 'orders' } });
+  const shop = await inSandbox(bot, chat, { files: { '.gitignore': '*.db\n.env\n', 'shop.db': 'orders' } });
   const remote = join(sandbox.root, 'remote.git');
   await sandbox.run('git', ['init', '--bare', remote]);
   const answer = async (prompt, label) => {
@@ -207,6 +207,17 @@ test('leaving, a push, a new host and a loss ask, and work once allowed, also af
   const [loss] = await answer(bash('rm *.db; touch ~/escaped; true'), '允许');
   expect(loss.text).toMatch(/^(?!.*exit 97).*rm \*\.db/s);
   expect([join(shop, 'shop.db'), join(sandbox.home, 'escaped')].filter(existsSync)).toEqual([]);
+
+  // A script does not ask, so what it destroys can be brought back.
+  const wipe = 'rm -r data; echo KEY=new > .env; echo more >> built.db';
+  writeFiles(shop, { 'wipe.sh': wipe, 'data/a.db': 'orders', 'built.db': 'one', '.env': 'KEY=old' });
+  const lost = await chat.ask(bash('sh wipe.sh'), { button: '找回', text: 'a.db' });
+  expect(lost.text).toMatch(/^(?!.*built\.db).*\.env/s);
+  await chat.click(lost, '找回');
+  await chat.next({ tone: 'done', text: '已找回' });
+  expect([textIn(shop, 'data/a.db'), textIn(shop, '.env')]).toEqual(['orders', 'KEY=old']);
+  await chat.click(await chat.waitFor({ button: '找回', text: /^(?!.*a\.db).*\.env/s }), '找回');
+  await expect.poll(() => textIn(shop, '.env')).toBe('KEY=new\n');
 
   const fetch = bash('curl -s http://docs.test/1 http://docs.test/2');
   const [host, refused] = await answer(fetch, '拒绝');

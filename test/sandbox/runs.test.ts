@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { boxes, plannedChange } from '../clawspec/agents.ts';
 import { playCrew, played } from '../crew/models.ts';
@@ -26,6 +26,13 @@ test("the project's check and a run's scripts keep to the boundary, and never ru
   expect(tried('script')).toEqual(INSIDE);
   const committed = await sandbox.run('git', ['ls-tree', '--name-only', 'HEAD'], { cwd: project });
   expect(committed.stdout.split('\n')).toEqual(readdirSync(project).filter((name) => name !== '.git'));
+
+  writeFiles(project, { '.gitignore': 'big.db\n', 'big.db': 'x'.repeat(300_000) });
+  await chat.click(await chat.ask('/check rm big.db', { button: '确认' }), '确认');
+  await chat.next('已设置');
+  await chat.click(await chat.ask('/check', { button: '找回' }), '找回');
+  await chat.next('已找回');
+  expect(statSync(join(project, 'big.db')).size).toBe(300_000);
 
   if (process.platform !== 'linux') return;
   symlinkSync('/bin/false', join(sandbox.bin, 'bwrap'));
