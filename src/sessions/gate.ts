@@ -11,6 +11,7 @@ import type { Boundary } from '../permissions/sandbox/boundary.ts';
 import type { Sandbox } from '../permissions/sandbox/sandbox.ts';
 import type { SavedRules } from '../permissions/saved-rules.ts';
 import type { Snapshots } from '../projects/snapshots/index.ts';
+import type { Spares } from '../projects/spares.ts';
 import type { StateMachine } from './machine/machine.ts';
 import { currentTurn } from './machine/state.ts';
 import { attemptId, needsInterrupt, type Turn } from './turn.ts';
@@ -28,6 +29,7 @@ interface Dependencies {
   /** Moves the running turn to a new program, if nothing would be lost by that. */
   relaunchTurn(): boolean;
   schedulePreviews: SchedulePreviewer;
+  spares: Pick<Spares, 'keep'>;
   log: Log;
 }
 
@@ -35,6 +37,7 @@ interface Dependencies {
 export class Gate {
   readonly permissions: Permissions;
   private baseline?: { turn: string; taken: Promise<void> };
+  private spares?: { turn: string; kept: Promise<void> };
 
   constructor(private readonly deps: Dependencies) {
     const { machine, snapshots, chats, rules, sandbox } = deps;
@@ -56,6 +59,7 @@ export class Gate {
     const turn = this.actingTurn();
     if (call.schedule && turn?.origin.kind !== 'desk') return this.proposeSchedule(call.schedule, call.id, turn);
     const verdict = await this.permissions.gate(turn?.policy ?? OUTSIDE_A_TURN, call, grants);
+    if (turn && call.sandbox === 'inside' && verdict.kind !== 'deny') await this.keepSpares(turn);
     // The agent may not have heard of a stop yet, and one may have come while the snapshot was taken.
     const stopped = machine.record.turns.some((other) => other.id === turn?.id && needsInterrupt(other));
     if (stopped) return { kind: 'deny', reason: prompt('stopped') };
@@ -111,6 +115,14 @@ export class Gate {
   private actingTurn(): Turn | undefined {
     const { record } = this.deps.machine;
     return currentTurn(record) ?? record.turns.find(({ phase }) => phase.state === 'ended');
+  }
+
+  /** Once for each turn, since a sandboxed command can destroy what its snapshot leaves out. */
+  private keepSpares({ id: turn, replyTo }: Turn): Promise<void> {
+    const { id, chat, checkout } = this.deps.machine.record;
+    if (this.spares?.turn !== turn)
+      this.spares = { turn, kept: this.deps.spares.keep(id, { chat, replyTo, folder: checkout.folder }) };
+    return this.spares.kept;
   }
 
   private async takeBaseline(turn: string): Promise<void> {

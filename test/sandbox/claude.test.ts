@@ -261,6 +261,8 @@ test('a waiting turn moves into the sandbox, its jobs can be stopped, and a kill
   expect((await running()).filter((line) => line.includes('> second'))).toEqual([]);
   writeFileSync(join(shop, 'go'), '');
   await chat.next(/broke/);
+  const [file_path] = /\/tmp\/larkmux-[^\s"<]+\.output/.exec(lastContext(claude));
+  await chat.turn(tool('Read', { file_path }), /RESULT: 1\sbroke/);
   await until(() => existsSync(join(shop, '.bashrc')), 'a placeholder');
 
   const pid = await bot.panePid('gsd-shop');
