@@ -112,7 +112,7 @@ export class Scripts {
     const { sandbox, spares, store } = this.deps;
     await spares.keep(shell.owner, { chat, replyTo, folder: checkout.folder });
     const settingsFile = join(store.folder('sandboxes'), `${digest(shell.owner)}.settings`);
-    return withSandbox(sandbox, { checkout, env: shell.env, settingsFile }, async (launcher) =>
+    return withSandbox<Exit>(sandbox, { checkout, env: shell.env, settingsFile }, async (launcher) =>
       shell.signal.aborted ? { fault: 'stopped', output: '' } : runShell({ ...shell, ...launcher }),
     ).finally(() => spares.check(shell.owner));
   }
