@@ -18,6 +18,8 @@ const Attempt = z.object({
   after: z.number(),
   /** The `gist` of each form in which the message was tried. */
   gists: z.array(z.string()),
+  /** An attempt before these may have arrived, and history could not say. */
+  mayRepeat: z.boolean().optional(),
 });
 type Attempt = z.infer<typeof Attempt>;
 
@@ -48,24 +50,27 @@ export class Attempts {
   async once(
     envelope: Envelope,
     message: MessageBody,
-    send: () => Promise<Pick<Incoming, 'id' | 'sentAt'>>,
+    send: (mayRepeat: boolean) => Promise<Pick<Incoming, 'id' | 'sentAt'>>,
   ): Promise<string> {
     const { uuid } = envelope;
     const earlier = this.stored.get(uuid);
     const expired = earlier && Date.now() - earlier.at > RECOGNISED_MS;
-    const found = expired ? await this.find(envelope, earlier) : undefined;
-    if (!found) this.record(uuid, gist(message), expired ? undefined : earlier);
-    const { id, sentAt } = found ?? (await send());
+    const looked = expired ? await this.find(envelope, earlier) : undefined;
+    const found = looked === 'unreadable' ? undefined : looked;
+    const mayRepeat = expired ? looked === 'unreadable' : Boolean(earlier?.mayRepeat);
+    if (!found) this.record(uuid, gist(message), mayRepeat, expired ? undefined : earlier);
+    const { id, sentAt } = found ?? (await send(mayRepeat));
     this.confirmedAt = Math.max(this.confirmedAt, sentAt);
     // Keep the record until the caller has stored the message's id.
     setImmediate(() => this.tryToStore(() => this.stored.delete(uuid)));
     return id;
   }
 
-  private record(uuid: string, form: string, earlier?: Attempt): void {
+  private record(uuid: string, form: string, mayRepeat: boolean, earlier?: Attempt): void {
     const now = Date.now();
     const { at, after, gists } = earlier ?? { at: now, after: Math.max(this.confirmedAt, now - SKEW_MS), gists: [] };
-    if (!gists.includes(form)) this.tryToStore(() => this.stored.put(uuid, { at, after, gists: [...gists, form] }));
+    if (!gists.includes(form))
+      this.tryToStore(() => this.stored.put(uuid, { at, after, gists: [...gists, form], mayRepeat }));
   }
 
   /** Sending goes on when the disk is full. */
@@ -77,7 +82,10 @@ export class Attempts {
     }
   }
 
-  private async find({ chat, replyTo }: Envelope, { after, gists }: Attempt): Promise<Incoming | undefined> {
+  private async find(
+    { chat, replyTo }: Envelope,
+    { after, gists }: Attempt,
+  ): Promise<Incoming | 'unreadable' | undefined> {
     const { api, rooms, log } = this.deps;
     const { room, topic } = parseChatId(chat);
     try {
@@ -91,7 +99,7 @@ export class Attempts {
     } catch (err) {
       if (!hasFault(err, 'scope', 'invalid')) throw err;
       log.warn({ err, chat }, 'could not look for an unconfirmed message, so it is sent again');
-      return undefined;
+      return 'unreadable';
     }
   }
 }
