@@ -5,7 +5,7 @@ import { type Channel, type ChatId, DeliveryError, type Page } from './channel.t
 import type { Channels } from './channels.ts';
 import type { Outgoing } from './outgoing.ts';
 import type { OutgoingStore } from './outgoing-store.ts';
-import type { Layout } from './shorten.ts';
+import type { CardLayout } from './shorten.ts';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 5000;
@@ -18,7 +18,7 @@ interface Dependencies {
   channels: Pick<Channels, 'find'>;
   stored: OutgoingStore;
   log: Log;
-  layOut(outgoing: Outgoing): Layout;
+  layOut(outgoing: Outgoing): CardLayout;
   /** Queues the whole of a card that was cut, ahead of it, and says whether it did. */
   attachWhole(outgoing: Outgoing, cut: string): boolean;
   /** The platform has refused it for good. */

@@ -15,7 +15,7 @@ import type { Chats } from './chats.ts';
 import { Delivery, fingerprint } from './delivery.ts';
 import { type Outgoing, present, type Use } from './outgoing.ts';
 import { OutgoingStore } from './outgoing-store.ts';
-import { asMarkdown, type Layout, layOut } from './shorten.ts';
+import { asMarkdown, type CardLayout, layOut } from './shorten.ts';
 
 /** Where a card goes. */
 export interface Address {
@@ -182,7 +182,7 @@ export class Outbox {
     return JSON.stringify(uses.length > 0 ? this.secrets.hide(shown, chat) : shown) === JSON.stringify(content);
   }
 
-  private layOut(outgoing: Outgoing): Layout {
+  private layOut(outgoing: Outgoing): CardLayout {
     const channel = this.channels.of(outgoing.chat);
     const { attachedWhole } = fileWords[this.chats.get(outgoing.chat).lang];
     const machine = this.machineOf(outgoing);

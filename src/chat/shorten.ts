@@ -13,7 +13,7 @@ const CLOSING_BLOCKS = 4;
 
 type PageBlock = Block<WireButton>;
 
-export interface Layout {
+export interface CardLayout {
   pages: Page[];
   /** The text of the blocks that had to be cut. If there is any, the whole card goes along as a file. */
   cut?: string;
@@ -23,7 +23,7 @@ export interface Layout {
  * Splits a card into at most three messages. One that needs more is cut to two, which leaves one for its file,
  * unless it has `sent` three already. Only text is cut: buttons take as many messages as they need.
  */
-export function layOut(card: Page, paginate: (card: Page) => Page[], sent: number, attached: string): Layout {
+export function layOut(card: Page, paginate: (card: Page) => Page[], sent: number, attached: string): CardLayout {
   const whole = JSON.stringify(card).length <= MOST_CHARS ? paginate(card) : undefined;
   if (whole && whole.length <= MOST_MESSAGES) return { pages: whole };
   const room = sent < MOST_MESSAGES ? MOST_MESSAGES - 1 : MOST_MESSAGES;

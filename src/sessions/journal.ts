@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { ToolCall } from '../permissions/call.ts';
 import { Lines } from '../store/lines.ts';
-import type { Event } from './machine/state.ts';
+import type { SessionEvent } from './machine/state.ts';
 import type { SessionRecord } from './record.ts';
 import { addToTrace } from './trace.ts';
 import { attemptId } from './turn.ts';
@@ -24,10 +24,11 @@ const WorkEvent = z.discriminatedUnion('type', [
     output: z.string(),
   }),
 ]);
-export type WorkEvent = Extract<Event, { type: z.infer<typeof WorkEvent>['type'] }>;
+export type WorkEvent = Extract<SessionEvent, { type: z.infer<typeof WorkEvent>['type'] }>;
 
 /** The events that a turn has by the thousand, and that only add to its trace. */
-export const isJournalled = (event: Event): event is WorkEvent => ['said', 'tool', 'tool-done'].includes(event.type);
+export const isJournalled = (event: SessionEvent): event is WorkEvent =>
+  ['said', 'tool', 'tool-done'].includes(event.type);
 
 /**
  * What each session's turn has done since its record was last stored. Storing the record for every tool call would

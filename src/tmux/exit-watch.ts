@@ -38,5 +38,3 @@ export class ExitWatch {
     for (const server of servers) sendSignal(server, 'SIGCHLD');
   }
 }
-
-export { isRunning };

@@ -163,7 +163,7 @@ test('a slow hook is reported as what the agent is busy with, and one that block
   const hook = (event) =>
     `\n[[hooks.${event}]]\n[[hooks.${event}.hooks]]\ntype = "command"\ncommand = "${guard}; ${waitFor(event)}"\n`;
   appendFileSync(seat.configPath, hook('UserPromptSubmit') + hook('Stop'));
-  const listed = await Rpc.briefly('codex', seat.sandbox.env, (rpc) =>
+  const listed = await Rpc.withTemporaryServer('codex', seat.sandbox.env, (rpc) =>
     rpc.call('hooks/list', { cwds: [seat.project] }),
   );
   for (const { key, currentHash } of listed.data[0].hooks) {

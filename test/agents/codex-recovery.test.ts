@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { OURS } from '../../src/agents/codex/items.ts';
+import { CLIENT_ID_PREFIX } from '../../src/agents/codex/items.ts';
 import { Memory } from '../../src/agents/codex/memory.ts';
 import { Rpc } from '../../src/agents/codex/rpc.ts';
 import { until } from '../support/until.ts';
@@ -71,7 +71,11 @@ test('a prompt that left just before the bot died, and begins only after the res
   });
   const input = [{ type: 'text', text: prompt.text }];
   const begin = () =>
-    deadBot.call('turn/start', { threadId: seat.conversation, clientUserMessageId: OURS + prompt.turn, input });
+    deadBot.call('turn/start', {
+      threadId: seat.conversation,
+      clientUserMessageId: CLIENT_ID_PREFIX + prompt.turn,
+      input,
+    });
   await seat.away(() => {
     new Memory(seat.dir).note({ sent: prompt.turn });
     // The clock stands still once the driver starts to wait, and only then does the prompt arrive.

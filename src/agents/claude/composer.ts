@@ -122,7 +122,7 @@ export class Composer {
     const settled = (screen: Screen): boolean =>
       this.isIdle(screen) && (!isEmpty(screen) || Boolean((turn() ?? { spoke: true }).spoke));
     if (!(await terminal.until(settled, ESCAPE_MS))) return false;
-    // A draft that was already there is somebody's own.
+    // A draft that was there before belongs to the person at the desk, so it stays.
     return !isEmpty(before) || terminal.erase();
   }
 
@@ -131,7 +131,7 @@ export class Composer {
     const { terminal } = this.deps;
     const before = await terminal.read();
     for (let round = 0, screen = before; round < ESCAPES; round++) {
-      // Two on an idle program would open its rewind dialog.
+      // Pressing Esc twice in an idle program would open its rewind dialog.
       if (screen.kind !== 'box' || screen.text.includes('esc to interrupt')) await terminal.escape();
       if (subagents) await terminal.stopSubagents();
       await terminal.until((now) => this.isIdle(now), REDRAW_MS);
@@ -201,7 +201,7 @@ export class Composer {
     return this.commit(prompt, text.trim() ? this.inputs(text) : [], (all) => terminal.type(all));
   }
 
-  /** The record comes first and the pane's note goes with the Enter, so a restarted bot can tell how far this got. */
+  /** Notes the prompt first, and marks the pane together with the Enter, so a restarted bot knows if it was sent. */
   private async commit(
     prompt: Prompt,
     inputs: PaneInput[],

@@ -11,10 +11,11 @@ import {
   type Policy,
   type Prompt,
 } from '../agent.ts';
+import { tryAgain } from '../hook-routing.ts';
 import { Leftovers } from '../leftovers.ts';
 import { runnable } from './commands.ts';
 import { Composer } from './composer.ts';
-import { HookGate, tryAgain } from './gate.ts';
+import { HookGate } from './gate.ts';
 import { TITLE } from './home.ts';
 import type { Hook } from './hooks.ts';
 import { type Flags, requireHooks, writeHookScript } from './launch.ts';
@@ -28,7 +29,7 @@ import { lastLines } from './screen.ts';
 import { titleOfLeftover } from './shells.ts';
 import { Startup } from './startup.ts';
 import { running } from './state/jobs.ts';
-import type { Effect } from './state/state.ts';
+import type { DriverEffect } from './state/state.ts';
 import { Stopper } from './stopper.ts';
 import { Terminal } from './terminal.ts';
 import { Tracker } from './tracker.ts';
@@ -73,7 +74,7 @@ export class ClaudeDriver implements Driver {
     const log = context.log.child({ session: launch.name });
     const wake = (): void => this.monitor.wake();
     const file = new NotesFile(dir);
-    const perform = (effect: Effect): void => this.perform(effect);
+    const perform = (effect: DriverEffect): void => this.perform(effect);
     const tracker = new Tracker({ launch, file, log, now: Date.now, perform, hookHeard: wake });
     const judge = host.gate.bind(host);
     const network = new Network({
@@ -135,7 +136,7 @@ export class ClaudeDriver implements Driver {
         this.monitor.lookAtScreen();
         if ((await this.startup.ready()) !== 'no conversation') return 'adopted';
       }
-      this.lastWords();
+      this.reportLastEvents();
       await this.startup.launch(flagsOf(launch));
       this.leftovers.check({ kind: 'relaunched' });
       this.caughtUp = true;
@@ -224,7 +225,7 @@ export class ClaudeDriver implements Driver {
     return answer().finally(() => this.monitor.wake());
   }
 
-  private perform(effect: Effect): void {
+  private perform(effect: DriverEffect): void {
     if (effect.type === 'emit') this.emit(effect.event);
     else if (effect.type === 'reply') this.hooks.reply(effect.request, effect.answer);
     else if (effect.type === 'find-leftovers') this.leftovers.report(effect.turn);
@@ -235,7 +236,7 @@ export class ClaudeDriver implements Driver {
     else this.inBackground(this.composer.chooseMode());
   }
 
-  /** Throwing keeps an event that the session can no longer hear from being forgotten. */
+  /** Throws once the driver is done, so that the event stays in the spool for the next driver. */
   private emit(event: AgentEvent): void {
     if (!isAboutAccount(event)) this.over.signal.throwIfAborted();
     this.host.emit(event);
@@ -274,7 +275,7 @@ export class ClaudeDriver implements Driver {
     return this.sandbox.isOn && (kind === 'read-only' || kind === 'folder' || running(this.tracker.notes).length > 0);
   }
 
-  /** The session only hears of the jobs that this ends, unless it fails. */
+  /** The session is told only of the jobs that this ends. If it fails, the program counts as lost. */
   private async relaunch({ model, auto, sandbox }: Flags): Promise<void> {
     this.tracker.readUsage();
     this.tracker.readOutputs();
@@ -288,11 +289,12 @@ export class ClaudeDriver implements Driver {
     const screen = await this.pane.read().catch(() => undefined);
     await this.tracker.spool.drained();
     if (this.over.signal.aborted) return;
-    this.lastWords();
+    this.reportLastEvents();
     await this.lose(screen?.text ? lastLines(screen) : 'tmux has ended');
   }
 
-  private lastWords(): void {
+  /** Reports what a dead program left unread in its transcript and its jobs' output. */
+  private reportLastEvents(): void {
     this.tracker.readTranscript();
     this.tracker.readOutputs();
     this.tracker.dispatch({ type: 'died' });

@@ -1,7 +1,7 @@
-import { Refusal } from '../../../cards/wording.ts';
 import { prompt } from '../../assets.ts';
 import { digest } from '../../store/store.ts';
 import type { Answer, Ask, Host, Launch, ToolCall, Verdict } from '../agent.ts';
+import { tryAgain } from '../hook-routing.ts';
 import { mcpForm } from '../mcp-form.ts';
 import { askOf, toolCall } from './calls.ts';
 import { grantsOf } from './grants.ts';
@@ -23,12 +23,9 @@ interface Dependencies {
   over: AbortSignal;
 }
 
-/** Fails a hook's call, which it then repeats until a driver takes it. */
-export const tryAgain = (): Refusal => new Refusal(() => 'No driver has this session at the moment.');
-
 /** Answers the hooks that wait: the gate before every tool call, and requests to a person. */
 export class HookGate {
-  /** Hooks on the line, by request. `undefined` lets one go without a decision. */
+  /** The hooks that wait for an answer, by request. `undefined` lets one go without a decision. */
   private readonly waiting = new Map<string, (answer: Answer | undefined) => void>();
 
   constructor(private readonly deps: Dependencies) {
@@ -46,7 +43,7 @@ export class HookGate {
       tracker.readOutputs();
     }
     tracker.dispatch({ type: 'at-gate', hook, status: status() });
-    if (isUnwanted(tracker.notes, hook)) return halt(hook);
+    if (isUnwanted(tracker.notes, hook)) return haltReply(hook);
     const call = toolCall(hook, homeOf(launch.env));
     return hook.hook_event_name === 'PreToolUse' ? this.tool(hook, call) : this.inline(hook, call, hangUp);
   }
@@ -83,16 +80,16 @@ export class HookGate {
     const { tracker, sandbox } = this.deps;
     const placed = sandbox.place(call, hook);
     const verdict = await this.judge(placed, hook);
-    if (verdict.kind === 'deny') return decide(hook, 'deny', verdict.reason);
-    if (isUnwanted(tracker.notes, hook)) return halt(hook);
+    if (verdict.kind === 'deny') return decisionReply(hook, 'deny', verdict.reason);
+    if (isUnwanted(tracker.notes, hook)) return haltReply(hook);
     const command = hook.agent_id && call.kind === 'command' ? call.detail : undefined;
     tracker.dispatch({ type: 'passed-gate', call, open: { ...openCall(hook), command } });
     // Saying nothing about a read lets questions and plans open their dialogs.
     if (verdict.kind === 'allow' && call.kind === 'read' && !(sandbox.isOn && call.paths.length > 0)) return {};
     const input = sandbox.inputFor(placed, hook, verdict.kind === 'needs-outside');
-    if (verdict.kind === 'allow' || verdict.kind === 'sandbox') return decide(hook, 'allow', undefined, input);
+    if (verdict.kind === 'allow' || verdict.kind === 'sandbox') return decisionReply(hook, 'allow', undefined, input);
     const ownJudgement = verdict.kind === 'agent-decides' && ['auto', 'default'].includes(hook.permission_mode ?? '');
-    return this.atDesk() || ownJudgement ? {} : decide(hook, 'ask', undefined, input);
+    return this.atDesk() || ownJudgement ? {} : decisionReply(hook, 'ask', undefined, input);
   }
 
   /** A shell line in a command, with its arguments filled in. Claude Code cannot ask about one, so the gate does. */
@@ -105,7 +102,7 @@ export class HookGate {
       answer = await this.raise(request, { kind: 'permission', call }, hangUp);
     }
     if (answer?.kind === 'allow') return {};
-    return decide(hook, 'deny', (answer?.kind === 'deny' && answer.feedback) || prompt('claude-denied'));
+    return decisionReply(hook, 'deny', (answer?.kind === 'deny' && answer.feedback) || prompt('claude-denied'));
   }
 
   /** An MCP server's form. While this waits the terminal shows none, so one for the desk is left to the terminal. */
@@ -124,7 +121,7 @@ export class HookGate {
     return turn !== undefined && !turn.policy;
   }
 
-  /** What was spooled before a hook's call happened before it. */
+  /** Events in the spool happened before this hook's call, so they are handled first. */
   private async catchUp(): Promise<void> {
     await this.deps.tracker.spool.drained();
     this.requireDriver();
@@ -177,7 +174,7 @@ const openCall = (hook: Hook): OpenCall => ({
   agent: hook.agent_id,
 });
 
-const decide = (
+const decisionReply = (
   hook: Hook,
   permissionDecision: string,
   permissionDecisionReason?: string,
@@ -192,7 +189,10 @@ const decide = (
 });
 
 /** Refuses the call, and ends the work of the agent or subagent that made it. */
-const halt = (hook: Hook): unknown => ({ ...decide(hook, 'deny', prompt('claude-halted')), continue: false });
+const haltReply = (hook: Hook): unknown => ({
+  ...decisionReply(hook, 'deny', prompt('claude-halted')),
+  continue: false,
+});
 
 const permission = (decision: unknown): unknown => ({
   hookSpecificOutput: { hookEventName: 'PermissionRequest', decision },

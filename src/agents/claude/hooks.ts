@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { prompt } from '../../assets.ts';
-import { digest } from '../../store/store.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import { withoutGuard } from './sandbox/shell.ts';
 
@@ -91,8 +90,6 @@ const allBut = (...tools: string[]): string => `^(?!(${tools.join('|')})$)`;
 const PERL = '/usr/bin/perl';
 /** On macOS it starts no sooner than curl. */
 const hasPerl = (): boolean => process.platform === 'linux' && existsSync(PERL);
-
-export const sessionKey = (dir: string): string => digest(dir);
 
 export interface HookPaths {
   spool: string;

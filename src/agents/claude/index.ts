@@ -1,34 +1,28 @@
 import { join } from 'node:path';
 import type { Env } from '../../env.ts';
-import type { RouteCall } from '../../route.ts';
 import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
+import { HookRouter } from '../hook-routing.ts';
 import { findProgram, outputOf, versionIn } from '../processes.ts';
 import { installedCommands } from './commands.ts';
 import { ClaudeDriver } from './driver.ts';
-import { tryAgain } from './gate.ts';
 import { brokenSettings, homeOf, hooksDisabledBy, TITLE, trusts } from './home.ts';
-import { Hook, sessionKey } from './hooks.ts';
+import { Hook } from './hooks.ts';
 import { INSTALL } from './launch.ts';
 import { cannotJudge } from './screen.ts';
 import { pastConversations } from './transcripts.ts';
 import { extendTrust } from './trust.ts';
 
 export function claudeAgent(context: AgentContext): Agent {
-  const drivers = new Map<string, ClaudeDriver>();
-  const driverOf = ({ query }: RouteCall): ClaudeDriver => {
-    const driver = drivers.get(query.session ?? '');
-    if (!driver) throw tryAgain();
-    return driver;
-  };
+  const hooks = new HookRouter<ClaudeDriver>();
   return {
     name: 'claude',
     title: TITLE,
     models: ['opus', 'sonnet', 'haiku', 'fable'],
     canFork: true,
-    // A caller only learns a verdict or raises a card. Claude Code acts on what its own hook is told, nothing else.
     routes: {
-      'claude/gate': (call) => driverOf(call).gate(Hook.parse(call.body), call.signal),
-      'claude/request': (call) => driverOf(call).request(Hook.parse(call.body), call.query.nonce ?? '', call.signal),
+      'claude/gate': (call) => hooks.driverOf(call).gate(Hook.parse(call.body), call.signal),
+      'claude/request': (call) =>
+        hooks.driverOf(call).request(Hook.parse(call.body), call.query.nonce ?? '', call.signal),
     },
     installed: () => findProgram('claude', context.env) !== undefined,
     checkVersion: () => checkVersion(context.env),
@@ -39,12 +33,7 @@ export function claudeAgent(context: AgentContext): Agent {
     commands: async (cwd) => installedCommands(context.env, cwd),
     conversations: (cwd) => pastConversations(homeOf(context.env), cwd),
     conversationFolder: (env) => join(homeOf(env), 'projects'),
-    open(launch, host) {
-      const key = sessionKey(launch.dir);
-      const driver = new ClaudeDriver(context, launch, host, () => drivers.get(key) === driver && drivers.delete(key));
-      drivers.set(key, driver);
-      return driver;
-    },
+    open: (launch, host) => hooks.add(launch.dir, (release) => new ClaudeDriver(context, launch, host, release)),
   };
 }
 

@@ -5,7 +5,7 @@ import { prompt } from '../../assets.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { readNotes, writeNotes } from '../files.ts';
 import { type HookPaths, pathsIn } from './hooks.ts';
-import { possibleWakers, signsOf } from './state/jobs.ts';
+import { possibleWakers, promptMarkersOf } from './state/jobs.ts';
 import { type AgentJob, emptyNotes, Notes } from './state/notes.ts';
 
 export class NotesFile {
@@ -40,9 +40,9 @@ export class NotesFile {
   }
 
   private list(path: string, jobs: AgentJob[]): void {
-    const signs = jobs.flatMap(signsOf).join('\n');
-    if (this.lists.get(path) !== signs) replaceFile(path, signs);
-    this.lists.set(path, signs);
+    const markers = jobs.flatMap(promptMarkersOf).join('\n');
+    if (this.lists.get(path) !== markers) replaceFile(path, markers);
+    this.lists.set(path, markers);
   }
 }
 

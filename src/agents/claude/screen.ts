@@ -42,7 +42,7 @@ export const BOX_SHOWN = `#{||:#{C/r:${BOX_LINE}},#{C/r:${MODE_LINE}}}`;
 export const BOX_READY = `#{&&:${BOX_ROW},#{e|>=:#{e|+:#{cursor_y},1},${BOX_ROW}}}`;
 export const BOX_EMPTY = `#{&&:#{==:#{cursor_x} #{e|+:#{cursor_y},1},2 ${BOX_ROW}},#{==:#{C/r:^❯\u00a0 *[^ ]},0}}`;
 
-/** Only true to its name where vim mode is on, which nothing on the screen shows in normal mode. */
+/** Use this only where vim mode is known to be on: its normal mode looks just like a box without vim. */
 export const VIM_NORMAL = `#{&&:${BOX_SHOWN},#{==:#{C/r:^  -- INSERT --},0}}`;
 
 export const LIMIT_MENU = `#{&&:#{C/r:^  . [0-9]. .*limit to reset},#{==:${BOX_SHOWN},0}}`;

@@ -65,7 +65,7 @@ export class Startup {
     return this.trusting;
   }
 
-  /** The program has died. Whether that fails a start, which then reports it. */
+  /** Call when the program has died. True if a start was waiting for it, which then reports the failure. */
   failedByDeath(): boolean {
     this.dead = this.waiting && !this.deps.tracker.notes.ready;
     return this.dead;

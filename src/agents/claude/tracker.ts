@@ -11,7 +11,7 @@ import { Spool, type Spooled } from './spool.ts';
 import { type HookEvent, isEarly, isResultOfOpenCall } from './state/hook-events.ts';
 import { running } from './state/jobs.ts';
 import type { Notes } from './state/notes.ts';
-import { type DriverState, type Effect, initialState } from './state/state.ts';
+import { type DriverEffect, type DriverState, initialState } from './state/state.ts';
 import { type DriverEvent, transition } from './state/transition.ts';
 import { storedTasks } from './tasks.ts';
 import { readMessages, readUsage, sizeOf, tailOf } from './transcripts.ts';
@@ -22,7 +22,7 @@ interface Dependencies {
   log: Log;
   now(): number;
   /** Carries out an effect. If it throws, the event counts as not having happened. */
-  perform(effect: Effect): void;
+  perform(effect: DriverEffect): void;
   hookHeard(): void;
 }
 
@@ -34,9 +34,9 @@ export class Tracker {
   readonly spool: Spool;
   private current: DriverState;
   private saved: Notes;
-  /** As last told to the session. */
+  /** The quota that was last reported to the session. */
   private quota: Quota[] = [];
-  /** From then on the notes may be another driver's. */
+  /** Set once the driver has let go. The notes may then belong to another driver, so they are no longer saved. */
   private sealed = false;
 
   constructor(private readonly deps: Dependencies) {

@@ -128,7 +128,7 @@ export interface Cursor {
   promptId: string;
 }
 
-export type Happening =
+export type TranscriptEvent =
   | { type: 'text'; id: string; text: string }
   | { type: 'call' }
   /** What `/context` prints, as Markdown. */
@@ -140,7 +140,7 @@ export type Happening =
   | { type: 'shell-input'; text: string };
 
 export interface Reading {
-  rows: (Happening & { promptId: string })[];
+  rows: (TranscriptEvent & { promptId: string })[];
   cursor: Cursor;
   /** The last model that answered. */
   model?: string;
@@ -154,12 +154,12 @@ export function readMessages({ path, offset, promptId }: Cursor): Reading {
   for (const row of rowsOf(whole, '"uuid"').filter(({ isSidechain }) => !isSidechain)) {
     promptId = row.promptId ?? promptId;
     if (row.message?.model !== SYNTHETIC) model = row.message?.model ?? model;
-    for (const happening of happeningsIn(row)) rows.push({ ...happening, promptId });
+    for (const event of eventsIn(row)) rows.push({ ...event, promptId });
   }
   return { rows, model, cursor: { path, offset: offset + whole.length, promptId } };
 }
 
-function happeningsIn(row: Row): Happening[] {
+function eventsIn(row: Row): TranscriptEvent[] {
   const text = textOf(row).trim();
   const command = row.type === 'user' && /^<bash-input>(.*)<\/bash-input>$/s.exec(text)?.[1];
   if (command) return [{ type: 'shell-input', text: `!${command}` }];
@@ -169,15 +169,15 @@ function happeningsIn(row: Row): Happening[] {
     return [{ type: 'failure', failure: { kind: row.error, message: text, resetsAt } }];
   }
   if (row.message?.model === SYNTHETIC) return [];
-  const happenings: Happening[] = text && row.type === 'assistant' ? [{ type: 'text', id: row.uuid, text }] : [];
+  const events: TranscriptEvent[] = text && row.type === 'assistant' ? [{ type: 'text', id: row.uuid, text }] : [];
   const content = row.message?.content;
   for (const { type, id, name, input, tool_use_id, is_error } of Array.isArray(content) ? content : []) {
-    if (type === 'tool_use') happenings.push({ type: 'call' });
+    if (type === 'tool_use') events.push({ type: 'call' });
     if (type === 'tool_use' && name === 'Read')
-      happenings.push({ type: 'read', id, path: resolve(row.cwd ?? '/', input?.file_path ?? '') });
-    if (type === 'tool_result') happenings.push({ type: 'result', id: tool_use_id, ok: !is_error });
+      events.push({ type: 'read', id, path: resolve(row.cwd ?? '/', input?.file_path ?? '') });
+    if (type === 'tool_result') events.push({ type: 'result', id: tool_use_id, ok: !is_error });
   }
-  return happenings;
+  return events;
 }
 
 /** The last of what a background command has printed. */

@@ -12,7 +12,7 @@ import { stateFileOf, trusts } from './home.ts';
 export function extendTrust(env: Env, original: string, copy: string): void {
   if (trusts(env, copy) || !upToRepository(original).some((folder) => trusts(env, folder))) return;
   const path = stateFileOf(env);
-  // Claude Code takes the same lock. This answers with nothing if the folder was there already.
+  // Claude Code takes the same lock. `mkdirSync` returns nothing if the folder was there already.
   if (!mkdirSync(`${path}.lock`, { recursive: true })) return;
   try {
     const saved = JSON.parse(readFileSync(path, 'utf8'));

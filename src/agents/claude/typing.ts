@@ -50,6 +50,7 @@ const clean = (text: string): string =>
     .replace(/\r\n?|[\u2028\u2029]/g, '\n')
     .replace(/(?![\t\n])\p{Cc}|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]/gu, '');
 
+/** Keeps Claude Code from reading the text as a command, a shell line or a word that exits. */
 function harmless(text: string): string {
   const bare = visible(text).trim();
   const command = bare.startsWith('/') && !NO_COMMAND.test(bare);

@@ -77,7 +77,7 @@ function question(asked: UserQuestion[]): Translated {
   return { ask: { kind: 'question', questions }, result };
 }
 
-/** The answer to a question in an aside is a message of its own. */
+/** A question in an aside (see `AgentMessage`) has no request to reply to, so its answer is sent as a message. */
 export function asideQuestion(asked: NonNullable<AgentMessage['questions']>): Translated<string> {
   const questions = asked.map(({ title, options }) => {
     return { question: title, multiSelect: false, options: (options ?? []).map((label) => ({ label })) };

@@ -10,7 +10,7 @@ const BUILT_IN = ['init', 'review'];
 
 export const commandsIn = (env: Env, cwd: string): SlashCommand[] => withBuiltIn(skills(env, cwd), BUILT_IN);
 
-/** A prompt as Codex is to read it. */
+/** The text to send for a prompt. A command becomes a skill's `$name`, or a prompt that stands in for a built-in one. */
 export function wordsOf({ text, command }: Prompt, env: Env, cwd: string): string {
   if (!command) return text;
   const isBuiltIn = BUILT_IN.includes(command) && !skills(env, cwd).some(({ name }) => name === command);

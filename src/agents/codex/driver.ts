@@ -2,10 +2,11 @@ import { unusable } from '../../../cards/agents.ts';
 import { explain } from '../../../cards/wording.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import type { AgentContext, Answer, Driver, Host, Launch, Policy, Prompt } from '../agent.ts';
+import { tryAgain } from '../hook-routing.ts';
 import { Leftovers } from '../leftovers.ts';
 import { Connection } from './connection.ts';
 import { Memory } from './memory.ts';
-import { gateHook, gateScript, type HookedCall, tryAgain } from './own-hooks.ts';
+import { gateHook, gateScript, type HookedCall } from './own-hooks.ts';
 import { healthOf, LOGGED_OUT, loggedOut, TITLE } from './program.ts';
 import { loadSkills, narrow } from './prompt.ts';
 import type { Rpc } from './rpc.ts';
@@ -77,7 +78,7 @@ export class CodexDriver implements Driver {
   }
 
   async interrupt(): Promise<void> {
-    this.abandon();
+    this.abandonPrompt();
     await this.relaunching;
     if (this.started) await this.connection?.interrupt();
   }
@@ -111,7 +112,7 @@ export class CodexDriver implements Driver {
 
   async detach(): Promise<void> {
     this.life.abort();
-    this.abandon();
+    this.abandonPrompt();
     this.released();
     this.started = false;
     this.connection?.close();
@@ -158,12 +159,12 @@ export class CodexDriver implements Driver {
     });
   }
 
-  private abandon(): void {
+  private abandonPrompt(): void {
     this.unsent.abort();
     this.unsent = new AbortController();
   }
 
-  /** A relaunch ends the jobs. So it waits until there are none, unless a sandbox is at stake. */
+  /** A relaunch ends the jobs, so it waits until there are none, unless the sandbox's settings have changed. */
   private mustRelaunch(policy: Policy, { digest, searches, sandboxProfile }: Setup): boolean {
     const { notes } = this.memory;
     // A sandboxed server can also only read, so the draft for `/ship` ends no job and waits for no launch.
@@ -233,12 +234,12 @@ export class CodexDriver implements Driver {
 
   private reportLoss(): void {
     this.started = false;
-    this.abandon();
+    this.abandonPrompt();
     this.released();
     this.connection?.close();
     this.leftovers.release();
     const cleanUp = async (): Promise<string> => {
-      const detail = await this.server.lastWords();
+      const detail = await this.server.lastOutput();
       await this.endServer();
       return detail;
     };

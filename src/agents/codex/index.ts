@@ -1,26 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { realPath } from '../../projects/paths.ts';
-import type { RouteCall } from '../../route.ts';
 import type { Agent, AgentContext } from '../agent.ts';
+import { HookRouter } from '../hook-routing.ts';
 import { findProgram } from '../processes.ts';
 import { commandsIn } from './commands.ts';
 import { codexHome } from './config.ts';
 import { CodexDriver } from './driver.ts';
-import { HookedCall, sessionKey, tryAgain } from './own-hooks.ts';
+import { HookedCall } from './own-hooks.ts';
 import { check, checkVersion, conversations, TITLE } from './program.ts';
 import { extendTrust } from './trust.ts';
 
 /** Codex: a private app-server that larkmux drives, with the real TUI attached for people. */
 export function codexAgent(context: AgentContext): Agent {
   const { env } = context;
-  const drivers = new Map<string, CodexDriver>();
-  // A caller only learns a verdict or raises a card. Codex acts on what its own hook is told, nothing else.
-  const gate = ({ query, body, signal }: RouteCall): Promise<object> => {
-    const driver = drivers.get(query.session ?? '');
-    if (!driver) throw tryAgain();
-    return driver.gate(HookedCall.parse(body), signal);
-  };
+  const hooks = new HookRouter<CodexDriver>();
   return {
     name: 'codex',
     title: TITLE,
@@ -28,7 +22,7 @@ export function codexAgent(context: AgentContext): Agent {
     canFork: true,
     skipsGateWhenTrusted: true,
     extendTrust: (original, copy) => extendTrust(context.env, original, copy),
-    routes: { 'codex/gate': gate },
+    routes: { 'codex/gate': (call) => hooks.driverOf(call).gate(HookedCall.parse(call.body), call.signal) },
     installed: () => findProgram('codex', env) !== undefined,
     checkVersion: () => checkVersion(env),
     check: () => check(env),
@@ -36,11 +30,6 @@ export function codexAgent(context: AgentContext): Agent {
     conversations: (cwd) => conversations(env, [cwd, realPath(cwd)]),
     conversationFolder: (some) => join(codexHome(some), 'sessions'),
     originalOf: (file) => /^.*?"forked_from_id":"([\w-]+)"/.exec(readFileSync(file, 'utf8'))?.[1],
-    open(launch, host) {
-      const key = sessionKey(launch.dir);
-      const driver = new CodexDriver(context, launch, host, () => drivers.get(key) === driver && drivers.delete(key));
-      drivers.set(key, driver);
-      return driver;
-    },
+    open: (launch, host) => hooks.add(launch.dir, (release) => new CodexDriver(context, launch, host, release)),
   };
 }

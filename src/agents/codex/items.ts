@@ -5,11 +5,13 @@ import type { Item } from './protocol.ts';
 export type WithoutTurn<Event = TurnEvent> = Event extends unknown ? Omit<Event, 'turn'> : never;
 
 /** Starts the client id of each prompt that larkmux sends. Codex stores it with the conversation. */
-export const OURS = 'larkmux:';
+export const CLIENT_ID_PREFIX = 'larkmux:';
 
 /** The turn whose prompt this item is, if larkmux sent it. */
 export const ourTurn = (item: Item): string | undefined =>
-  item.type === 'userMessage' && item.clientId?.startsWith(OURS) ? item.clientId.slice(OURS.length) : undefined;
+  item.type === 'userMessage' && item.clientId?.startsWith(CLIENT_ID_PREFIX)
+    ? item.clientId.slice(CLIENT_ID_PREFIX.length)
+    : undefined;
 
 export const isDeskCommand = (item: Item): boolean => item.type === 'commandExecution' && item.source === 'userShell';
 
@@ -23,7 +25,7 @@ export function typedAtDesk(item: Item): string | undefined {
 
 /** Which of the session's turns opens with `item`, if any does. `sent` is the one whose prompt is on its way. */
 export function ourTurnOpening(item: Item | undefined, sent: string | undefined): string | undefined {
-  // Compaction has no prompt to tell by, and neither has a turn that a hook blocks.
+  // Compaction, and a turn that a hook blocks, have no prompt item, so they are taken to be the one that was sent.
   return item && (item.type === 'userMessage' || isDeskCommand(item)) ? ourTurn(item) : sent;
 }
 

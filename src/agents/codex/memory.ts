@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readNotes, writeNotes } from '../files.ts';
+import { Tokens } from '../schemas.ts';
 
 const NotedJob = z.object({
   id: z.string(),
@@ -22,7 +23,7 @@ const Notes = z.object({
   /** A digest of what it was started with. */
   setup: z.string().optional(),
   searches: z.boolean().optional(),
-  /** The session's turn that has no turn of Codex's, since it waits to hear whether it may reach a host. */
+  /** The session's turn while it waits to hear whether it may reach a host. Codex has no turn running meanwhile. */
   paused: z.object({ turn: z.string(), host: z.string(), request: z.string() }).optional(),
   /** Whether each host that a turn has asked about was allowed. */
   hosts: z.object({ turn: z.string(), answers: z.record(z.string(), z.boolean()) }).optional(),
@@ -40,7 +41,7 @@ const Notes = z.object({
   /** The jobs that have been reported and have not ended. */
   jobs: z.array(NotedJob).default([]),
   /** The tokens that have been reported, by thread. */
-  counted: z.record(z.string(), z.object({ input: z.number(), output: z.number(), cached: z.number() })).optional(),
+  counted: z.record(z.string(), Tokens).optional(),
 });
 
 type Notes = z.infer<typeof Notes>;

@@ -1,12 +1,12 @@
 // The hooks that larkmux gives to Codex. They are server settings, so the user's own settings stay as they are.
+
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { Refusal } from '../../../cards/wording.ts';
 import { prompt } from '../../assets.ts';
-import { digest } from '../../store/store.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import type { ToolCall } from '../agent.ts';
+import { sessionKey } from '../hook-routing.ts';
 import { toml } from './toml.ts';
 
 export interface OwnHook {
@@ -16,7 +16,7 @@ export interface OwnHook {
   script: string;
 }
 
-/** A hook that times out lets the call through, so one that waits for a person must never. */
+/** A hook that times out lets the call through, so one that waits for a person must never time out. */
 const TIMEOUT_SECONDS = 365 * 24 * 3600;
 /** About how long a call waits for a bot that is restarting. */
 const RESTART_SECONDS = 120;
@@ -40,8 +40,6 @@ export const gateHook = (dir: string): OwnHook => ({
   script: join(dir, 'gate-hook.sh'),
 });
 
-export const sessionKey = (dir: string): string => digest(dir);
-
 export const gateScript = (dir: string, controlSocket: string): string => `body=$(cat) tries=0
 until printf '%s' "$body" | curl -q -sf --noproxy '*' --unix-socket ${shellWord(controlSocket)} -H Expect: \\
   --data-binary @- 'http://larkmux/codex/gate?session=${sessionKey(dir)}'; do
@@ -50,9 +48,6 @@ until printf '%s' "$body" | curl -q -sf --noproxy '*' --unix-socket ${shellWord(
   sleep 1
 done
 `;
-
-/** Makes the hook call again. */
-export const tryAgain = (): Refusal => new Refusal(() => 'the session is not ready');
 
 export const HookedCall = z.object({
   tool_name: z.string(),

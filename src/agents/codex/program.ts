@@ -33,7 +33,7 @@ export async function check(env: Env): Promise<AgentHealth> {
   const health = await checkVersion(env);
   if (health.state !== 'ready') return health;
   const { version } = health;
-  return Rpc.briefly(findProgram('codex', env) ?? 'codex', env, loggedOut).then(
+  return Rpc.withTemporaryServer(findProgram('codex', env) ?? 'codex', env, loggedOut).then(
     (out): AgentHealth => (out ? { ...LOGGED_OUT, version } : health),
     (error) => ({ state: 'broken', version, fix: explain('en', error) }),
   );
@@ -57,7 +57,7 @@ export async function conversations(env: Env, cwd: string[]): Promise<PastConver
   if (!codex) return [];
   const sourceKinds = ['cli', 'vscode', 'exec', 'appServer'];
   const query = { cwd, sourceKinds, modelProviders: [], sortKey: 'updated_at', limit: 50 };
-  const { data } = await Rpc.briefly(codex, env, (rpc) => rpc.call<ListPage<Thread>>('thread/list', query));
+  const { data } = await Rpc.withTemporaryServer(codex, env, (rpc) => rpc.call<ListPage<Thread>>('thread/list', query));
   return data
     .filter((thread) => thread.preview)
     .map(({ id, preview, updatedAt }) => ({ id, title: preview, updatedAt: updatedAt * 1000 }));

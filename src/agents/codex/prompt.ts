@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { assetPath } from '../../assets.ts';
 import type { Host, Launch, Policy, Prompt } from '../agent.ts';
 import { compaction, wordsOf } from './commands.ts';
-import { OURS } from './items.ts';
+import { CLIENT_ID_PREFIX } from './items.ts';
 import type { Memory } from './memory.ts';
 import { hasRules } from './program.ts';
 import type { ListPage } from './protocol.ts';
@@ -27,7 +27,7 @@ export async function prepare(prompt: Prompt, deps: Dependencies): Promise<[meth
   if (command) await loadSkills(rpc, cwd);
   const words = wordsOf(prompt, launch.env, cwd);
   const params = {
-    clientUserMessageId: OURS + turn,
+    clientUserMessageId: CLIENT_ID_PREFIX + turn,
     input: [{ type: 'text', text: words }, ...images.map((path) => ({ type: 'localImage', path }))],
     model: model ?? (memory.notes.model && (await defaultModel(rpc, cwd))),
     // Unlike developer instructions, this leaves the user's own in place and reaches threads begun elsewhere.
@@ -44,12 +44,13 @@ export async function loadSkills(rpc: Pick<Rpc, 'call'>, cwd: string): Promise<v
   await rpc.call('skills/extraRoots/set', { extraRoots: [assetPath('skills'), join(cwd, '.codex/skills')] });
 }
 
-/** Sets what turns get that larkmux does not start: those typed at the desk, and those that Codex wakes for. */
+/** Sets the policy for turns that larkmux does not start: those typed at the desk, and those that Codex wakes for. */
 export async function narrow(policy: Policy, deps: Dependencies): Promise<void> {
   const settings = await confine(policy, deps);
   await deps.rpc.call('thread/settings/update', { threadId: deps.memory.notes.thread, ...settings });
 }
 
+/** Gets the thread ready for a policy, and gives the settings that enforce it. */
 async function confine(policy: Policy, { rpc, launch, host, memory }: Dependencies): Promise<object> {
   const rules = hasRules(launch.env, launch.cwd);
   if (writesUnasked(policy, rules)) await host.beforeWrite();

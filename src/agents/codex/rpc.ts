@@ -57,7 +57,7 @@ export class Rpc {
   }
 
   /** Starts a server that lives only for `use`. */
-  static async briefly<T>(codex: string, env: Env, use: (rpc: Rpc) => Promise<T>): Promise<T> {
+  static async withTemporaryServer<T>(codex: string, env: Env, use: (rpc: Rpc) => Promise<T>): Promise<T> {
     const options = { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false, stderr: 'ignore' } as const;
     const server = execa(codex, ['app-server'], options);
     // The server exits at the end of its input.

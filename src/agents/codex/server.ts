@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { exitedAtStart, unusable } from '../../../cards/agents.ts';
+import { isRunning } from '../../pids.ts';
 import { pollUntil } from '../../poll.ts';
 import { realPath } from '../../projects/paths.ts';
-import { isRunning } from '../../tmux/exit-watch.ts';
 import { sessionName, type Target } from '../../tmux/syntax.ts';
 import type { Pane, PaneCommand } from '../../tmux/tmux.ts';
 import { IS_RELEASED } from '../../tmux/watching.ts';
@@ -74,8 +74,8 @@ export class Server {
     }
     const health = await checkVersion(this.launch.env);
     if (health.state !== 'ready') throw unusable(TITLE, health);
-    const screen = await this.lastWords();
-    // Only an exit of its own accord would happen again. One that was killed is worth another try.
+    const screen = await this.lastOutput();
+    // A server that exited by itself would do so again. One that was killed is worth another try.
     throw /Pane is dead \(status/.test(screen)
       ? exitedAtStart(TITLE, screen)
       : new Error(`Codex ended as it started\n${screen}`);
@@ -118,7 +118,7 @@ export class Server {
     await this.withTui(() => this.context.tmux.send(this.tuiWindow, [{ key: 'F12' }], IS_RELEASED));
   }
 
-  async lastWords(): Promise<string> {
+  async lastOutput(): Promise<string> {
     return (await this.context.tmux.capture(this.serverWindow, 20)).replace(/\n{2,}/g, '\n').trim();
   }
 

@@ -34,12 +34,12 @@ const isConversation = (thread: Thread): boolean => !thread.ephemeral && !thread
 
 /** Which of the server's threads is the session's conversation. */
 export class Threads {
-  /** The last one asked for. Turns typed at the desk run under it. */
+  /** The policy of the latest prompt. Turns typed at the desk run under it. */
   policy: Policy;
   private readonly inOrder = pLimit(1);
   /** Codex's own mode, which a person can switch to Plan at the desk. */
   private mode?: CollaborationMode | null;
-  /** As last told to the session. */
+  /** The model that was last reported to the session. */
   private model?: string;
 
   constructor(private readonly deps: Dependencies) {
@@ -57,7 +57,7 @@ export class Threads {
       const thread = await this.reopen().catch((error) => {
         if (!GONE.test(error.message)) throw error;
       });
-      await this.settle(thread ?? (await this.create()), thread !== undefined);
+      await this.switchTo(thread ?? (await this.create()), thread !== undefined);
       this.deps.memory.note({ since: idOfNow(), sent: undefined, requests: [] });
     });
   }
@@ -85,7 +85,7 @@ export class Threads {
   }
 
   clear(): Promise<void> {
-    return this.inOrder(async () => this.settle(await this.create()));
+    return this.inOrder(async () => this.switchTo(await this.create()));
   }
 
   /** Goes along with a person who has typed `/new` or `/resume` in the TUI. */
@@ -129,7 +129,7 @@ export class Threads {
    * Naming the folder with a sandbox that can write it would add it to the user's trusted folders. Naming a sandbox
    * would drop the user's own profile, so then neither is named: the server runs in that folder anyway.
    */
-  private get opening(): object {
+  private get openingParams(): object {
     const { cwd, model } = this.deps.launch;
     return this.deps.memory.notes.ownProfile ? { model } : { model, cwd, sandbox: 'read-only' };
   }
@@ -151,7 +151,7 @@ export class Threads {
 
   private async create(): Promise<Thread> {
     this.mode = undefined;
-    const { thread, model } = await this.deps.rpc.call<Opened>('thread/start', this.opening);
+    const { thread, model } = await this.deps.rpc.call<Opened>('thread/start', this.openingParams);
     this.tellModel(model);
     return thread;
   }
@@ -166,7 +166,7 @@ export class Threads {
     if (stored && (await this.isUnused(stored))) return undefined;
     const modelProvider = config.model_provider ?? 'openai';
     const method = fork || (stored && stored.modelProvider !== modelProvider) ? 'thread/fork' : 'thread/resume';
-    const params = { ...this.opening, threadId, modelProvider, excludeTurns: true };
+    const params = { ...this.openingParams, threadId, modelProvider, excludeTurns: true };
     const opened = await this.deps.rpc.call<Opened>(method, params);
     this.mode = opened.collaborationMode;
     this.tellModel(opened.model);
@@ -188,11 +188,11 @@ export class Threads {
 
   private async moveTo(thread: Thread): Promise<void> {
     if (!isConversation(thread) || this.deps.turnIsRunning()) return;
-    await this.settle(thread);
+    await this.switchTo(thread);
     await this.rejoin(thread.id);
   }
 
-  private async settle({ id: threadId, name, preview }: Thread, continues = false): Promise<void> {
+  private async switchTo({ id: threadId, name, preview }: Thread, continues = false): Promise<void> {
     const { launch } = this.deps;
     // A thread with neither turns nor a name is not saved, and cannot be joined.
     if (!name && !preview) await this.deps.rpc.call('thread/name/set', { threadId, name: launch.name });

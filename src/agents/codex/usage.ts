@@ -44,7 +44,7 @@ interface Dependencies {
   log: Log;
 }
 
-/** Counts each token once, whether it is heard of live or read later, by noting how far each thread is counted. */
+/** Counts each token once, whether it is reported live or read later, by keeping each thread's total so far. */
 export class TokenCounter {
   /** The latest news of each thread that is yet to be counted. After a crash, `catchUp` finds it again. */
   private readonly heard = new Map<string, { turn?: string; total: TokenUsage; last: TokenUsage }>();

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { Env } from '../../env.ts';
 import { userHome } from '../../env.ts';
 import { orUndefined } from '../../errors.ts';
 import type { Checkout } from '../../projects/checkout.ts';
@@ -12,8 +13,6 @@ import { gitFolders, repositoryAround, textOf } from './git-folders.ts';
 import { gitVariables } from './git-settings.ts';
 import { registriesOf } from './registries.ts';
 import { sharedScratch } from './scratch.ts';
-
-export type Env = Record<string, string>;
 
 /**
  * What a sandboxed command may do, whichever program enforces it. Paths are absolute, with links resolved.

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Config } from '../../config.ts';
 import { splitNul } from './names.ts';
-import type { Answer } from './remembered.ts';
+import type { GitAnswer } from './remembered.ts';
 
 /** Where the user's own git keeps what it knows about a project. */
 export interface Layout {
@@ -25,7 +25,7 @@ export async function findLayout(
   project: string,
   config: Config,
   ask: (args: string[]) => Promise<string | undefined>,
-): Promise<Answer<Layout>> {
+): Promise<GitAnswer<Layout>> {
   const [repository, chosen, listing] = await Promise.all([
     ask(['rev-parse', '--show-toplevel', ...IN_REPOSITORY.flatMap((name) => ['--git-path', name])]),
     ask(['config', '--path', 'core.excludesFile']),

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { orUndefined } from '../../errors.ts';
 
 /** What git said, and the files that it had to read to say so. They need not exist. */
-export interface Answer<T> {
+export interface GitAnswer<T> {
   value: T;
   files: string[];
 }
@@ -18,9 +18,9 @@ const isWellBefore = (time: number, now: number): boolean => time + (time % 1000
 
 /** The last answer to a question, which holds while its files are unchanged. Looking at those is far quicker than git. */
 export class Remembered<T> {
-  private last?: Answer<T> & { question: string; times: number[] };
+  private last?: GitAnswer<T> & { question: string; times: number[] };
 
-  async get(ask: () => Promise<Answer<T>>, question = ''): Promise<T> {
+  async get(ask: () => Promise<GitAnswer<T>>, question = ''): Promise<T> {
     const { last } = this;
     if (last?.question === question && last.files.every((file, n) => changedAt(file) === last.times[n]))
       return last.value;

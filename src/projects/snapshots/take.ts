@@ -20,7 +20,7 @@ import {
   stampOf,
   withParents,
 } from './names.ts';
-import type { Answer } from './remembered.ts';
+import type { GitAnswer } from './remembered.ts';
 import { mayBeIgnored } from './rule-files.ts';
 import { seed } from './seed.ts';
 import { IGNORED, type Snapshot, type Vault } from './vault.ts';
@@ -144,7 +144,7 @@ function withoutPlaceholders({ project }: Vault, entries: StatusLine[]): StatusL
 async function trackedYetIgnored(vault: Vault, entries: StatusLine[]): Promise<string[]> {
   const ignored = new Set(entries.filter(({ state }) => state === '!').map(({ path }) => path.replace(/\/$/, '')));
   if (ignored.size === 0) return [];
-  const ask = async (): Promise<Answer<string[]>> => {
+  const ask = async (): Promise<GitAnswer<string[]>> => {
     const { index, settings } = await vault.layout();
     const listed = splitNul((await vault.askProject(['ls-files', '-z', '--', ...narrowedTo([...ignored])])) ?? '');
     const value = listed.filter((path) => withParents(path).some((name) => ignored.has(name)));

@@ -1,7 +1,7 @@
 import type { Clock } from '../../clock.ts';
 import { isJournalled, type WorkEvent } from '../journal.ts';
 import type { SessionRecord } from '../record.ts';
-import { currentTurn, type Event, initialState, type SessionEffect, type SessionState } from './state.ts';
+import { currentTurn, initialState, type SessionEffect, type SessionEvent, type SessionState } from './state.ts';
 import { transition } from './transition.ts';
 
 export interface MachineOwner {
@@ -40,7 +40,7 @@ export class StateMachine {
     return this.stopped;
   }
 
-  dispatch(event: Event): void {
+  dispatch(event: SessionEvent): void {
     const { state, effects } = transition(this.current, event, this.clock.now());
     try {
       if (state.record !== this.record) this.store(state.record, effects.length === 0 ? event : undefined);
@@ -60,7 +60,7 @@ export class StateMachine {
     this.stopped = true;
   }
 
-  private store(record: SessionRecord, event: Event | undefined): void {
+  private store(record: SessionRecord, event: SessionEvent | undefined): void {
     const isRoutine = this.saved && currentTurn(this.record)?.phase.state === 'running';
     this.saved = false;
     this.owner.store(record, isRoutine && event && isJournalled(event) ? event : undefined);

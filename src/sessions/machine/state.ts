@@ -31,7 +31,7 @@ export const initialState = (record: SessionRecord): SessionState => ({
   activity: {},
 });
 
-export type Event =
+export type SessionEvent =
   // What the agent reports.
   | Exclude<AgentEvent, { type: 'usage' | 'quota' | 'lost' }>
   // What people and workflows ask for.
@@ -75,7 +75,7 @@ export type Event =
   | { type: 'turn-reported'; turn: string; after?: string }
   | { type: 'jobs-reported'; jobs: string[] };
 
-export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }>;
+export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
 
 /** Work for the session to do. Each can be done twice without harm, since a crash may come before its answer. */
 export type SessionEffect =

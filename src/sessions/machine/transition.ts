@@ -2,7 +2,7 @@ import { Immer } from 'immer';
 import * as jobs from './jobs.ts';
 import * as limits from './limits.ts';
 import * as requests from './requests.ts';
-import type { Event, SessionEffect, SessionState, SessionStep } from './state.ts';
+import type { SessionEffect, SessionEvent, SessionState, SessionStep } from './state.ts';
 import * as turns from './turns.ts';
 
 // Events carry objects that the drivers go on using, so nothing is frozen.
@@ -14,7 +14,7 @@ const immer = new Immer({ autoFreeze: false });
  */
 export function transition(
   state: SessionState,
-  event: Event,
+  event: SessionEvent,
   now: number,
 ): { state: SessionState; effects: SessionEffect[] } {
   const effects: SessionEffect[] = [];
@@ -28,7 +28,7 @@ export function transition(
   return { state: next, effects };
 }
 
-function apply(step: SessionStep, event: Event): unknown {
+function apply(step: SessionStep, event: SessionEvent): unknown {
   const { record } = step.state;
   switch (event.type) {
     case 'submit':

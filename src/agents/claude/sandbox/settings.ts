@@ -29,7 +29,7 @@ export function sandboxSettings(launch: Launch, boundary: Boundary, port: number
     failIfUnavailable: true,
     autoAllowBashIfSandboxed: true,
     allowUnsandboxedCommands: true,
-    // Each switch is stated, so that no other settings file can throw it.
+    // Each switch is stated, so that no other settings file can change it.
     enableWeakerNestedSandbox: false,
     enableWeakerNetworkIsolation: false,
     allowNestedUserNamespaces: false,

@@ -47,7 +47,7 @@ export const jobById = (notes: Notes, id: string | undefined): AgentJob | undefi
 export const isNotification = (prompt: string): boolean => prompt.startsWith('<task-notification>');
 
 /** Text that is in the JSON of a prompt's hook if, and only if, this job raised the prompt. */
-export function signsOf({ kind, id, title }: AgentJob): string[] {
+export function promptMarkersOf({ kind, id, title }: AgentJob): string[] {
   if (kind !== 'wake-up') return [`"prompt":"<task-notification>\\n<task-id>${id}</task-id>`];
   // Claude Code puts a text of its own in place of a prompt such as `<<autonomous-loop>>`.
   if (/^<<[\w.-]+>>$/.test(title)) return ['"prompt":"# Autonomous loop', '"prompt":"# /loop tick'];
@@ -68,7 +68,9 @@ export function possibleWakers(notes: Notes): AgentJob[] {
 /** The job that raised a prompt, if any did. It has ended, unless it can wake the agent again. */
 export function jobThatRaised(step: DriverStep, prompt: string): AgentJob | undefined {
   const json = JSON.stringify({ prompt });
-  const job = possibleWakers(step.notes).find((other) => signsOf(other).some((sign) => json.includes(sign)));
+  const job = possibleWakers(step.notes).find((other) =>
+    promptMarkersOf(other).some((marker) => json.includes(marker)),
+  );
   const status = /<status>(\w+)/.exec(prompt)?.[1];
   if (job?.kind === 'wake-up') {
     if (!job.recurring) endJob(step, job, { kind: 'finished', ok: true });
@@ -152,14 +154,14 @@ export function outputsRead(step: DriverStep, tails: Record<string, string>): vo
   }
 }
 
-/** A program that is dying kills its commands too. So unless the chat stopped it, the job ends at the next rest. */
+/** A dying program kills its commands too. So unless the chat stopped the job, wait for the program to fall idle. */
 function killed(step: DriverStep, job: AgentJob): void {
   if (job.muted) endJob(step, job, { kind: 'stopped' });
   else if (!job.unlisted) step.live.lastEventAt = step.now;
   job.unlisted = true;
 }
 
-/** The program is at rest with no wake-up queued, so these were ended without a word: at the desk, or by the agent. */
+/** The program is idle and has nothing queued, so these jobs were ended unreported: at the desk, or by the agent. */
 export function endVanishedJobs(step: DriverStep): void {
   for (const job of running(step.notes).filter(hasVanished)) endJob(step, job, { kind: 'stopped' });
 }

@@ -28,9 +28,9 @@ const QUIET_MS = 500;
 const DIALOG_MS = 600;
 /** How long the program must stay idle after a stop, since it flickers between chained turns. */
 const RESTED_MS = 150;
-/** The same when more was expected. */
+/** How long it must stay idle when more work was expected. */
 const IDLE_MS = 1200;
-/** The same when the screen shows a failure, and neither its hook nor the transcript has yet said of which kind. */
+/** How long when the screen shows a failure, and neither a hook nor the transcript has said of which kind. */
 const FAILURE_MS = 30_000;
 const FRESH_MS = 5000;
 
@@ -81,7 +81,7 @@ export function nextLook(state: DriverState, look: Look, watched: boolean, now: 
   return jobsNeedLook ? WORKING_MS : undefined;
 }
 
-/** Tells the session once of each retry or slow hook, however its clock runs on. */
+/** Tells the session once of each retry or slow hook, although the notice's countdown keeps changing. */
 export function showNotice(step: DriverStep, turn: string, type: 'retrying' | 'busy', notice: string): void {
   const gist = `${turn} ${notice.replace(/ in [\dms ]+|(?<=^API error).*/, '')}`;
   if (gist !== step.live.shownNotice) emit(step, { turn, type, notice });
@@ -138,7 +138,7 @@ function idleInTurn(
     endAnswered(step);
     return;
   }
-  if (ms < patienceWith(step, turn, notice)) return;
+  if (ms < idleMsToEnd(step, turn, notice)) return;
   // Turning a stopped job's prompt away also drops those that came due with it.
   if (turn.wokenBy?.length && !turn.spoke && turn.phase === 'working' && notice.includes('blocked by hook')) {
     step.effects.push({ type: 'send-again', text: turn.wokenBy.splice(0).join('\n\n') });
@@ -153,7 +153,7 @@ function idleInTurn(
   else end(step, outcomeWithoutStop(turn, notice));
 }
 
-function patienceWith(state: DriverState, turn: AgentTurn, notice: string): number {
+function idleMsToEnd(state: DriverState, turn: AgentTurn, notice: string): number {
   if (turn.phase !== 'resting') return notice.startsWith('API Error') && !turn.failure ? FAILURE_MS : IDLE_MS;
   // A subagent that has finished may still have its result queued.
   const expecting = turn.subagents || turn.steered === 'typed' || turn.typedAtDesk.length > 0;

@@ -2,12 +2,12 @@
 // progress card. Finished messages come from the transcript, which has them all in order about 100 ms later.
 import type { ToolCall } from '../../agent.ts';
 import type { Hook } from '../hooks.ts';
-import type { Happening, Reading } from '../transcripts.ts';
+import type { Reading, TranscriptEvent } from '../transcripts.ts';
 import type { AgentTurn } from './notes.ts';
 import { callFinished, callRefused } from './requests.ts';
 import { type DriverState, type DriverStep, emit } from './state.ts';
 
-/** Enough of an answer to know it again. */
+/** Enough of an answer to recognise it later. */
 export const openingOf = (text: string): string => text.slice(0, 200);
 
 export function displayed(step: DriverStep, turn: AgentTurn, { message_id: id = '', index, delta }: Hook): void {
@@ -44,11 +44,11 @@ export function transcriptRead(step: DriverStep, { rows, cursor, model }: Readin
     else notes.written.push({ id: row.id, promptId, text: row.text });
     for (const [id, line] of Object.entries(live.displayed)) if (row.text.includes(line)) live.displayed[id] = '';
   }
-  if (turn && turn.phase !== 'sent') sayWhatIsNoAnswer(step, turn);
+  if (turn && turn.phase !== 'sent') sayEarlierMessages(step, turn);
 }
 
 /** Most reads raise no hook, so only the transcript tells of them. */
-function followReads(step: DriverStep, turn: AgentTurn, row: Happening): void {
+function followReads(step: DriverStep, turn: AgentTurn, row: TranscriptEvent): void {
   if (row.type !== 'read' && row.type !== 'result') return;
   const { id } = row;
   const path = row.type === 'read' ? row.path : turn.reads?.[id];
@@ -59,7 +59,7 @@ function followReads(step: DriverStep, turn: AgentTurn, row: Happening): void {
   if (row.type === 'read') {
     turn.reads[id] = path;
     turn.spoke = true;
-    sayWhatIsNoAnswer(step, turn);
+    sayEarlierMessages(step, turn);
     emit(step, { turn: turn.id, type: 'tool', call });
     return;
   }
@@ -85,7 +85,7 @@ export function sayAllBefore(step: DriverStep, turn: string, promptIds: string[]
   return position >= 0;
 }
 
-function sayWhatIsNoAnswer(step: DriverStep, turn: AgentTurn): void {
+function sayEarlierMessages(step: DriverStep, turn: AgentTurn): void {
   const own = step.notes.written.filter(({ promptId }) => turn.promptIds.includes(promptId));
   const mayBeAnswer = own.findIndex(({ beforeCall }) => !beforeCall);
   // After a stop that did not end the turn, an earlier answer is only a message once more work follows it.

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Task } from '../../schemas.ts';
 
 const flag = z.boolean().optional();
 const text = z.string().optional();
@@ -136,9 +137,7 @@ export const Notes = z.object({
   calls: z.record(z.string(), OpenCall).default({}),
   jobs: z.array(AgentJob).default([]),
   dialog: text,
-  tasks: z
-    .record(z.string(), z.object({ title: z.string(), status: z.enum(['pending', 'active', 'done']) }))
-    .default({}),
+  tasks: z.record(z.string(), Task).default({}),
   /** The last event handled, which a crash may have left in the spool. */
   handled: text,
 });
@@ -147,6 +146,5 @@ export type Notes = z.infer<typeof Notes>;
 export type AgentTurn = z.infer<typeof TurnFields>;
 export type AgentJob = z.infer<typeof AgentJob>;
 export type OpenCall = z.infer<typeof OpenCall>;
-export type Written = z.infer<typeof Written>;
 
 export const emptyNotes = (): Notes => Notes.parse({});

@@ -27,9 +27,9 @@ export const justAnswered = ({ live }: DriverState, now: number): boolean =>
 
 /** Whether only a person, or a change of status, can move every open request on. */
 export const requestsSettled = ({ notes, live }: DriverState): boolean =>
-  asking(notes).every(({ request = '' }) => live.connected[request] && !(request in live.doubted));
+  asking(notes).every(({ request = '' }) => live.connected[request] && !(request in live.seemsClosedSince));
 
-/** A request names no call, so it takes the likeliest. With none and no dialog, it was answered long ago. */
+/** A request does not name its call, so match the likeliest one. With no call and no dialog, it is already answered. */
 export function claim({ notes }: DriverStep, request: string, wanted: OpenCall, status: Status | undefined): void {
   if (callIdOf(notes, request)) return;
   const free = Object.values(notes.calls).filter(
@@ -52,7 +52,7 @@ export function raise(step: DriverStep, request: string, ask: Ask): void {
     step.effects.push({ type: 'reply', request, answer: answer && current(answer) });
     return;
   }
-  delete live.doubted[request];
+  delete live.seemsClosedSince[request];
   call.asking = true;
   emit(step, { type: 'request', id: request, ask });
 }
@@ -101,14 +101,14 @@ export function dropCalls(step: DriverStep, which: (call: OpenCall) => boolean =
 
 /** Closes what was answered in the terminal. After a No the hook hangs up; after a Yes only the status changes. */
 export function closeAnsweredAtDesk(step: DriverStep, status: Status): void {
-  const { connected, doubted } = step.live;
+  const { connected, seemsClosedSince } = step.live;
   for (const call of asking(step.notes)) {
     const id = call.request ?? '';
     // The request of a subagent or an inline line has no dialog while its hook waits.
-    if (connected[id] && (status === 'waiting' || call.subagent || call.inline)) delete doubted[id];
+    if (connected[id] && (status === 'waiting' || call.subagent || call.inline)) delete seemsClosedSince[id];
     else {
-      doubted[id] ??= step.now;
-      if (step.now - doubted[id] > (connected[id] ? SHOWN_MS : RECONNECT_MS)) close(step, call);
+      seemsClosedSince[id] ??= step.now;
+      if (step.now - seemsClosedSince[id] > (connected[id] ? SHOWN_MS : RECONNECT_MS)) close(step, call);
     }
   }
 }
@@ -123,6 +123,6 @@ function close(step: DriverStep, call: OpenCall): void {
   if (!request) return;
   if (call.asking) emit(step, { type: 'request-closed', id: request });
   call.asking = false;
-  delete step.live.doubted[request];
+  delete step.live.seemsClosedSince[request];
   step.effects.push({ type: 'reply', request });
 }

@@ -2,7 +2,7 @@ import type { AgentEvent, Answer } from '../../agent.ts';
 import type { Notes } from './notes.ts';
 
 /** What is not worth keeping through a restart of the bot. */
-export interface LiveState {
+interface LiveState {
   /** When the program last showed a sign of life, or was sent a prompt. */
   lastEventAt: number;
   /** Lines of the message being written. Their hooks run side by side, so they arrive in any order. */
@@ -13,13 +13,13 @@ export interface LiveState {
   pastPrompts: string[];
   /** The last of what each command job has printed. */
   outputs: Record<string, string>;
-  /** Requests whose hook is on the line, and how many times. */
+  /** By request: how many of its hooks are waiting for an answer. */
   connected: Record<string, number>;
   /** Answers whose hooks may call again. */
   answers: Record<string, Answer>;
   answeredAt: number;
-  /** Since when a request has looked as if it no longer waits. */
-  doubted: Record<string, number>;
+  /** By request: since when it has looked as if it no longer waits. */
+  seemsClosedSince: Record<string, number>;
   /** Claude Code was last seen in its own plan mode. */
   planning?: boolean;
   /** The turn that the driver is stopping. */
@@ -38,7 +38,7 @@ export interface DriverState {
   live: LiveState;
 }
 
-export type Effect =
+export type DriverEffect =
   | { type: 'emit'; event: AgentEvent }
   /** Lets a waiting hook go, with a decision or without. */
   | { type: 'reply'; request: string; answer?: Answer }
@@ -52,7 +52,7 @@ export type Effect =
 /** One transition under way: a draft of the next state, and its effects so far. */
 export interface DriverStep extends DriverState {
   now: number;
-  effects: Effect[];
+  effects: DriverEffect[];
 }
 
 export const initialState = (notes: Notes): DriverState => ({
@@ -66,7 +66,7 @@ export const initialState = (notes: Notes): DriverState => ({
     connected: {},
     answers: {},
     answeredAt: 0,
-    doubted: {},
+    seemsClosedSince: {},
   },
 });
 

@@ -9,7 +9,7 @@ import { closeDialog, type Look, looked, showNotice } from './looks.ts';
 import { transcriptRead } from './messages.ts';
 import { type AgentJob, emptyNotes, type Notes, type OpenCall } from './notes.ts';
 import { answered, claim, dropCalls, hungUp, raise } from './requests.ts';
-import { type DriverState, type DriverStep, type Effect, emit, initialState } from './state.ts';
+import { type DriverEffect, type DriverState, type DriverStep, emit, initialState } from './state.ts';
 import { end, endAnswered, turnAtWork } from './turns.ts';
 
 export type DriverEvent =
@@ -50,8 +50,8 @@ export function transition(
   state: DriverState,
   event: DriverEvent,
   now: number,
-): { state: DriverState; effects: Effect[] } {
-  const effects: Effect[] = [];
+): { state: DriverState; effects: DriverEffect[] } {
+  const effects: DriverEffect[] = [];
   const next = produce(state, (draft) => {
     const step = { notes: draft.notes, live: draft.live, now, effects };
     apply(step, event);

@@ -38,7 +38,7 @@ export async function judgeSandboxed(
   if (call.kind === 'edit') {
     const judged = await judge(call);
     const path = call.paths.find((path) => staysReadOnly(path, project));
-    if (!path || judged.verdict.kind === 'deny') return { ...judged, prepare: () => makeRoom(call) };
+    if (!path || judged.verdict.kind === 'deny') return { ...judged, prepare: () => createProtectedFiles(call) };
     const advice = prompt('codex-protected-file', { path });
     return { ...judged, verdict: { kind: 'deny', reason: advice }, advice };
   }
@@ -72,12 +72,12 @@ export function isTaskCall(script: string): boolean {
   return command.words[0]?.text === 'larkmux' && ['task', 'schedule'].includes(command.words[1]?.text ?? '');
 }
 
-/** An allowed patch may write its file's folder, which opens a protected folder and not a protected file. */
+/** Allowing a patch makes its file's folder writable. That opens a protected folder, but never a protected file. */
 const staysReadOnly = (path: string, project: string): boolean =>
   RUNS_LATER_NAMES.includes(basename(path)) && contains(dirname(path), project);
 
 /** Where a protected folder is missing, Codex puts a placeholder that not even an allowed patch can replace. */
-function makeRoom({ replaces = [] }: ToolCall): void {
+function createProtectedFiles({ replaces = [] }: ToolCall): void {
   const isProtected = (path: string): boolean => path.split(sep).some((name) => RUNS_LATER_NAMES.includes(name));
   for (const path of replaces.filter((path) => isProtected(path) && !existsSync(path))) {
     mkdirSync(dirname(path), { recursive: true });

@@ -19,7 +19,7 @@ import { codexHome } from '../config.ts';
 /** Any session's guard line. It gives the number that the hook chose for the command. */
 const GUARD_LINE = /test -d .*\/tmp\/larkmux-\w+.* \|\| exec \/bin\/sh .*\/replay'? (\d+)\n/;
 
-/** A text as people should see it. Not for a command that is yet to be judged: see `Guard.read`. */
+/** A text as people should see it. Not for a command that is yet to be judged: see `CommandGuard.read`. */
 export const withoutGuard = (text: string): string => text.replace(GUARD_LINE, '');
 
 export const guardNumber = (text: string): string | undefined => GUARD_LINE.exec(text)?.[1];

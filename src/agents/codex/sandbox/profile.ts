@@ -11,7 +11,7 @@ import { toml } from '../toml.ts';
 
 type Place = Pick<Launch, 'dir' | 'env' | 'readable'>;
 
-/** A project's settings can add to a profile whose name they know. */
+/** Hard to guess, since a project's settings can add to a profile whose name they know. */
 export const profileName = (dir: string): string => `larkmux-${digest(`profile of ${dir}`)}`;
 
 /** The server settings that enforce a boundary. */
