@@ -3,6 +3,7 @@ import { wording } from './wording.ts';
 export const feishuWords = wording({
   zh: {
     masked: '飞书的内容审核拒绝了原文，其中的邮箱和号码已用 ••• 遮盖。',
+    mayRepeat: '这条消息之前可能已经发过一次，飞书当时没有确认。它说的事情并没有做两遍。',
     buttonsOnly: '内容无法用卡片显示，请看上一条消息。',
     needsMention:
       '机器人在群里只能收到 @ 它的消息，所以命令和需求都要带上 @。想省掉 @，请管理员在开发者后台开通 im:message.group_msg 权限并发布新版本。',
@@ -37,6 +38,7 @@ export const feishuWords = wording({
   },
   en: {
     masked: "Feishu's content audit refused the original, so its email addresses and numbers are masked with •••.",
+    mayRepeat: 'You may have had this message already: Feishu did not confirm it. Nothing was done twice.',
     buttonsOnly: 'This could not be shown as a card. See the message above.',
     needsMention:
       'In groups the bot only receives messages that mention it, so commands and requirements need an @. To do without, have an administrator grant im:message.group_msg in the developer console and publish a new version.',

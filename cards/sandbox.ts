@@ -6,6 +6,8 @@ export const sandboxWords = wording({
   zh: {
     topic: '沙箱',
     works: '沙箱里的命令可以运行',
+    noLock:
+      '沙箱可以用，但凭据文件被别的程序替换（比如登录续期）之后，正在运行的命令能读到它。要避免这一点，需要启用了 Landlock 的 Linux 5.19 及以上内核，以及 /usr/bin/perl。',
     unavailable: (problem: string, fix: string) => `用不了 sandbox 模式。${problem} ${fix}`,
     widenedBy: (sources: string[]) => `这些设置让沙箱的范围超出了项目，去掉之前每条命令都要询问：${sources.join('、')}`,
     missing: (packages: string[]) => `没有安装 ${packages.join(' 和 ')}。`,
@@ -19,6 +21,8 @@ export const sandboxWords = wording({
   en: {
     topic: 'Sandbox',
     works: 'A sandboxed command runs',
+    noLock:
+      'The sandbox works, but a running command could read a login that another program replaces, as when it is renewed. Preventing that takes Linux 5.19 or later with Landlock, and /usr/bin/perl.',
     unavailable: (problem, fix) => `Sandbox mode is not available. ${problem} ${fix}`,
     widenedBy: (sources) =>
       `These settings open the sandbox beyond the project, so every command asks until they are removed: ${sources.join(', ')}`,

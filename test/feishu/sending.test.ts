@@ -168,6 +168,18 @@ test('a message whose response was lost is not repeated hours later, and one tha
   for (const send of sends) ids.push(await send(page([text('done')])));
   expect(ids).toEqual([...taken, expect.any(String)]);
   expect(fromBot().slice(1)).toEqual(ids);
+  const mayRepeat = (id) => /可能已经发过|may have had this/.test(JSON.stringify(feishu.message(id).content));
+  expect(ids.filter(mayRepeat)).toEqual([]);
+
+  // Where history cannot be read, the card is sent again and says so.
+  const unsure = () => link.channel.send({ chat, uuid: 'unsure' }, page([text('unsure')]));
+  feishu.failNext('message.create', 'reset', 0, 1, { applied: true });
+  await expect(unsure()).rejects.toMatchObject({ remedy: 'retry' });
+  await link.stop();
+  vi.advanceTimersByTime(2 * 3600_000);
+  feishu.failNext('message.list', 400, 230027, 100);
+  await link.start();
+  expect(mayRepeat(await unsure())).toBe(true);
 });
 
 test('an image is uploaded once, a bad one is described, and files go both ways', async ({ link, feishu }) => {

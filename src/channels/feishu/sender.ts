@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { buttonsOf } from '../../../cards/card.ts';
+import { buttonsOf, note } from '../../../cards/card.ts';
 import { feishuWords } from '../../../cards/feishu.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import { DeliveryError, type Envelope, type Page, parseChatId } from '../../chat/channel.ts';
@@ -42,17 +42,14 @@ export class MessageSender {
 
   async send(envelope: Envelope, page: Page): Promise<string> {
     const needed: Fallback[] = [];
-    const message = await this.asCard(page, needed, (card) => this.post(envelope, 'interactive', card));
+    const message = await this.asCard(page, needed, (shown) => this.postCard(envelope, shown));
     if (message) return message;
     const plainer = this.withFallbacks(page, needed);
     if (buttonsOf(page).length === 0) return this.asText(envelope, plainer);
     // Text has no buttons, and without them an approval would wait for ever.
     await this.asText({ ...envelope, uuid: digest(`${envelope.uuid}/text`) }, plainer);
     needed.push('controls');
-    return this.remember(
-      await this.post(envelope, 'interactive', renderCard(this.withFallbacks(page, needed))),
-      needed,
-    );
+    return this.remember(await this.postCard(envelope, this.withFallbacks(page, needed)), needed);
   }
 
   async sendFile(envelope: Envelope, name: string, source: string | Blob): Promise<string> {
@@ -60,7 +57,8 @@ export class MessageSender {
   }
 
   async edit(message: string, page: Page): Promise<void> {
-    const patch = async (card: object): Promise<string> => {
+    const patch = async (shown: Page): Promise<string> => {
+      const card = this.render(shown);
       const call = { endpoint: 'im/v1/messages/:id', ids: [message], body: { content: JSON.stringify(card) } };
       await this.deps.api.call({ method: 'PATCH', ...call, paced: message }, z.unknown());
       return message;
@@ -74,20 +72,20 @@ export class MessageSender {
   /** The card that answers a click. It gets one try, so it takes the form in which the message was accepted. */
   redraw(message: string, page: Page): object {
     const needed = (this.fallbacks.get(message)?.match(/\w+/g) ?? []) as Fallback[];
-    return renderCard(this.withFallbacks(page, needed), this.deps.files.imageKey);
+    return this.render(this.withFallbacks(page, needed));
   }
 
   /** Tries the card, adding a fallback to `needed` at each refusal. Resolves to the message, if any form was taken. */
   private async asCard(
     page: Page,
     needed: Fallback[],
-    put: (card: object) => Promise<string>,
+    put: (shown: Page) => Promise<string>,
   ): Promise<string | undefined> {
     const { files, log } = this.deps;
     await files.uploadImages(page);
     for (;;) {
       try {
-        return this.remember(await put(renderCard(this.withFallbacks(page, needed), files.imageKey)), needed);
+        return this.remember(await put(this.withFallbacks(page, needed)), needed);
       } catch (err) {
         if (!hasFault(err, 'card', 'audit', 'invalid')) throw err;
         log.warn({ err }, 'Feishu refused a card');
@@ -125,6 +123,19 @@ export class MessageSender {
       if (!hasFault(error, 'card', 'audit', 'invalid')) throw error;
       return this.sendFile(envelope, 'message.txt', new Blob([text]));
     }
+  }
+
+  private render(page: Page): object {
+    return renderCard(page, this.deps.files.imageKey);
+  }
+
+  /** A card that the chat may have had already says so, or people would think that the work was done twice. */
+  private postCard(envelope: Envelope, page: Page): Promise<string> {
+    const card = this.render(page);
+    const repeat = { ...page, content: [note(feishuWords[this.deps.lang].mayRepeat), ...page.content] };
+    return this.attempts.once(envelope, { type: 'interactive', content: JSON.stringify(card) }, (mayRepeat) =>
+      this.create(envelope, 'interactive', mayRepeat ? this.render(repeat) : card),
+    );
   }
 
   private post(envelope: Envelope, type: string, content: object, fileName?: string): Promise<string> {

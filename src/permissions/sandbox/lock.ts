@@ -4,6 +4,7 @@
 // calls. Perl can, starts in two milliseconds, and comes with git.
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { replaceFile } from '../../store/replace-file.ts';
 import type { Boundary } from './boundary.ts';
 import { CODEX_RECORDS } from './credentials.ts';
@@ -13,6 +14,13 @@ export type Locked = Pick<Boundary, 'locked' | 'writable' | 'readable'>;
 const PERL = '/usr/bin/perl';
 /** Before Landlock's second version, in Linux 5.19, a locked program could not move a file to another folder. */
 const HAS_LANDLOCK = 'syscall(444, 0, 0, 1) >= 2';
+
+/** Whether this system needs the lock and cannot have it. */
+export async function lacksLock(): Promise<boolean> {
+  if (process.platform !== 'linux') return false;
+  const trial = await execa(PERL, ['-e', `exit !(${HAS_LANDLOCK})`], { env: {}, extendEnv: false, reject: false });
+  return trial.failed;
+}
 
 const list = (paths: string[]): string => paths.map((path) => `'${path.replace(/['\\]/g, '\\$&')}'`).join(', ');
 

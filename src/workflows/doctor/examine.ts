@@ -5,6 +5,7 @@ import type { Agent } from '../../agents/agent.ts';
 import type { ChannelHealth } from '../../chat/channel.ts';
 import type { Config } from '../../config.ts';
 import { checkSandbox } from '../../permissions/sandbox/health.ts';
+import { lacksLock } from '../../permissions/sandbox/lock.ts';
 import { OpenSpec } from '../clawspec/openspec.ts';
 import { isGsdWord } from '../gsd/spelling.ts';
 import { checkAuto } from './auto-mode.ts';
@@ -87,6 +88,8 @@ async function checkGsd({ agents, cwd }: Installation): Promise<Finding> {
 async function sandboxFinding({ childEnv }: Config): Promise<Finding> {
   const health = await checkSandbox(childEnv);
   const topic = sandboxWords.phrase((t) => t.topic);
+  if (health.works && (await lacksLock()))
+    return { level: 'warning', topic, say: sandboxWords.phrase((t) => t.noLock) };
   if (health.works) return { level: 'ok', topic, say: sandboxWords.phrase((t) => t.works) };
   return {
     level: 'warning',
