@@ -172,7 +172,8 @@ test('a message whose response was lost is not repeated hours later, and one tha
   expect(ids.filter(mayRepeat)).toEqual([]);
 
   // Where history cannot be read, the card is sent again and says so.
-  const unsure = () => link.channel.send({ chat, uuid: 'unsure' }, page([text('unsure')]));
+  await feishu.say({ chat: 'other', text: 'hello' });
+  const unsure = () => link.channel.send({ chat: 'feishu:oc_other', uuid: 'unsure' }, page([text('unsure')]));
   feishu.failNext('message.create', 'reset', 0, 1, { applied: true });
   await expect(unsure()).rejects.toMatchObject({ remedy: 'retry' });
   await link.stop();
