@@ -18,7 +18,7 @@ interface Replacement {
 }
 
 /** What a plan would lose. */
-export interface Loss {
+export interface PlanLoss {
   /** The files that it must leave alone. */
   holders: string[];
   /** The deletions that it could take back as well, to put the content where it came from. */
@@ -44,7 +44,7 @@ export class LastCopies {
     private readonly counts: (path: string) => boolean,
   ) {}
 
-  async lostBy(edits: Replacement[], undone: Set<PathStep>): Promise<Loss> {
+  async lostBy(edits: Replacement[], undone: Set<PathStep>): Promise<PlanLoss> {
     const losing = edits.filter(({ current }) => current);
     if (losing.length === 0) return { holders: [], deletions: [] };
     const targets = new Map(edits.map(({ path, target }) => [path, target]));
