@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import * as z from 'zod';
 import { type Env, userHome } from '../../env.ts';
+import { orUndefined } from '../../errors.ts';
 import { upToRepository } from '../files.ts';
 
 export const codexHome = (env: Env): string => env.CODEX_HOME ?? join(userHome(env), '.codex');
@@ -27,14 +28,15 @@ const Config = z.object({
 
 type Config = z.infer<typeof Config>;
 
+const readToml = (text: string): unknown => parse(text.replace(/^\uFEFF/, ''), { integersAsBigInt: 'asNeeded' });
+
+/** How far each project is trusted, by folder. Throws if the text is not valid TOML. */
+export const trustIn = (text: string): Config['projects'] =>
+  Config.pick({ projects: true }).parse(readToml(text)).projects;
+
 /** Without the file nothing is set. With a broken one, Codex does not start and says why. */
 function configIn(file: string): Config {
-  try {
-    const text = readFileSync(file, 'utf8').replace(/^\uFEFF/, '');
-    return Config.parse(parse(text, { integersAsBigInt: 'asNeeded' }));
-  } catch {
-    return Config.parse({});
-  }
+  return orUndefined(() => Config.parse(readToml(readFileSync(file, 'utf8')))) ?? Config.parse({});
 }
 
 /** What larkmux must know of the user's own settings for Codex. */

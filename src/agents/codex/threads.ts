@@ -115,8 +115,7 @@ export class Threads {
 
   /** The session's id of the conversation's newest turn. */
   async newestTurn(): Promise<string | undefined> {
-    const [turn] = (await this.deps.rpc.call<ListPage<CodexTurn>>('thread/turns/list', { threadId: this.id, limit: 1 }))
-      .data;
+    const [turn] = await this.listTurns(this.id, 1);
     return turn && (turn.items.map(ourTurn).find(Boolean) ?? turn.id);
   }
 
@@ -181,9 +180,7 @@ export class Threads {
 
   private async isUnused({ id: threadId, preview, forkedFromId }: Thread): Promise<boolean> {
     if (preview || forkedFromId) return false;
-    return (
-      (await this.deps.rpc.call<ListPage<CodexTurn>>('thread/turns/list', { threadId, limit: 1 })).data.length === 0
-    );
+    return (await this.listTurns(threadId, 1)).length === 0;
   }
 
   private async moveTo(thread: Thread): Promise<void> {
@@ -235,9 +232,11 @@ export class Threads {
 
   private async missed(threadId: string, itemsView: 'full' | 'notLoaded'): Promise<CodexTurn[]> {
     const limit = itemsView === 'full' ? 3 : 100;
-    return this.unreported(
-      (await this.deps.rpc.call<ListPage<CodexTurn>>('thread/turns/list', { threadId, limit, itemsView })).data,
-    );
+    return this.unreported(await this.listTurns(threadId, limit, itemsView));
+  }
+
+  private async listTurns(threadId: string | undefined, limit: number, itemsView?: string): Promise<CodexTurn[]> {
+    return (await this.deps.rpc.call<ListPage<CodexTurn>>('thread/turns/list', { threadId, limit, itemsView })).data;
   }
 
   /** Oldest first, from a page that is newest first. */

@@ -1,17 +1,8 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'smol-toml';
-import * as z from 'zod';
 import type { Env } from '../../env.ts';
 import { upToRepository } from '../files.ts';
-import { codexHome } from './config.ts';
-
-const Trust = z.object({
-  projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })).default({}),
-});
-
-const trustIn = (text: string): z.infer<typeof Trust>['projects'] =>
-  Trust.parse(parse(text.replace(/^\uFEFF/, ''), { integersAsBigInt: 'asNeeded' })).projects;
+import { codexHome, trustIn } from './config.ts';
 
 /** Records what a Yes to the trust question would. Trust only makes Codex read `.codex`, so without one it is left. */
 export function extendTrust(env: Env, original: string, copy: string): void {
