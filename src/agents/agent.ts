@@ -100,7 +100,7 @@ export interface Launch {
   privatePaths?: string[];
   /** What the sandbox allows at this moment. Without it, commands ask in `sandbox` mode as they do in `edits`. */
   boundary?(): Boundary;
-  /** Call it before a turn in which the agent starts a sandbox without passing `gate`. */
+  /** Gives the protected names placeholders that last, for an agent whose sandboxes would remove each other's. */
   setPlaceholders?(): void;
 }
 

@@ -24,7 +24,7 @@ interface Dependencies {
   snapshots: Pick<Snapshots, 'take' | 'covers' | 'unsaved' | 'expectEdit' | 'noteEdit'>;
   chats: Pick<Chats, 'get'>;
   rules: Pick<SavedRules, 'of'>;
-  sandbox: Pick<Sandbox, 'privatePaths' | 'setPlaceholders' | 'liftPlaceholders'>;
+  sandbox: Pick<Sandbox, 'privatePaths' | 'expectPlaceholders' | 'liftPlaceholders'>;
   boundary(): Boundary;
   /** Moves the running turn to a new program, if nothing would be lost by that. */
   relaunchTurn(): boolean;
@@ -108,7 +108,7 @@ export class Gate {
     const { sandbox, machine } = this.deps;
     const { folder } = machine.record.checkout;
     const editsProtected = kind === 'edit' && paths.some((path) => hasRunsLaterName(relative(folder, path)));
-    if (place === 'inside') sandbox.setPlaceholders(folder);
+    if (place === 'inside') sandbox.expectPlaceholders(folder);
     else if (place || editsProtected) sandbox.liftPlaceholders(folder);
   }
 

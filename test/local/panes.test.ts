@@ -81,6 +81,7 @@ test.for(['claude', 'codex'])(
     await chat.say(`/agent ${agent}`);
     await chat.say('/project shop');
     await chat.turn('@@say first-answer', 'first-answer');
+    await chat.ask('/screen', '的屏幕');
     await until(async () => (await bot.tmux(['capture-pane', '-p'])).includes('first-answer'), 'the terminal');
     const shell = await bot.tmux(['split-window', '-bh', '-PF', '#{pane_id}', 'echo my-shell; cat']);
     await bot.tmux(['rename-window', 'mine', ';', 'rename-session', 'desk']);

@@ -66,7 +66,7 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
   expect(chat.messages('replay')).toEqual([]);
 
   // A patch can reach into a protected folder. For a protected file, the model is told what works instead.
-  await allow(chat, await chat.ask(`@@write ${project}/.husky/pre-push true`, { button: '允许' }));
+  await allow(chat, await chat.ask(`@@bash true ;; @@write ${project}/.husky/pre-push true`, { button: '允许' }));
   expect(readFileSync(join(project, '.husky/pre-push'), 'utf8')).toBe('true\n');
   codex.script = ({ prompt }) =>
     /no patch can change/.test(prompt) ? '@@escalate echo export A=1 > .envrc' : undefined;

@@ -1,6 +1,6 @@
 import type { Grant } from '../../permissions/call.ts';
 import { digest } from '../../store/store.ts';
-import type { Answer, Ask, Host, ToolCall } from '../agent.ts';
+import type { Answer, Ask, Host, Launch, ToolCall } from '../agent.ts';
 import { asideQuestion, translate } from './asks.ts';
 import type { Memory } from './memory.ts';
 import type { AgentMessage, RpcId, ServerRequest } from './protocol.ts';
@@ -11,6 +11,7 @@ import type { CommandGuard } from './sandbox/guard.ts';
 interface Dependencies {
   rpc: Pick<Rpc, 'open' | 'reply'>;
   host: Pick<Host, 'emit' | 'gate'>;
+  launch: Pick<Launch, 'setPlaceholders'>;
   memory: Memory;
   guard: CommandGuard;
   steer(text: string): Promise<boolean>;
@@ -43,7 +44,7 @@ export class CodexRequests {
   }
 
   async asked(request: ServerRequest, preview: (item: string) => ToolCall | undefined, project: string): Promise<void> {
-    const { rpc, host, memory, guard } = this.deps;
+    const { rpc, host, launch, memory, guard } = this.deps;
     // The TUI runs tools of its own.
     if (request.method === 'item/tool/call') return;
     // A request that is sent again after a reconnection is the same in every field.
@@ -58,6 +59,8 @@ export class CodexRequests {
       patch();
       try {
         if (answer.kind === 'allow') await judged?.prepare?.();
+        // They may have been lifted for an earlier call, and a turn typed at the desk has none yet.
+        if (answer.kind === 'allow' && judged?.ask.call.sandbox === 'inside') launch.setPlaceholders?.();
       } catch (error) {
         rpc.reply(request.id, result({ kind: 'deny' }));
         throw error;

@@ -68,9 +68,15 @@ export class Sandbox {
   }
 
   /** Call it before a sandbox starts in a folder, and `tidy` whenever work there ends. */
-  setPlaceholders(folder: string): void {
+  expectPlaceholders(folder: string): void {
     this.untidy.add(folder);
-    for (const step of [excludePlaceholders, makePlaceholders]) bestEffort(() => this.topsOf(folder).forEach(step));
+    bestEffort(() => this.topsOf(folder).forEach(excludePlaceholders));
+  }
+
+  /** The same, with placeholders that stay until then. Not for Claude Code, whose Write fails on one before it asks. */
+  setPlaceholders(folder: string): void {
+    this.expectPlaceholders(folder);
+    bestEffort(() => this.topsOf(folder).forEach(makePlaceholders));
   }
 
   mayHavePlaceholders(folder: string): boolean {
