@@ -72,3 +72,15 @@ test.for([
   await p.undo([span], 'all');
   expect(contents(p.dir)).toEqual(original);
 });
+
+test.for([
+  ['a split index', 'git init -q; git config core.splitIndex true'],
+  ['SHA-256 names', 'git init -q --object-format=sha256'],
+])('a repository with %s is read file by file, and its snapshots can be pruned', async ([, init]) => {
+  const p = scratchProject(MANY);
+  p.sh(`${init}; git add .; git commit -qm first; git gc -q`);
+  const span = await p.turn([], () => p.sh('rm src/module/file1.generated.ts'));
+  await p.snapshots.prune();
+  await p.undo([span], 'all');
+  expect(p.read('src/module/file1.generated.ts')).toBe('1\n');
+});

@@ -31,6 +31,8 @@ export async function seed(vault: Vault): Promise<void> {
 async function borrow(vault: Vault): Promise<void> {
   const { index, objects } = await vault.layout();
   if (statSync(index).size < SMALLEST_INDEX_BYTES || existsSync(join(objects, 'info/alternates'))) return;
+  // The vault names objects by SHA-1. One pack of another kind would make every later packing fail.
+  if ((await vault.askProject(['rev-parse', '--show-object-format'])) !== 'sha1') return;
   // A filter may have written files that no attribute names any longer. That of LFS always changes their length.
   const filters = await vault.askProject(['config', '--name-only', '--get-regexp', '^filter\\.']);
   if (filters?.split('\n').some((name) => !name.startsWith('filter.lfs.'))) return;
