@@ -17,8 +17,14 @@ export function isPlaceholder(path: string): boolean {
   return (stats.mode & STICKY) !== 0 || (stats.mode & 0o333) === 0;
 }
 
-/** Where the agents put empty folders in place of files. Innermost first. */
-export const PLACEHOLDER_FOLDERS = ['.claude/.cc-writes', '.claude', '.agents', '.aws', '.codex'];
+/**
+ * The placeholders that are empty folders, innermost first. They cannot be lifted while a job runs, and a file in
+ * place of `.vscode` would then fail an allowed edit of `.vscode/tasks.json`.
+ */
+export const PLACEHOLDER_FOLDERS = [
+  ...['.claude/.cc-writes', '.claude', '.agents', '.aws', '.codex', '.gemini', '.cursor', '.qwen', '.opencode'],
+  ...['.githooks', '.husky', '.vscode', '.idea', '.devcontainer'],
+];
 
 export const isEmptyFolder = (path: string): boolean =>
   orUndefined(() => readdirSync(path))?.length === 0 && lstatOf(path)?.isDirectory() === true;

@@ -24,7 +24,7 @@ interface Dependencies {
   snapshots: Pick<Snapshots, 'take' | 'covers' | 'unsaved' | 'expectEdit' | 'noteEdit'>;
   chats: Pick<Chats, 'get'>;
   rules: Pick<SavedRules, 'of'>;
-  sandbox: Pick<Sandbox, 'privatePaths' | 'expectPlaceholders' | 'liftPlaceholders'>;
+  sandbox: Pick<Sandbox, 'privatePaths' | 'expectPlaceholders' | 'liftPlaceholders' | 'revealWritten'>;
   boundary(): Boundary;
   /** Moves the running turn to a new program, if nothing would be lost by that. */
   relaunchTurn(): boolean;
@@ -85,6 +85,11 @@ export class Gate {
     if (!turn || turn.trace.before) return Promise.resolve();
     if (this.baseline?.turn !== turn.id) this.baseline = { turn: turn.id, taken: this.takeBaseline(turn.id) };
     return this.baseline.taken;
+  }
+
+  /** An edit, or a command outside the sandbox, may have written a protected name. */
+  callEnded(): void {
+    this.deps.sandbox.revealWritten(this.deps.machine.record.checkout.folder);
   }
 
   /** Keeps what an edit tool wrote, so that an undo can tell its lines from anyone else's. */

@@ -17,7 +17,7 @@ const USAGE_DELAY_MS = 25;
 interface Dependencies {
   machine: StateMachine;
   program: Pick<Program, 'end'>;
-  gate: Pick<Gate, 'noteEdit'>;
+  gate: Pick<Gate, 'callEnded' | 'noteEdit'>;
   sender: Pick<Sender, 'lose'>;
   switcher: Pick<Switcher, 'inUse'>;
   waiter: Pick<Waiter, 'hear'>;
@@ -47,6 +47,7 @@ export class DriverListener {
     } else {
       // After a restart, a driver may tell again of a turn that has been reported.
       if ((event.type === 'desk' || event.type === 'woke') && results.has(event.turn)) return;
+      if (event.type === 'tool-done') gate.callEnded();
       if (event.type === 'tool-done' && event.ok && event.call.kind === 'edit') {
         guarded(() => gate.noteEdit(event.turn, event.call));
       }

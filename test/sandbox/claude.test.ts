@@ -176,8 +176,11 @@ test('no command, subagent or file tool gets past the boundary, whatever the set
   await chat.click(await chat.ask(`@@write ${home}/notes/new x`, REQUEST), '拒绝');
   await chat.next(RESULT);
   // No placeholder of the command's is in the way of an allowed edit.
-  await chat.click(await chat.ask(steps(bash('true'), `@@write ${shop}/.vscode/tasks.json {}`), REQUEST), '允许');
-  await chat.next(RESULT);
+  const status = bash('git status --short', { dangerouslyDisableSandbox: true });
+  const edit = steps(bash('true'), `@@write ${shop}/.vscode/tasks.json {}`, status);
+  await chat.click(await chat.ask(edit, REQUEST), '允许');
+  await chat.click(await chat.next({ ...REQUEST, text: 'git status' }), '允许');
+  expect((await chat.next(RESULT)).text).toContain('?? .vscode/');
   expect(textIn(shop, '.vscode/tasks.json')).toContain('{}');
   writeFiles(shop, {
     '.claude/settings.local.json': JSON.stringify({ sandbox: { filesystem: { allowWrite: ['~'] } } }),

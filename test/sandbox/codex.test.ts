@@ -88,12 +88,15 @@ test("Codex works unasked inside the boundary, whatever the user's and the proje
 
   await chat.turn('@@background touch started; sleep 600 ;; @@say serving', 'serving');
   await until(() => existsSync(join(project, 'started')));
+  // Nor does a running job keep a patch out of a protected folder, or its file out of the result.
+  await chat.click(await chat.ask(`@@write ${project}/.vscode/tasks.json {}`, { button: '允许' }), '允许');
+  expect((await chat.next({ tone: 'done', text: 'RESULT' })).text).toContain('A .vscode/tasks.json');
   await bot.kill();
   await bot.killTmux();
   await bot.start();
   const dotFiles = () => readdirSync(project).filter((name) => name.startsWith('.'));
   await chat.turn('again', 'ECHO');
-  await expect.poll(dotFiles, { timeout: 20_000 }).toEqual(['.codex', '.git', '.husky']);
+  await expect.poll(dotFiles, { timeout: 20_000 }).toEqual(['.codex', '.git', '.husky', '.vscode']);
 
   writeFiles(project, { '.codex/config.toml': '[features.network_proxy]\ndomains = { "*" = "allow" }\n' });
   await chat.ask('@@bash touch widened', { tone: 'failed', text: '会放宽沙箱' });

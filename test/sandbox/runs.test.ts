@@ -14,6 +14,8 @@ test("the project's check and a run's scripts keep to the boundary, and never ru
 }) => {
   const project = await inShop(bot, chat, { git: true });
   const tried = writeProbe({ sandbox, bot, project, web: await startWeb() });
+  // These hooks are missing, and so is the protected folder that they belong in.
+  await sandbox.run('git', ['config', 'core.hooksPath', '.husky/_'], { cwd: project });
   await chat.ask('/mode sandbox', '模式已设为');
   await chat.ask('/check sh probe.sh check', '已设置');
   await chat.ask('/check', { tone: 'done', text: '已验证' });

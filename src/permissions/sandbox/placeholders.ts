@@ -51,9 +51,7 @@ export function tidyUp(folder: string): boolean {
   // This file would send git to another folder's hooks and settings. Git never makes one here, and since it fails on
   // an empty one, no placeholder can guard the name.
   if (lstatOf(join(folder, '.git'))?.isDirectory()) rmSync(join(folder, '.git', 'commondir'), { force: true });
-  if (!removePlaceholders(folder)) return false;
-  setExcluded(folder, []);
-  return true;
+  return removePlaceholders(folder);
 }
 
 /** False if a sandbox still runs here, whose protection that would lift. */
@@ -65,6 +63,7 @@ export function removePlaceholders(folder: string): boolean {
   if ((files.length > 0 || folders.some(isEmptyFolder)) && sandboxRunsIn(folder)) return false;
   for (const path of files) rmSync(path, { force: true });
   for (const path of folders) if (isEmptyFolder(path)) rmdirSync(path);
+  setExcluded(folder, []);
   return true;
 }
 

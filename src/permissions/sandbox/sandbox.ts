@@ -88,6 +88,11 @@ export class Sandbox {
     if (this.untidy.has(folder)) bestEffort(() => this.topsOf(folder).every(removePlaceholders));
   }
 
+  /** Has git and the snapshots stop ignoring each protected name that now holds something real. */
+  revealWritten(folder: string): void {
+    if (this.untidy.has(folder)) bestEffort(() => this.topsOf(folder).forEach(excludePlaceholders));
+  }
+
   /** Takes the placeholders out of a folder, unless something is still at work there. */
   tidy(folder: string): void {
     this.untidy.add(folder);
