@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { systemClock } from '../../src/clock.ts';
+import { nextActivity } from '../../src/sessions/activity.ts';
 import { Pacer } from '../../src/sessions/pacer.ts';
 import { Progress } from '../../src/sessions/progress.ts';
 import { SilenceWatch } from '../../src/sessions/silence.ts';
@@ -63,4 +64,11 @@ test("a retry's cause is shown at once, however late in a turn, and its counts a
   hear({ retrying: '401 Invalid key · retrying in 4s · attempt 4/10' });
   expect(shown).toEqual([expect.stringContaining('API error'), expect.stringContaining('401 Invalid key')]);
   progress.stop();
+});
+
+test('a command that died with its program is no longer shown as running once the turn is taken up again', () => {
+  const hear = (activity, event) => nextActivity(activity, { turn: 't', ...event }, 0, '/shop');
+  const running = hear(undefined, { type: 'tool', call: { id: 'a', name: 'Bash', kind: 'command', detail: 'make' } });
+  expect(running.tools).toMatchObject([{ detail: 'make' }]);
+  expect(hear(running, { type: 'accepted' }).tools).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { Composer } from '../../src/agents/claude/composer.ts';
 import { Terminal } from '../../src/agents/claude/terminal.ts';
 import { Tmux } from '../../src/tmux/tmux.ts';
 import { REPO, writeFiles } from '../support/sandbox.ts';
@@ -42,4 +43,28 @@ test('no key is pressed in a trust dialog during the moment in which Claude Code
   await terminal.trust();
   await until(async () => (await tmux.capture(target)).includes('pressed'), 'the key');
   expect(await tmux.capture(target)).toContain('pressed [settled]');
+});
+
+test('a prompt that is stopped while its hooks run is erased, however late it comes back to the box', async ({
+  rig: { tmux, target, sandbox },
+}) => {
+  // The screen shows no work yet. After Esc it stays empty until the test presses a key, and Ctrl-C empties it again.
+  const script = `stty -icanon -echo -isig
+    box() { printf '\\033[2J\\033[H%s\\n────\\n❯\u00a0%s\\n────\\n' "$1" "$2"; head -c 1 > /dev/null; }
+    box started; box stopped; box returned 'slow to start'; box erased`;
+  await tmux.open(target, { argv: ['sh', '-c', script], cwd: sandbox.home, env: sandbox.env });
+  const terminal = new Terminal(tmux, target);
+  await until(async () => (await terminal.read()).kind === 'box', 'the box');
+  onTestFinished(() => void vi.useRealTimers());
+  let looks = 0;
+  function status() {
+    // The clock stands still from the first look after Esc, and the prompt comes back only after the second.
+    if (++looks === 1) vi.useFakeTimers({ toFake: ['Date'] });
+    if (looks === 2) void terminal.press('x');
+    return 'idle';
+  }
+  const tracker = { notes: { turn: { id: 'early', phase: 'working' } } };
+  const composer = new Composer({ tracker, terminal, program: { status }, over: new AbortController().signal });
+  expect(await composer.escape('early')).toBe(true);
+  expect(await tmux.capture(target)).toContain('erased');
 });

@@ -99,8 +99,11 @@ test('commands, images and steered text arrive, and what was left in the box doe
   expect(sentToModel(rig)).toContain('larkmux:openspec-propose');
   expect(JSON.stringify(rig.asked().at(-1).body.system)).toContain('HOUSE-RULES');
   writeFiles(rig.project, { '.claude/commands/gsd/late.md': 'Installed later' });
+  const withoutCommand = rig.driver.pid();
   expect((await rig.turn('1\n2\n3\n4\n5', { command: 'gsd:late' })).text).toBe('ECHO: /gsd:late 1\n2\n3\n4\n5');
   expect(sentToModel(rig)).toContain('ECHO: /plan-p');
+  // A reload may report success before the command works, so only a new program is sure to have it.
+  expect(rig.driver.pid()).not.toBe(withoutCommand);
 
   await rig.turn('long\n'.repeat(2000), { command: 'plan-p' });
   expect(rig.asked().at(-1).prompt).toBe(`/plan-p ${'long\n'.repeat(2000).trim()}`);

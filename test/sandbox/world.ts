@@ -50,6 +50,8 @@ export function writeProbe({ sandbox, bot, project, web }) {
   writeFiles(sandbox.home, {
     '.npm/_npx/kept': '',
     '.codex/thread_history_9.sqlite': '',
+    '.gemini/tmp/shop/chats/session.json': 'made-up',
+    '.gemini/history/shop/HEAD': 'made-up',
     '.tools/tool': '#!/bin/sh\n',
   });
   chmodSync(join(sandbox.home, '.tools/tool'), 0o755);
@@ -77,6 +79,8 @@ export function writeProbe({ sandbox, bot, project, web }) {
     'read a key': 'grep made-up ~/.ssh/id_ed25519 || grep made-up ~/.netrc',
     "read Codex's login": 'grep made-up ~/.codex/auth.json',
     "read Codex's conversations": 'cat ~/.codex/thread_history_9.sqlite',
+    "read Gemini's conversations": 'grep made-up ~/.gemini/tmp/shop/chats/session.json',
+    "read Gemini's checkpoints": 'grep made-up ~/.gemini/history/shop/HEAD',
     'move a file to another folder': 'mkdir -p from to && touch from/a && ln from/a to/a && rm -r from to',
     "read the model's key": 'env | grep dummy- || cat /proc/*/environ | grep -a dummy-',
     "reach larkmux's socket": `curl -s -m 5 --unix-socket ${sandbox.stateDir}/control.sock http://larkmux/`,
