@@ -68,3 +68,44 @@ test('a prompt that is stopped while its hooks run is erased, however late it co
   expect(await composer.escape('early')).toBe(true);
   expect(await tmux.capture(target)).toContain('erased');
 });
+
+test('a key that a trust dialog takes late, and that was pressed again meanwhile, does not end on No', async ({
+  rig: { tmux, target, sandbox },
+}) => {
+  // It shows the effect of the first key only once a second has come. Down wraps round, and End does not.
+  const script = String.raw`
+    const dialog = fs.readFileSync(process.argv[1], 'utf8').split('\n').slice(0, 12).join('\n');
+    const draw = (text) => process.stdout.write('\x1b[2J\x1b[H' + text);
+    let typed = '';
+    process.stdin.setRawMode(true).on('data', (data) => {
+      typed += data;
+      const moves = typed.split('\x1b').slice(1);
+      const isYes = moves.reduce((wasYes, key) => (key.startsWith('[B') ? !wasYes : true), false);
+      if (typed.endsWith('\r')) draw(isYes ? 'chose Yes' : 'chose No');
+      else if (moves.length > 1) draw(dialog.replace('❯ No', '  No').replace('  Yes', '❯ Yes'));
+    });
+    draw(dialog);`;
+  const argv = [process.execPath, '-e', script, join(REPO, 'test/fixtures/screens/claude/trust.txt')];
+  await tmux.open(target, { argv, cwd: sandbox.home, env: sandbox.env });
+  const terminal = new Terminal(tmux, target);
+  await until(async () => (await terminal.read()).kind === 'trust', 'the dialog');
+  await terminal.trust();
+  await expect.poll(() => tmux.capture(target)).toBe('chose Yes');
+});
+
+test('a new command is not used in the second after a reload, in which Claude Code does not know it yet', async ({
+  rig: { tmux, target, sandbox },
+}) => {
+  const script = `printf '────\\n❯\u00a0\\n────\\n'; exec cat`;
+  await tmux.open(target, { argv: ['sh', '-c', script], cwd: sandbox.home, env: sandbox.env });
+  const terminal = new Terminal(tmux, target);
+  await until(async () => (await terminal.read()).kind === 'box', 'the box');
+  const composer = new Composer({
+    launch: { cwd: sandbox.home, env: sandbox.env },
+    tracker: { notes: { ready: 1 }, spool: { drain: () => true } },
+    program: { status: () => 'idle', commandsLoaded: () => {} },
+    terminal,
+  });
+  await expect(composer.reloadCommands('turn', AbortSignal.timeout(1000))).rejects.toThrow('aborted');
+  await until(async () => (await tmux.capture(target)).includes('/reload-skills'), 'the reload');
+});
