@@ -24,10 +24,12 @@ export type Loss = z.infer<typeof Loss>;
 
 /** Files that programs remove as they work. A database is not among them. */
 const PASSING =
-  /(^|\/)(out|venv|logs?|te?mp|\.?cache)\/|\.(log|pyc|o|class|tmp|pid|lock|swp|tsbuildinfo)$|-(wal|shm|journal)$/;
+  /(^|\/)(out|venv|logs?|te?mp|\.?cache|test-results)\/|\.(log|pyc|o|class|tmp|pid|lock|swp|tsbuildinfo)$|-(wal|shm|journal)$/;
 /** A copy also outlasts overwriting. Larger and further files get a hard link, which costs no time or space. */
 const COPIED_BYTES = 256 * 1024;
 const COPIED_FILES = 100;
+/** A hard link cannot cross to another disk. This much is copied instead, while the whole bot waits. */
+const CROSSING_BYTES = 32 * 2 ** 20;
 
 export class Spares {
   readonly events: Events<{ lost: [loss: Loss] }>;
@@ -50,11 +52,16 @@ export class Spares {
       const names = unsaved.filter((name) => !name.endsWith('/') && !PASSING.test(name));
       if (names.length === 0) return;
       const stamps = { ...this.watches.get(owner)?.stamps };
+      let room = CROSSING_BYTES;
       for (const [index, name] of names.entries()) {
         const stats = fileIn(place.folder, name);
         if (!stats || stamps[name] === stampOf(stats)) continue;
-        const copies = stats.size <= COPIED_BYTES && index < COPIED_FILES;
-        if (makeSpare(join(place.folder, name), this.spareOf(owner, name), copies)) stamps[name] = stampOf(stats);
+        const [file, spare] = [join(place.folder, name), this.spareOf(owner, name)];
+        const isSmall = stats.size <= COPIED_BYTES && index < COPIED_FILES;
+        const isKept = isSmall ? copy(file, spare) : link(file, spare);
+        const hasCrossed = !isKept && stats.size <= room && copy(file, spare);
+        if (hasCrossed) room -= stats.size;
+        if (isKept || hasCrossed) stamps[name] = stampOf(stats);
       }
       this.watches.put(owner, { ...place, stamps });
     } catch (err) {
@@ -73,7 +80,7 @@ export class Spares {
     const lost = entries.filter(([name, stamp]) => isLost(place.folder, name, stamp, this.spareOf(owner, name)));
     if (lost.length > 0) {
       const loss = { ...place, id: digest(JSON.stringify([owner, lost])), names: lost.map(([name]) => name) };
-      for (const name of loss.names) makeSpare(this.spareOf(owner, name), this.spareOf(loss.id, name), false);
+      for (const name of loss.names) linkOrCopy(this.spareOf(owner, name), this.spareOf(loss.id, name));
       this.losses.put(loss.id, loss);
       this.events.emit('lost', loss);
     }
@@ -98,7 +105,7 @@ export class Spares {
     const isSaved = (name: string): boolean =>
       !replaced.names.includes(name) ||
       Boolean(lstatOnDisk(this.spareOf(replaced.id, name))) ||
-      makeSpare(join(folder, name), this.spareOf(replaced.id, name), false);
+      linkOrCopy(join(folder, name), this.spareOf(replaced.id, name));
     this.losses.put(replaced.id, replaced);
     const restored = names.filter((name) => isSaved(name) && putBack(this.spareOf(id, name), folder, name));
     if (replaced.names.length > 0) this.events.emit('lost', replaced);
@@ -129,13 +136,18 @@ function isLost(folder: string, name: string, stamp: string, spare: string): boo
   return !now?.isFile() || (stampOf(now) !== stamp && (now.size === 0 || isSecretFile(name)));
 }
 
-function makeSpare(file: string, spare: string, copies: boolean): boolean {
-  const copy = (): void => copyFileSync(onDisk(file), spare, constants.COPYFILE_FICLONE);
-  const link = (): void => linkSync(onDisk(file), spare);
+const link = (file: string, spare: string): boolean => makeSpare(spare, () => linkSync(onDisk(file), spare));
+
+const copy = (file: string, spare: string): boolean =>
+  (lstatOnDisk(file)?.size ?? 0) <= MAX_FILE_BYTES &&
+  makeSpare(spare, () => copyFileSync(onDisk(file), spare, constants.COPYFILE_FICLONE));
+
+const linkOrCopy = (file: string, spare: string): boolean => link(file, spare) || copy(file, spare);
+
+function makeSpare(spare: string, write: () => void): boolean {
   mkdirSync(dirname(spare), { recursive: true, mode: 0o700 });
   rmSync(spare, { force: true });
-  // A hard link cannot cross to another disk.
-  return succeeds(copies ? copy : link) || ((lstatOnDisk(file)?.size ?? 0) <= MAX_FILE_BYTES && succeeds(copy));
+  return succeeds(write);
 }
 
 function putBack(spare: string, folder: string, name: string): boolean {

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -36,4 +36,37 @@ test('a job’s deletion is reported once, also after a restart, and no link lea
   rmSync(join(folder, 'data'));
   expect(spares.bringBack(losses[0].id, 'second tap')).toEqual({ restored: ['data/a.db'], failed: [] });
   expect(readFileSync(join(folder, 'data/a.db'), 'utf8')).toBe('orders');
+});
+
+/** A project with these files, all ignored, whose spares have just been made. */
+async function guarded(files, stateIn = tmpdir()) {
+  const [home, state] = [tmpdir(), stateIn].map((place) => realpathSync(mkdtempSync(join(place, 'larkmux-spares-'))));
+  onTestFinished(() => [home, state].forEach((path) => void rmSync(path, { recursive: true })));
+  const ignored = Object.keys(files).map((name) => name.split('/')[0]);
+  const folder = writeFiles(join(home, 'shop'), { ...files, '.gitignore': ignored.join('\n') });
+  const store = new Store(state);
+  const config = { stateDir: state, childEnv: { PATH: '/usr/bin:/bin', HOME: home }, toolTimeoutMs: 60_000 };
+  const snapshots = new Snapshots(store, config);
+  await snapshots.take(folder);
+  const spares = new Spares({ store, snapshots, log: console });
+  await spares.keep('session', { chat: 'team', folder });
+  return function loseAll() {
+    const lost = [];
+    spares.events.on('lost', ({ names }) => lost.push(...names));
+    for (const name of ignored) rmSync(join(folder, name), { recursive: true, force: true });
+    spares.check('session');
+    return lost;
+  };
+}
+
+test('what a build or a test run clears away is no loss', async () => {
+  const folders = ['node_modules', 'dist', '.nuxt', '.svelte-kit', '_build', 'bin/Debug', 'test-results', 'data'];
+  const loseAll = await guarded(Object.fromEntries(folders.map((name) => [`${name}/file`, 'content'])));
+  expect(loseAll()).toEqual(['data/file']);
+});
+
+test.runIf(existsSync('/dev/shm'))('only so much is copied from another disk, and small files always', async () => {
+  const clips = Array.from({ length: 6 }, (_, n) => [`data/clip${n}`, Buffer.alloc(8 * 2 ** 20)]);
+  const loseAll = await guarded({ ...Object.fromEntries(clips), 'data/notes/plan': 'small' }, '/dev/shm');
+  expect(loseAll()).toEqual([...clips.slice(0, 4).map(([name]) => name), 'data/notes/plan']);
 });

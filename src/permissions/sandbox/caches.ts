@@ -1,11 +1,12 @@
 // A package cache holds code that runs later, such as npx's. So sandboxed commands never write the user's own caches:
 // each project has a folder for them, and variables send the tools there.
 
-import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Env } from '../../env.ts';
 import { orUndefined } from '../../errors.ts';
+import { realPath } from '../../projects/paths.ts';
 import { digest } from '../../store/store.ts';
 import { textOf } from './git-folders.ts';
 
@@ -43,8 +44,12 @@ export function cachesOf(project: string, home: string, env: Env): Caches {
   const folder = join(env.XDG_CACHE_HOME ?? join(home, '.cache'), 'larkmux', name);
   orUndefined(() => mkdirSync(folder, { recursive: true }));
   const [cargo, gradle] = [env.CARGO_HOME ?? join(home, '.cargo'), env.GRADLE_USER_HOME ?? join(home, '.gradle')];
-  linkSettings(cargo, ['config.toml', 'config'], folder, 'cargo');
-  linkSettings(gradle, ['gradle.properties', 'init.gradle', 'init.gradle.kts', 'init.d'], folder, 'gradle');
+  // Cargo and Gradle keep their settings with their caches, and those name the user's mirrors.
+  linkInto(cargo, ['config.toml', 'config'], folder, 'cargo');
+  linkInto(gradle, ['gradle.properties', 'init.gradle', 'init.gradle.kts', 'init.d'], folder, 'gradle');
+  // Makefiles run the user's tools as `$(go env GOPATH)/bin/tool`.
+  const goTools = join(goPath(home, env), 'bin');
+  linkInto(goTools, orUndefined(() => readdirSync(goTools)) ?? [], folder, 'go/bin');
 
   const places: Env = { ...MOVED_BY, ...(env.CARGO_TARGET_DIR && { CARGO_TARGET_DIR: 'cargo-target' }) };
   // Yarn 2 would take this one for the project's own cache, which may be committed.
@@ -55,11 +60,13 @@ export function cachesOf(project: string, home: string, env: Env): Caches {
   return { folder, variables: { ...Object.fromEntries(moved), ...withUsersOwn(home, env, gradle, maven) } };
 }
 
+const goPath = (home: string, env: Env): string => env.GOPATH?.split(':')[0] ?? join(home, 'go');
+
 /** Has the tools that can do so read the user's own cache too, which may hold packages that need a login. */
 function withUsersOwn(home: string, env: Env, gradle: string, mavenOptions: string): Env {
   const maven = join(home, '.m2/repository');
   const nuget = env.NUGET_PACKAGES ?? join(home, '.nuget/packages');
-  const go = join(env.GOMODCACHE ?? join(env.GOPATH?.split(':')[0] ?? join(home, 'go'), 'pkg/mod'), 'cache/download');
+  const go = join(env.GOMODCACHE ?? join(goPath(home, env), 'pkg/mod'), 'cache/download');
   const goProxy = env.GOPROXY ?? /^GOPROXY=(.+)/m.exec(textOf(join(home, '.config/go/env')))?.[1];
   return {
     MAVEN_OPTS: existsSync(maven) ? `${mavenOptions} -Dmaven.repo.local.tail=${maven}` : mavenOptions,
@@ -72,14 +79,15 @@ function withUsersOwn(home: string, env: Env, gradle: string, mavenOptions: stri
   };
 }
 
-/** Cargo and Gradle keep their settings with their caches, and those name the user's mirrors. */
-function linkSettings(from: string, names: string[], caches: string, tool: string): void {
-  const to = join(caches, tool);
+/** Makes those of the user's files that exist appear at `place` among the caches. */
+function linkInto(from: string, names: string[], caches: string, place: string): void {
+  const to = join(caches, place);
   for (const name of names.filter((name) => existsSync(join(from, name)))) {
     orUndefined(() => {
-      mkdirSync(to, { recursive: true });
       // A sandboxed command could have made this folder a link to anywhere.
-      if (realpathSync(to) === join(realpathSync(caches), tool)) symlinkSync(join(from, name), join(to, name));
+      if (realPath(to) !== join(realPath(caches), place)) return;
+      mkdirSync(to, { recursive: true });
+      symlinkSync(join(from, name), join(to, name));
     });
   }
 }

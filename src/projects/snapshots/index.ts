@@ -41,7 +41,12 @@ export type Restored =
 
 const KEEP_MS = 14 * DAY_MS;
 const FOLDER = 'snapshots';
-const MADE_BY_TOOLS = [...IGNORED, 'dist/', 'build/', 'target/', 'coverage/'];
+const MADE_BY_TOOLS = [
+  ...IGNORED,
+  ...['dist/', 'build/', '_build/', '_site/', 'target/', 'bin/Debug/', 'bin/Release/', 'obj/Debug/', 'obj/Release/'],
+  ...['.nuxt/', '.output/', '.svelte-kit/', '.astro/', '.angular/', '.docusaurus/', '.dart_tool/', 'storybook-static/'],
+  ...['.turbo/', '.parcel-cache/', 'coverage/', 'htmlcov/', '.nyc_output/', 'playwright-report/'],
+];
 
 /** Takes a snapshot and plans from it. Call it inside `vault.exclusive`. */
 async function planAnew(vault: Vault, restore: Restore): Promise<{ now: Snapshot; plans: Plans }> {
