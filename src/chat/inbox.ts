@@ -104,9 +104,8 @@ export class Inbox {
       if (item.state === 'waiting' && !this.seen.has(input.id)) {
         item.state = 'handling';
         await this.handler.handle(input, afterCrash);
-        // Let the prompt or the reply leave first, so that the writes below do not delay it.
-        await nextTick();
       }
+      // Before any reply can leave, or a restart could run a command that the chat has seen refused.
       this.seen.add(input.id);
       this.pending.delete(input.id);
       this.unfinished.delete(input.id);
