@@ -88,7 +88,7 @@ async function compare(world: World, agent: AgentName, work: Work, { report, siz
       return `Go ${round}`;
     };
     const billedBefore = world.feishu.billed;
-    const rounds = await repeat(size(4, 2), async (round) => ({
+    const rounds = await repeat(size(6, 2), async (round) => ({
       ours: await timeAsk(chat, promptFor(project, round), { tone: 'done', text: `end${round}` }),
       bare: await elapsed(() => floor.turn(promptFor(floor.folder, round))),
     }));
