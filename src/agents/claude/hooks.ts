@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { prompt } from '../../assets.ts';
+import { PERL, perlString, usesPerl } from '../../perl.ts';
 import { shellWord } from '../../tmux/syntax.ts';
 import { withoutGuard } from './sandbox/shell.ts';
 
@@ -87,10 +87,6 @@ const GATE_ANSWER_SECONDS = 600;
 
 const allBut = (...tools: string[]): string => `^(?!(${tools.join('|')})$)`;
 
-const PERL = '/usr/bin/perl';
-/** On macOS it starts no sooner than curl. */
-const hasPerl = (): boolean => process.platform === 'linux' && existsSync(PERL);
-
 export interface HookPaths {
   spool: string;
   script: string;
@@ -132,7 +128,7 @@ export function hookSettings(paths: HookPaths, gatedReads: string[]): Record<str
     `if [ -s ${muted} ] && printf '%s' "$body" | grep -qFf ${muted}; then echo ${block}`,
     `elif [ -s ${news} ]; then cat ${news}; : >${news}; fi`,
   ];
-  const client = hasPerl() ? `LC_ALL=C PERL5OPT= PERLIO= ${PERL} -C0 ${shellWord(paths.quickGate)}` : `sh ${script}`;
+  const client = usesPerl() ? `LC_ALL=C PERL5OPT= PERLIO= ${PERL} -C0 ${shellWord(paths.quickGate)}` : `sh ${script}`;
   const gate = hook(`${client} gate $PPID || exit 2`);
   const unawaited = { ...hook(read, ...write), async: true };
   const request = run(`exec sh ${script} request $PPID`);
@@ -207,13 +203,12 @@ exit 2
  * leaves anything short of a whole answer to the script above.
  */
 export function quickGateScript(paths: HookPaths, bot: { socket: string; session: string }): string {
-  const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
   return String.raw`undef $/;
 my $body = <STDIN>;
 my ($AF_UNIX, $SOCK_STREAM) = (1, 1);
 $SIG{PIPE} = $SIG{ALRM} = sub {};
 alarm ${GATE_ANSWER_SECONDS};
-if (socket(BOT, $AF_UNIX, $SOCK_STREAM, 0) && connect(BOT, pack('S Z*', $AF_UNIX, ${quoted(bot.socket)}))) {
+if (socket(BOT, $AF_UNIX, $SOCK_STREAM, 0) && connect(BOT, pack('S Z*', $AF_UNIX, ${perlString(bot.socket)}))) {
   my $call = "POST /claude/gate?session=${bot.session} HTTP/1.0\r\nContent-Length: " . length($body) . "\r\n\r\n$body";
   my $reply = '';
   if (syswrite(BOT, $call) == length $call) { 1 while sysread(BOT, $reply, 65536, length $reply) }
@@ -222,7 +217,7 @@ if (socket(BOT, $AF_UNIX, $SOCK_STREAM, 0) && connect(BOT, pack('S Z*', $AF_UNIX
 }
 alarm 0;
 close BOT;
-open(SCRIPT, '|-', '/bin/sh', ${quoted(paths.script)}, @ARGV) or exit 2;
+open(SCRIPT, '|-', '/bin/sh', ${perlString(paths.script)}, @ARGV) or exit 2;
 print SCRIPT $body;
 exit !close SCRIPT;
 `;

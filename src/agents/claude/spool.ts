@@ -99,6 +99,7 @@ export class Spool {
   private read(name: string): Spooled | undefined {
     const path = join(this.folder, name);
     const text = readFileSync(path, 'utf8');
+    // Taken again, since the hook may have finished writing after the listing, and the key needs its last time.
     const writtenAt = statSync(path).mtimeMs;
     // The newline is the last byte that a hook writes.
     if (!text.endsWith('\n') && Date.now() - writtenAt < ABANDONED_MS) return undefined;

@@ -2,16 +2,16 @@
 // file, as one does to renew a login. So each command also locks itself with Landlock, the kernel's own access rules:
 // it may read what lies beside each hidden file, and nothing that appears there later. Node cannot make those system
 // calls. Perl can, starts in two milliseconds, and comes with git.
-import { chmodSync, existsSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { PERL, perlString, usesPerl } from '../../perl.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import type { Boundary } from './boundary.ts';
 import { CODEX_RECORDS } from './credentials.ts';
 
 export type Locked = Pick<Boundary, 'locked' | 'writable' | 'readable'>;
 
-const PERL = '/usr/bin/perl';
 /** Before Landlock's second version, in Linux 5.19, a locked program could not move a file to another folder. */
 const HAS_LANDLOCK = 'syscall(444, 0, 0, 1) >= 2';
 
@@ -22,14 +22,14 @@ export async function lacksLock(): Promise<boolean> {
   return trial.failed;
 }
 
-const list = (paths: string[]): string => paths.map((path) => `'${path.replace(/['\\]/g, '\\$&')}'`).join(', ');
+const list = (paths: string[]): string => paths.map(perlString).join(', ');
 
 /**
  * Writes a program that locks itself and then becomes the command in its arguments. Sandboxed commands must be able to
  * read `path` and not to write it. False where there is no need or no means: Seatbelt goes by a file's path.
  */
 export function writeLock(path: string, { locked, writable, readable }: Locked): boolean {
-  if (process.platform !== 'linux' || !existsSync(PERL)) return false;
+  if (!usesPerl()) return false;
   writeProgram(
     path,
     String.raw`my %secret = map { $_ => 1 } (${list(locked)});
