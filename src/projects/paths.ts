@@ -24,6 +24,8 @@ export function isInside(folder: string, path: string): boolean {
   }
 }
 
+export const isSamePath = (a: string, b: string): boolean => isInside(a, b) && isInside(b, a);
+
 /** Whether a repository or a worktree starts here. Codex's sandbox makes an empty `.git`, which git passes over. */
 export function isRepository(folder: string): boolean {
   const git = join(folder, '.git');

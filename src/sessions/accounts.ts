@@ -7,6 +7,7 @@ import type { Config } from '../config.ts';
 import { Events } from '../events.ts';
 import type { Log } from '../log.ts';
 import type { Document, Store } from '../store/store.ts';
+import type { SessionRecord } from './record.ts';
 
 const FIRST_GAP_MS = 30_000;
 const LONGEST_GAP_MS = 30 * 60_000;
@@ -40,6 +41,13 @@ interface Dependencies {
   clock: Pick<Clock, 'now'>;
   log: Log;
 }
+
+/** The account that a session's program was launched on. `model` is the turn's, which a fallback may not know. */
+export const accountInUse = ({ agent, profile }: SessionRecord, model?: string): Account => ({
+  agent,
+  profile: profile?.name ?? DEFAULT_PROFILE,
+  model: profile?.standsInFor ? undefined : model,
+});
 
 const isSame = (a: Account, b: Account): boolean => a.agent === b.agent && a.profile === b.profile;
 
@@ -79,15 +87,12 @@ export class Accounts {
   /** Of all the limits in the way, the one that ends first. Nothing if some account is free. */
   blocking(chosen: Account): KnownLimit | undefined {
     if (this.firstFree(chosen)) return undefined;
-    const limits = this.candidates(chosen).flatMap((account) => this.limitOn(account) ?? []);
-    return limits.sort((a, b) => a.until - b.until)[0];
+    return this.limitsFor(chosen).sort((a, b) => a.until - b.until)[0];
   }
 
   /** Makes every account worth trying again, since someone may have paid for more or logged in afresh. */
   allowRetry(chosen: Account): void {
-    for (const limit of this.candidates(chosen).flatMap((account) => this.limitOn(account) ?? [])) {
-      limit.until = this.deps.clock.now();
-    }
+    for (const limit of this.limitsFor(chosen)) limit.until = this.deps.clock.now();
   }
 
   /** `sentAt` is when the refused request was made. */
@@ -100,17 +105,17 @@ export class Accounts {
     // Sessions that try at the same time count as one try.
     const tries = recent ? recent.guesses + (recent.seenAt <= sentAt ? 1 : 0) : 1;
     const guesses = resetsAt && !wasWrong ? 0 : Math.max(1, tries);
-    const gap = guesses && Math.min(FIRST_GAP_MS * 2 ** (guesses - 1), LONGEST_GAP_MS);
+    const gap = guesses === 0 ? 0 : Math.min(FIRST_GAP_MS * 2 ** (guesses - 1), LONGEST_GAP_MS);
     const until = Math.max((resetsAt ?? 0) + MARGIN_MS, now + gap);
     const others = this.known.data.limits.filter((other) => other !== last);
-    this.save({ limits: [...others, { ...limit, resetsAt, account, seenAt: now, until, guesses }] });
+    this.save([...others, { ...limit, resetsAt, account, seenAt: now, until, guesses }]);
   }
 
   /** The model has answered. That only proves a limit gone if the request came after the limit was seen. */
   noteAnswer(account: Account, sentAt: number): void {
     const last = this.lastLimitOn(account);
     if (!last || last.seenAt > sentAt) return;
-    this.save({ limits: this.known.data.limits.filter((other) => other !== last) });
+    this.save(this.known.data.limits.filter((other) => other !== last));
     this.events.emit('lifted');
   }
 
@@ -131,6 +136,10 @@ export class Accounts {
     return [chosen, ...usable.map((profile) => ({ agent: chosen.agent, profile }))];
   }
 
+  private limitsFor(chosen: Account): KnownLimit[] {
+    return this.candidates(chosen).flatMap((account) => this.limitOn(account) ?? []);
+  }
+
   private lastLimitOn(account: Account): KnownLimit | undefined {
     return this.known.data.limits.findLast(
       (limit) => isSame(limit.account, account) && (!limit.oneModel || limit.account.model === account.model),
@@ -138,9 +147,9 @@ export class Accounts {
   }
 
   /** Each waiting turn stores its own time, so a failed write costs at most one more try. */
-  private save(change: Partial<z.infer<typeof Known>>): void {
+  private save(limits: KnownLimit[]): void {
     try {
-      this.known.update((known) => Object.assign(known, change));
+      this.known.update((known) => Object.assign(known, { limits }));
     } catch (err) {
       this.deps.log.warn({ err }, 'could not store what is known of usage limits');
     }

@@ -1,25 +1,22 @@
 import { noAutoCard } from '../../cards/auto-mode.ts';
-import { DEFAULT_PROFILE } from '../agents/accounts/profiles.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Chats } from '../chat/chats.ts';
 import type { Store } from '../store/store.ts';
-import type { StateMachine } from './machine/machine.ts';
+import { accountInUse } from './accounts.ts';
+import type { SessionContext } from './context.ts';
 import { currentTurn, findById } from './machine/state.ts';
-import type { Poster } from './poster.ts';
+import type { Program } from './program.ts';
 import type { SandboxOffers } from './sandbox-offers.ts';
 
 /** The marks of the profiles on which `auto` was found not to work. The doctor reads them. */
 export const WITHOUT_AUTO = 'without-auto';
 
-interface Dependencies {
-  machine: StateMachine;
-  poster: Poster;
+interface Dependencies extends SessionContext {
   store: Pick<Store, 'marks'>;
   agents: Pick<Agents, 'get'>;
   chats: Pick<Chats, 'get'>;
   sandboxOffers: Pick<SandboxOffers, 'helps'>;
-  /** Ends the program, and has a new one continue the current turn. */
-  relaunchTurn(): boolean;
+  program: Pick<Program, 'relaunchTurn'>;
 }
 
 /**
@@ -38,12 +35,12 @@ export function leaveAutoIfBroken(deps: Dependencies, request: string): void {
   const chat = chats.get(record.chat);
   const turn = currentTurn(record);
   if (chat.choicesIn(project).mode === 'auto') {
-    store.marks(WITHOUT_AUTO).add(record.profile?.name ?? DEFAULT_PROFILE);
+    store.marks(WITHOUT_AUTO).add(accountInUse(record).profile);
     chat.update(({ preferences }) => Object.assign(preferences[project.path] ?? {}, { mode: 'edits' }));
     const offersSandbox = sandboxOffers.helps({ chat: chat.id, project, agent: agent.name });
     const card = noAutoCard(poster.lang(), { agent: agent.title, asker: turn?.asker, offersSandbox });
     poster.once(`no-auto/${record.id}/${request}`, turn?.replyTo, card);
   }
   // If that would end a job or lose the turn, the dialog is shown like any other.
-  if (turn?.policy.kind === 'auto') deps.relaunchTurn();
+  if (turn?.policy.kind === 'auto') deps.program.relaunchTurn();
 }

@@ -1,11 +1,11 @@
 import { pastReminderCard, type RequestView, reminderCard, requestCard, sharedCard } from '../../cards/request.ts';
 import { queuedCard } from '../../cards/turn.ts';
 import type { Config } from '../config.ts';
-import type { StateMachine } from './machine/machine.ts';
+import type { SessionContext } from './context.ts';
 import { findById, openRequests, queuedTurns } from './machine/state.ts';
 import { picturesIn } from './pictures.ts';
 import { requestCardKey, turnCardKey } from './poster.ts';
-import { Progress, type ProgressDependencies } from './progress.ts';
+import { Progress } from './progress.ts';
 import type { Request } from './request.ts';
 import { cardOf, onSameCard } from './shared-cards.ts';
 import { isLive, type Turn } from './turn.ts';
@@ -15,8 +15,7 @@ const GATHER_MS = 250;
 /** With up to this many turns ahead, a queued turn's card is kept up to date. */
 const NEAR_FRONT = 3;
 
-interface Dependencies extends ProgressDependencies {
-  machine: StateMachine;
+interface Dependencies extends SessionContext {
   config: Pick<Config, 'progressMs' | 'staleMs' | 'reminderMs' | 'stateDir'>;
 }
 
@@ -24,13 +23,9 @@ interface Dependencies extends ProgressDependencies {
 export class Display {
   private readonly progress = new Map<string, Progress>();
   /** The place that each queued turn's card last gave. */
-  private toldToWait = new Map<string, string>();
+  private queuePlaces = new Map<string, string>();
   /** The reminders that have been sent and still hold, by key. */
   private readonly reminded = new Map<string, { card: string; replyTo?: string; view: RequestView }>();
-  /** How to cancel the reminder of each open request. */
-  private readonly reminders = new Map<string, () => void>();
-  /** How to cancel the wait for more requests, for each request that is waiting so. */
-  private readonly gathering = new Map<string, () => void>();
 
   constructor(private readonly deps: Dependencies) {}
 
@@ -63,28 +58,19 @@ export class Display {
     const { machine, clock } = this.deps;
     const request = findById(openRequests(machine.record), id);
     const isParallel = Object.values(machine.state.activity).some(({ tools }) => tools.length > 1);
-    if (request?.ask.kind !== 'permission' || !(request.card || isParallel)) this.drawRequest(id);
-    else if (!this.gathering.has(id)) {
-      const draw = (): void => {
-        this.gathering.delete(id);
-        this.drawRequest(id);
-      };
-      this.gathering.set(id, clock.after(GATHER_MS, draw));
-    }
-  }
-
-  stop(): void {
-    for (const progress of this.progress.values()) progress.stop();
-    for (const cancel of [...this.reminders.values(), ...this.gathering.values()]) cancel();
+    const expectsMore = request?.ask.kind === 'permission' && (request.card || isParallel);
+    if (expectsMore) clock.after(GATHER_MS, () => this.drawRequest(id));
+    else this.drawRequest(id);
   }
 
   private drawRequest(id: string): void {
-    const { machine, poster, clock, config, session } = this.deps;
+    const { machine, poster, clock, config } = this.deps;
     const request = findById(machine.record.requests, id);
     if (!request) return;
     const { replyTo, raisedAt, state } = request;
+    const { session, where } = poster;
     const key = requestCardKey(session, cardOf(request));
-    const place = { session, folder: machine.record.checkout.folder, where: poster.where };
+    const place = { session, folder: machine.record.checkout.folder, where };
     const pictures = picturesIn(markdownOf(request), place.folder, config.stateDir);
     const view: RequestView = { ...request, ...place, pictures };
     const views = onSameCard(machine.record.requests, request).map((each) => ({ ...each, ...place }));
@@ -92,14 +78,11 @@ export class Display {
     poster.show(key, replyTo, views.length > 1 ? sharedCard(lang, views) : requestCard(lang, view));
 
     const remind = (): void => {
-      this.reminders.delete(id);
       if (!findById(openRequests(machine.record), id)) return;
       poster.once(`${key}/reminder`, replyTo, reminderCard(poster.lang(), view, clock.now() - raisedAt));
       this.reminded.set(`${key}/reminder`, { card: cardOf(request), replyTo, view });
     };
-    if (state === 'open' && !this.reminders.has(id)) {
-      this.reminders.set(id, clock.after(raisedAt + config.reminderMs - clock.now(), remind));
-    }
+    if (state === 'open') clock.after(raisedAt + config.reminderMs - clock.now(), remind);
   }
 
   /** A reminder is shared by the requests on one card, and is outdated once none of them is open. */
@@ -114,7 +97,7 @@ export class Display {
 
   /** Each edit costs a call, so only the cards near the front follow the queue. The others say how it was. */
   private showQueued(live: Turn[]): void {
-    const { machine, poster, session } = this.deps;
+    const { machine, poster } = this.deps;
     const queued = queuedTurns(machine.record);
     const told = new Map<string, string>();
     const needsButton = openRequests(machine.record).some(
@@ -126,13 +109,13 @@ export class Display {
       const ahead = count <= NEAR_FRONT ? [...live, ...queued.slice(0, index)] : undefined;
       const place = ahead?.map((turn) => turn.id).join() ?? 'far';
       told.set(id, place);
-      if (this.toldToWait.get(id) === place) continue;
+      if (this.queuePlaces.get(id) === place) continue;
       const askers = ahead?.flatMap(({ asker }) => asker ?? []);
-      const card = queuedCard(poster.lang(), { session, turn: id, ahead: count, askers, needsButton });
+      const card = queuedCard(poster.lang(), { session: poster.session, turn: id, ahead: count, askers, needsButton });
       if (ahead) poster.show(turnCardKey(id), replyTo, card);
       else poster.once(turnCardKey(id), replyTo, card);
     }
-    this.toldToWait = told;
+    this.queuePlaces = told;
   }
 }
 

@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { ToolCall } from '../permissions/call.ts';
 import { Lines } from '../store/lines.ts';
-import type { SessionEvent } from './machine/state.ts';
+import { type SessionEvent, turnOfAttempt } from './machine/state.ts';
 import type { SessionRecord } from './record.ts';
 import { addToTrace } from './trace.ts';
-import { attemptId } from './turn.ts';
 
 /** Enough for the last error lines, which are all that a trace keeps of it. */
 const OUTPUT_LENGTH = 4000;
@@ -47,7 +46,7 @@ export class Journal {
   /** Brings a stored record up to date, in place. A call that it already has is not counted again. */
   replay(record: SessionRecord): SessionRecord {
     for (const work of record.turns.length > 0 ? new Lines(this.fileOf(record.id), WorkEvent).all() : []) {
-      const trace = record.turns.find((other) => attemptId(other) === work.turn)?.trace;
+      const trace = turnOfAttempt(record, work.turn)?.trace;
       if (trace) addToTrace(trace, work);
     }
     return record;

@@ -6,6 +6,8 @@ export const requestCardKey = (session: string, request: string): string => `req
 
 /** How one session puts cards in its chat. A reply to any of them is known to be about that session. */
 export interface Poster {
+  /** The session's id, for a card's buttons. */
+  session: string;
   /** The project and the agent, for the foot of a card. */
   where: string;
   lang(): Lang;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Driver, type Host, isAboutAccount, type Launch } from '../agents/agent.ts';
-import type { Log } from '../log.ts';
+import type { SessionContext } from './context.ts';
 import type { Interruption } from './job.ts';
-import type { StateMachine } from './machine/machine.ts';
-import { openRequests } from './machine/state.ts';
+import { currentTurn, openRequests } from './machine/state.ts';
+import { canRelaunch } from './machine/turns.ts';
 import type { SessionRecord } from './record.ts';
 import { isLive } from './turn.ts';
 
@@ -22,13 +22,15 @@ interface Life {
   started: boolean;
 }
 
-interface Dependencies {
-  machine: StateMachine;
-  host: Host;
-  log: Log;
+export interface Launcher {
+  /** Gives a free tmux name, or throws if too many sessions are awake. */
   claimName(): string;
   /** Makes a driver, or throws if the agent cannot run. */
   openDriver(record: SessionRecord, name: string, first: StartWith, host: Host): Driver;
+}
+
+interface Dependencies extends SessionContext, Launcher {
+  host: Host;
 }
 
 /** A session's agent program: started on demand, never twice at once. */
@@ -44,7 +46,8 @@ export class Program {
   }
 
   get state(): 'asleep' | 'starting' | 'awake' {
-    return !this.life ? 'asleep' : this.life.started ? 'awake' : 'starting';
+    if (!this.life) return 'asleep';
+    return this.life.started ? 'awake' : 'starting';
   }
 
   /** Settles once no earlier life has a process left. */
@@ -69,10 +72,20 @@ export class Program {
     this.life = undefined;
     this.closing = this.closing
       .then(() => driver?.close())
-      .catch((err: unknown) => log.warn({ err, session: machine.record.name }, 'could not close an agent'))
+      .catch((err: unknown) => log.warn({ err }, 'could not close an agent'))
       .then(() => !this.life && machine.record.name && machine.dispatch({ type: 'named', name: undefined }));
     machine.dispatch({ type: 'ended-program', why });
     return this.closing;
+  }
+
+  /** Ends the program, and has the running turn go on in a new one. False if that would end a job or lose the turn. */
+  relaunchTurn(): boolean {
+    const { machine } = this.deps;
+    const turn = currentTurn(machine.record);
+    if (!turn || !canRelaunch(turn) || machine.record.jobs.some(({ end }) => !end)) return false;
+    void this.end({ kind: 'relaunched' });
+    machine.dispatch({ type: 'relaunch-turn' });
+    return true;
   }
 
   /** Resolves when the agent has stopped working, one way or another. */

@@ -5,10 +5,9 @@ import type { Activity } from './activity.ts';
 import { Pacer } from './pacer.ts';
 import { type Poster, turnCardKey } from './poster.ts';
 import { SilenceWatch } from './silence.ts';
-import { openWait, type Turn } from './turn.ts';
+import { causeOf, openWait, type Turn } from './turn.ts';
 
-export interface ProgressDependencies {
-  session: string;
+interface Dependencies {
   poster: Poster;
   clock: Clock;
   config: Pick<Config, 'progressMs' | 'staleMs'>;
@@ -32,7 +31,7 @@ export class Progress {
   private silenceKey?: string;
 
   constructor(
-    private readonly deps: ProgressDependencies,
+    private readonly deps: Dependencies,
     private standing: Standing,
   ) {
     const { poster, clock, config } = deps;
@@ -64,14 +63,10 @@ export class Progress {
 
   /** The turn is over. */
   end(): void {
-    this.stop();
-    this.retireSilence();
-  }
-
-  stop(): void {
     clearImmediate(this.pending);
     this.pacer.stop();
     this.silence.stop();
+    this.retireSilence();
   }
 
   /** Redraws at once if the state has changed, and says whether it had. */
@@ -79,10 +74,8 @@ export class Progress {
     const { turn, activity, waiting } = this.standing;
     // A retry's cause may come only with a later notice. Its counts alone are not worth an edit.
     const retrying = activity?.retrying?.replace(/\d+/g, '');
-    return this.pacer.setState(
-      [waiting, turn.losses, turn.wait?.over, retrying, Boolean(activity?.busy)].join(),
-      !waiting,
-    );
+    const state = [waiting, turn.losses, turn.wait?.over, retrying, Boolean(activity?.busy)];
+    return this.pacer.setState(state.join(), !waiting);
   }
 
   private draw(): void {
@@ -109,15 +102,14 @@ export class Progress {
   }
 
   private view(): ProgressView {
-    const { session, poster, clock } = this.deps;
+    const { poster, clock } = this.deps;
     const { turn, activity, waiting } = this.standing;
     return {
+      ...causeOf(turn),
       ...activity,
       ...turn.trace,
-      session,
+      session: poster.session,
       turn: turn.id,
-      title: turn.title,
-      asker: turn.asker,
       where: poster.where,
       origin: turn.origin.kind,
       along: turn.along,

@@ -58,7 +58,7 @@ export const SessionRecord = z.object({
 
 export type SessionRecord = z.infer<typeof SessionRecord>;
 
-type Identity = Pick<SessionRecord, 'id' | 'chat' | 'checkout' | 'agent' | 'role' | 'suffix' | 'conversation' | 'fork'>;
+type Identity = Pick<SessionRecord, 'id' | 'chat' | 'checkout' | 'agent' | 'role'>;
 
 export const newRecord = (identity: Identity, now: number): SessionRecord => ({
   ...identity,

@@ -35,11 +35,10 @@ export class SessionRecords {
 
   /** With `work`, that is all that has changed since the last call. */
   put(record: SessionRecord, work?: WorkEvent): void {
-    if (work) this.journal.add(record.id, work);
-    else this.putWhole(record);
-  }
-
-  private putWhole(record: SessionRecord): void {
+    if (work) {
+      this.journal.add(record.id, work);
+      return;
+    }
     this.active.put(record.id, record);
     this.journal.clear(record.id);
     if (isDormant(record)) this.active.move(record.id, this.dormant);

@@ -2,14 +2,13 @@ import { type EndedJobView, jobsEndedCard } from '../../cards/jobs.ts';
 import { changeBlocks, changeButtons, movedOnCard, type ResultView, resultCard } from '../../cards/result.ts';
 import { explain } from '../../cards/wording.ts';
 import type { Config } from '../config.ts';
-import type { Log } from '../log.ts';
 import { hidesFailures } from '../permissions/shell.ts';
 import type { Changes, Snapshots, Span } from '../projects/snapshots/index.ts';
+import type { SessionContext } from './context.ts';
 import type { JobChanges, SessionJob } from './job.ts';
-import type { StateMachine } from './machine/machine.ts';
 import { currentTurn, findById } from './machine/state.ts';
 import { picturesIn } from './pictures.ts';
-import { type Poster, turnCardKey } from './poster.ts';
+import { turnCardKey } from './poster.ts';
 import type { Program } from './program.ts';
 import { earlierOf, type Result, type Results, wholeText } from './results.ts';
 import { needsInterrupt } from './turn.ts';
@@ -21,18 +20,16 @@ export interface ReportListener {
   /** Awaited before the session goes on. */
   turnEnded(result: Result): Promise<void>;
   jobChangedFiles(changes: JobChanges): void;
+  /** Something could not be stored, and work goes on from memory. */
   unsaved(error: unknown): void;
 }
 
-interface Dependencies {
-  machine: StateMachine;
+interface Dependencies extends SessionContext {
   program: Pick<Program, 'interrupt' | 'closed'>;
-  poster: Poster;
   listener: ReportListener;
   results: Pick<Results, 'get' | 'keep' | 'decorated'>;
   snapshots: Pick<Snapshots, 'take' | 'changes'>;
   config: Pick<Config, 'stateDir'>;
-  log: Log;
 }
 
 /** Tells people how a turn or a job ended, with its evidence. Every step can be repeated after a crash. */

@@ -2,31 +2,28 @@ import type { Person } from '../../cards/card.ts';
 import type { Answer, Ask } from '../agents/agent.ts';
 import type { Agents } from '../agents/agents.ts';
 import { upToRepository } from '../agents/files.ts';
-import type { Log } from '../log.ts';
 import type { Permissions } from '../permissions/permissions.ts';
 import { sameRule } from '../permissions/rules.ts';
 import type { SavedRules } from '../permissions/saved-rules.ts';
-import { isInside } from '../projects/paths.ts';
+import { isSamePath } from '../projects/paths.ts';
 import type { Projects } from '../projects/projects.ts';
+import type { SessionContext } from './context.ts';
 import type { Display } from './display.ts';
 import type { Gate } from './gate.ts';
-import type { StateMachine } from './machine/machine.ts';
 import { findById, openRequests } from './machine/state.ts';
 import type { Program } from './program.ts';
 import type { OpenRequest, Source } from './request.ts';
 import type { SandboxOffers } from './sandbox-offers.ts';
 
-interface Dependencies {
-  machine: StateMachine;
+interface Dependencies extends SessionContext {
   program: Pick<Program, 'driver'>;
   display: Pick<Display, 'showRequest'>;
   permissions: Pick<Permissions, 'review'>;
-  gate: Pick<Gate, 'refusal'>;
+  gate: Pick<Gate, 'refusal' | 'judge'>;
   sandboxOffers: Pick<SandboxOffers, 'helpsForFirstTime'>;
   rules: Pick<SavedRules, 'add'>;
   projects: Pick<Projects, 'isTrusted' | 'trust'>;
   agents: Pick<Agents, 'get'>;
-  log: Log;
 }
 
 /** What one session waits on people for: how a request is put to them, and how their answer reaches the agent. */
@@ -59,6 +56,15 @@ export class Requests {
       if (!answer) continue;
       this.deps.machine.dispatch({ type: 'answer', request: id, answer });
       this.deps.display.showRequest(id);
+    }
+  }
+
+  /** The chat has gone to `sandbox` mode, so what waits is judged again, and allowed if it now would be. */
+  async allowSandboxed(by: Person): Promise<void> {
+    for (const { id, ask } of this.open) {
+      if (ask.kind !== 'permission') continue;
+      const { kind } = await this.deps.gate.judge(ask.call);
+      if (kind === 'allow' || kind === 'sandbox') this.answer(id, { kind: 'allow' }, { by, redraw: true });
     }
   }
 
@@ -109,7 +115,7 @@ export class Requests {
     const answer = this.refusalOf(ask);
     const { chat, checkout, agent } = machine.record;
     const offersSandbox = !answer && sandboxOffers.helpsForFirstTime({ chat, project: checkout.project, agent });
-    machine.dispatch({ type: 'reviewed', request: id, answer, offersSandbox, ...reviewed });
+    machine.dispatch({ type: 'reviewed', request: id, answer, found: { ...reviewed, offersSandbox } });
   }
 
   /** The answer is stored. If it does not arrive, the driver raises the request again or reports its own death. */
@@ -123,7 +129,7 @@ export class Requests {
   private isOwnFolder(asked: string): boolean {
     const { folder, branch } = this.deps.machine.record.checkout;
     const own = branch ? upToRepository(folder) : [folder];
-    return own.some((path) => isInside(path, asked) && isInside(asked, path));
+    return own.some((path) => isSamePath(path, asked));
   }
 
   /** A branch is trusted if its project is. */

@@ -10,7 +10,6 @@ import { Changes, Span } from '../projects/snapshots/compare.ts';
 import type { Collection } from '../store/collection.ts';
 import { Lines } from '../store/lines.ts';
 import { digest, type Store } from '../store/store.ts';
-import { earlierText } from './trace.ts';
 import { Ending, Turn } from './turn.ts';
 
 /** A turn that has ended, with its evidence. */
@@ -31,8 +30,12 @@ export type Result = z.infer<typeof Result>;
 const answerOf = ({ ending }: Result): string => (ending.kind === 'answered' ? ending.text : '');
 
 /** What the agent wrote before its answer, in order, from its message number `from` on. */
-export const earlierOf = (result: Result, from = 0): string[] =>
-  earlierText(result.trace.said.slice(from), answerOf(result));
+export function earlierOf(result: Result, from = 0): string[] {
+  const messages = result.trace.said.slice(from).map(({ text }) => text.trim());
+  // An answer may be made of several messages, joined by blank lines.
+  const answer = `\n\n${answerOf(result).trim()}\n\n`;
+  return messages.filter((message) => !answer.includes(`\n\n${message}\n\n`));
+}
 
 /** All that the agent wrote in a turn, in the order in which it wrote it. */
 export const wholeText = (result: Result, from = 0): string =>
@@ -118,7 +121,7 @@ export class Results {
 
   private write(result: Result): void {
     const { id, ending, origin } = result;
-    const said = ending.kind === 'answered' ? ending.text : ending.kind === 'failed' ? ending.error : '';
+    const said = ending.kind === 'failed' ? ending.error : answerOf(result);
     if (ending.kind !== 'withdrawn') {
       this.lines(result.chat).append({
         id,

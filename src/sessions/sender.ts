@@ -5,13 +5,11 @@ import { explain, Refusal } from '../../cards/wording.ts';
 import type { Prompt } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
 import type { TakeBacks } from '../chat/take-back.ts';
-import type { Clock } from '../clock.ts';
 import type { Config } from '../config.ts';
-import type { Log } from '../log.ts';
 import type { Permissions } from '../permissions/permissions.ts';
-import type { StateMachine } from './machine/machine.ts';
-import { currentTurn, findById, openRequests } from './machine/state.ts';
-import type { Poster } from './poster.ts';
+import { accountInUse } from './accounts.ts';
+import type { SessionContext } from './context.ts';
+import { currentTurn, findById, openRequests, turnOfAttempt } from './machine/state.ts';
 import type { Program } from './program.ts';
 import type { Switcher } from './switcher.ts';
 import { asTyped, attemptId, openWait, type Turn } from './turn.ts';
@@ -23,16 +21,12 @@ const BACKOFF_MS = 1000;
 const WHOLE_TRIES = 3;
 const SHORT_REQUEST = 500;
 
-interface Dependencies {
-  machine: StateMachine;
+interface Dependencies extends SessionContext {
   program: Program;
-  switcher: Pick<Switcher, 'wakeFor' | 'inUse' | 'summaryFor'>;
+  switcher: Pick<Switcher, 'wakeFor' | 'summaryFor'>;
   waiter: Pick<Waiter, 'admits'>;
-  clock: Clock;
-  log: Log;
   permissions: Pick<Permissions, 'limit'>;
   takeBacks: Pick<TakeBacks, 'recallChecked'>;
-  poster: Pick<Poster, 'lang'>;
   config: Pick<Config, 'acceptMs'>;
 }
 
@@ -44,7 +38,7 @@ export class Sender {
   constructor(private readonly deps: Dependencies) {}
 
   async send(id: string): Promise<void> {
-    const { machine, program, switcher, waiter, permissions, takeBacks, poster, log } = this.deps;
+    const { machine, switcher, waiter, permissions, takeBacks, poster, log } = this.deps;
     const turn = findById(machine.record.turns, id);
     if (!turn) return;
     try {
@@ -60,7 +54,8 @@ export class Sender {
       const words = promptOf(turn);
       const summary = turn.fresh || turn.command === 'compact' ? undefined : switcher.summaryFor(turn);
       if (summary) words.text = prompt('earlier-conversation', { text: words.text, summary });
-      await driver.prompt({ ...words, policy, model: switcher.inUse(turn).model, turn: attemptId(turn) });
+      const { model } = accountInUse(machine.record, turn.model);
+      await driver.prompt({ ...words, policy, model, turn: attemptId(turn) });
     } catch (err) {
       if (!this.isStillToSend(turn)) return;
       const error = explain(poster.lang(), err);
@@ -68,17 +63,17 @@ export class Sender {
         machine.dispatch({ type: 'not-sent', attempt: attemptId(turn), error, retryable: false });
         return;
       }
-      log.warn({ err, session: machine.record.name }, 'could not deliver a prompt');
-      void program.end({ kind: 'lost' });
+      log.warn({ err }, 'could not deliver a prompt');
       this.lose(error);
     }
   }
 
   /** The program has died, so the current attempt of every running turn is lost. */
   lose(detail: string): void {
-    const { machine, poster } = this.deps;
-    if (!machine.halted)
-      machine.dispatch({ type: 'lost', error: `${turnWords[poster.lang()].lostForGood}\n${detail}` });
+    const { machine, program, poster } = this.deps;
+    void program.end({ kind: 'lost' });
+    if (machine.halted) return;
+    machine.dispatch({ type: 'lost', error: `${turnWords[poster.lang()].lostForGood}\n${detail}` });
   }
 
   /**
@@ -90,16 +85,11 @@ export class Sender {
     const { record, activity, sent } = machine.state;
     const turn = currentTurn(record);
     const waits = turn?.phase.state === 'sending' && sent === attemptId(turn) && !this.clearing;
-    if (!waits || openRequests(record).length > 0 || activity[turn.id]?.busy) this.stop();
-    else if (this.deadline?.attempt !== sent) {
-      this.stop();
-      this.deadline = { attempt: sent, cancel: clock.after(config.acceptMs, () => void this.giveUp(turn)) };
-    }
-  }
-
-  stop(): void {
+    const isTimed = waits && openRequests(record).length === 0 && !activity[turn.id]?.busy;
+    if (isTimed && this.deadline?.attempt === sent) return;
     this.deadline?.cancel();
     this.deadline = undefined;
+    if (isTimed) this.deadline = { attempt: sent, cancel: clock.after(config.acceptMs, () => void this.giveUp(turn)) };
   }
 
   /** The driver first waits out whatever the agent is busy with, such as a slow hook, so the deadline does not run. */
@@ -113,9 +103,7 @@ export class Sender {
 
   private isStillToSend(turn: Turn): boolean {
     const { record, halted } = this.deps.machine;
-    return (
-      !halted && record.turns.some((other) => attemptId(other) === attemptId(turn) && other.phase.state === 'sending')
-    );
+    return !halted && turnOfAttempt(record, attemptId(turn))?.phase.state === 'sending';
   }
 
   private async giveUp(turn: Turn): Promise<void> {

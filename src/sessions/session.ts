@@ -1,23 +1,25 @@
 import type { Person } from '../../cards/card.ts';
 import { turnWords } from '../../cards/turn.ts';
-import type { Driver, Host } from '../agents/agent.ts';
+import type { AgentEvent, Driver, Host, Tokens } from '../agents/agent.ts';
 import type { ChatId } from '../chat/channel.ts';
 import type { Rule } from '../permissions/rules.ts';
+import type { Boundary } from '../permissions/sandbox/boundary.ts';
 import type { Checkout } from '../projects/checkout.ts';
 import type { Project } from '../projects/projects.ts';
+import { accountInUse } from './accounts.ts';
 import type { Activity } from './activity.ts';
 import { leaveAutoIfBroken } from './auto-fallback.ts';
-import type { SessionDependencies, SessionOwner } from './dependencies.ts';
+import type { SessionContext } from './context.ts';
+import type { SessionDependencies } from './dependencies.ts';
 import { Display } from './display.ts';
 import { Gate } from './gate.ts';
 import type { Interruption, SessionJob } from './job.ts';
-import { DriverListener } from './listener.ts';
-import { StateMachine } from './machine/machine.ts';
+import { type MachineOwner, StateMachine } from './machine/machine.ts';
 import { currentTurn, findById, queuedTurns, type SessionEffect } from './machine/state.ts';
-import { canRelaunch } from './machine/turns.ts';
-import { Program, type StartWith } from './program.ts';
+import type { Poster } from './poster.ts';
+import { type Launcher, Program, type StartWith } from './program.ts';
 import type { SessionRecord } from './record.ts';
-import { Reporter } from './reporter.ts';
+import { Reporter, type ReportListener } from './reporter.ts';
 import { Requests } from './requests.ts';
 import { Sender } from './sender.ts';
 import { Switcher } from './switcher.ts';
@@ -26,8 +28,16 @@ import { Waiter } from './waiter.ts';
 
 const QUEUE_LIMIT = 50;
 const PROMPT_BYTES = 400_000;
+/** Usage arrives just before the answer. It is stored a little later, so that the write does not delay the answer. */
+const USAGE_DELAY_MS = 25;
 
 export type SessionStatus = 'asleep' | 'starting' | 'idle' | 'working' | 'waiting' | 'limited' | 'background';
+
+/** What a session needs from, and tells to, whoever keeps all the sessions. */
+interface SessionOwner extends Launcher, ReportListener, Omit<MachineOwner, 'perform'> {
+  poster: Poster;
+  boundary(record: SessionRecord): Boundary;
+}
 
 /**
  * One agent conversation for a chat in a checkout. Everything that happens to it becomes an event for its machine,
@@ -41,6 +51,7 @@ export class Session {
   readonly agent: string;
   readonly role: string;
   readonly requests: Requests;
+  private readonly context: SessionContext;
   private readonly machine: StateMachine;
   private readonly program: Program;
   private readonly gate: Gate;
@@ -49,7 +60,6 @@ export class Session {
   private readonly waiter: Waiter;
   private readonly display: Display;
   private readonly reporter: Reporter;
-  private readonly listener: DriverListener;
 
   constructor(
     record: SessionRecord,
@@ -58,41 +68,40 @@ export class Session {
   ) {
     ({ id: this.id, chat: this.chat, checkout: this.checkout, agent: this.agent, role: this.role } = record);
     this.project = record.checkout.project;
-    const { poster } = owner;
-    const machine = new StateMachine(record, deps.clock, {
-      store: owner.store,
-      unsaved: owner.unsaved,
+    const { clock } = deps;
+    const machine = new StateMachine(record, clock, {
+      ...owner,
       perform: (effect) => this.perform(effect),
       changed: () => this.changed(),
     });
-    const gate = new Gate({
-      ...deps,
+    this.machine = machine;
+    this.context = {
       machine,
+      poster: owner.poster,
+      clock: { now: clock.now, after: (delayMs, callback) => clock.after(delayMs, () => machine.halted || callback()) },
+      log: deps.log.child({ chat: this.chat, project: this.project.name }),
+    };
+    const given = { ...deps, ...this.context };
+    const gate = new Gate({
+      ...given,
       boundary: () => owner.boundary(machine.record),
-      relaunchTurn: () => this.relaunchTurn(),
+      relaunchTurn: () => this.program.relaunchTurn(),
     });
     const { permissions } = gate;
     const host: Host = {
-      emit: (event) => this.listener.hear(event),
+      emit: (event) => this.hear(event),
       gate: (call, grants) => gate.judge(call, grants),
       beforeWrite: () => gate.beforeWrite(),
     };
-    const program = new Program({ ...deps, machine, host, claimName: owner.claimName, openDriver: owner.openDriver });
-    const display = new Display({ ...deps, machine, poster, session: record.id });
-    const switcher = new Switcher({ ...deps, machine, program, poster });
-    const waiter = new Waiter({ ...deps, machine, switcher, poster });
-    const sender = new Sender({ ...deps, machine, program, switcher, waiter, permissions, poster });
-    const guarded = (write: () => void): void => this.guarded(write);
-    this.switcher = switcher;
-    this.waiter = waiter;
-    this.machine = machine;
+    const program = new Program({ ...given, host, claimName: owner.claimName, openDriver: owner.openDriver });
     this.gate = gate;
     this.program = program;
-    this.display = display;
-    this.sender = sender;
-    this.listener = new DriverListener({ ...deps, machine, program, gate, sender, switcher, waiter, guarded });
-    this.reporter = new Reporter({ ...deps, machine, program, poster, listener: owner });
-    this.requests = new Requests({ ...deps, machine, program, permissions, gate, display });
+    this.display = new Display(given);
+    this.switcher = new Switcher({ ...given, program });
+    this.waiter = new Waiter({ ...given, switcher: this.switcher });
+    this.sender = new Sender({ ...given, program, permissions, switcher: this.switcher, waiter: this.waiter });
+    this.reporter = new Reporter({ ...given, program, listener: owner });
+    this.requests = new Requests({ ...given, program, permissions, gate, display: this.display });
   }
 
   /** Its tmux name, while it is awake. */
@@ -200,20 +209,7 @@ export class Session {
   /** The chat has gone to `sandbox` mode. Its turns follow at once, and what they wait on is judged again. */
   async enterSandbox(by: Person): Promise<void> {
     this.machine.dispatch({ type: 'enter-sandbox' });
-    if (this.current?.policy.kind !== 'sandbox') return;
-    for (const { id, ask } of this.requests.open) {
-      const verdict = ask.kind === 'permission' ? await this.gate.judge(ask.call) : undefined;
-      if (verdict?.kind === 'allow' || verdict?.kind === 'sandbox')
-        this.requests.answer(id, { kind: 'allow' }, { by, redraw: true });
-    }
-  }
-
-  /** Ends the program, and has the running turn go on in a new one. False if that would end a job or lose the turn. */
-  relaunchTurn(): boolean {
-    if (!this.current || !canRelaunch(this.current) || this.jobs.length > 0) return false;
-    void this.program.end({ kind: 'relaunched' });
-    this.machine.dispatch({ type: 'relaunch-turn' });
-    return true;
+    if (this.current?.policy.kind === 'sandbox') await this.requests.allowSandboxed(by);
   }
 
   stopJob(job: string, by: Person): void {
@@ -274,7 +270,9 @@ export class Session {
   }
 
   /** After a restart: adopts the program if it lives, and takes up the turns where they were. */
-  async recover(): Promise<void> {
+  async recover(hasPane: boolean): Promise<void> {
+    // An idle session whose program has gone stays asleep.
+    if (!hasPane && this.turns.length === 0 && this.jobs.length === 0) return this.end({ kind: 'lost' });
     const model = this.deps.chats.get(this.chat).choicesIn(this.project).models[this.agent];
     const first = this.current ?? { policy: { kind: 'ask' as const }, model };
     const policy = this.gate.permissions.limit(first.policy);
@@ -288,11 +286,41 @@ export class Session {
 
   /** The bot is stopping. The program is left running, to be adopted by the next start. */
   async detach(): Promise<void> {
-    this.machine.halt();
-    this.sender.stop();
-    this.waiter.stop();
-    this.display.stop();
+    this.machine.halted = true;
     await this.program.detach();
+  }
+
+  /** Hands each of the driver's events to the part that it concerns. Most go to the machine. */
+  private hear(event: AgentEvent): void {
+    const { accounts, results } = this.deps;
+    if (event.type === 'usage') {
+      this.countTokens(event.turn, event.tokens);
+    } else if (event.type === 'quota') {
+      accounts.noteQuota(accountInUse(this.machine.record), event.windows);
+    } else if (event.type === 'lost') {
+      this.context.log.warn({ detail: event.detail }, 'an agent was lost');
+      this.sender.lose(event.detail);
+    } else {
+      // After a restart, a driver may tell again of a turn that has been reported.
+      if ((event.type === 'desk' || event.type === 'woke') && results.has(event.turn)) return;
+      if (event.type === 'tool-done') this.gate.callEnded();
+      if (event.type === 'tool-done' && event.ok && event.call.kind === 'edit') {
+        this.tryToStore(() => this.gate.noteEdit(event.turn, event.call));
+      }
+      const isLimit = 'turn' in event && this.waiter.hear(event);
+      if (!isLimit) this.machine.dispatch(event);
+    }
+  }
+
+  /** Tokens may be reported after their turn has gone, or after an attempt at it has been given up. */
+  private countTokens(attempt: string, tokens: Tokens): void {
+    const { clock, usage, results } = this.deps;
+    const id = attempt.replace(/#\d+$/, '');
+    const count = (): void => {
+      const person = (findById(this.machine.record.turns, id) ?? results.get(id))?.asker;
+      usage.add({ agent: this.agent, project: this.project, person, tokens });
+    };
+    clock.after(USAGE_DELAY_MS, () => this.tryToStore(count));
   }
 
   private perform(effect: SessionEffect): void {
@@ -309,7 +337,9 @@ export class Session {
         case 'stop-job':
           return this.program.stopJob(effect.job);
         case 'review-request':
-          this.guarded(() => this.leaveBrokenAuto(effect.request));
+          this.tryToStore(() =>
+            leaveAutoIfBroken({ ...this.deps, ...this.context, program: this.program }, effect.request),
+          );
           return this.requests.review(effect.request);
         case 'show-request':
           return this.display.showRequest(effect.request);
@@ -317,12 +347,7 @@ export class Session {
           return this.requests.deliver(effect.request);
       }
     };
-    work().catch((err: unknown) => this.deps.log.error({ err, effect, session: this.name }, 'a session failed'));
-  }
-
-  private leaveBrokenAuto(request: string): void {
-    const relaunchTurn = (): boolean => this.relaunchTurn();
-    leaveAutoIfBroken({ ...this.deps, machine: this.machine, poster: this.owner.poster, relaunchTurn }, request);
+    work().catch((err: unknown) => this.context.log.error({ err, effect }, 'a session failed'));
   }
 
   private changed(): void {
@@ -332,7 +357,8 @@ export class Session {
     this.owner.changed();
   }
 
-  private guarded(write: () => void): void {
+  /** A write that fails is reported, and work goes on. */
+  private tryToStore(write: () => void): void {
     try {
       write();
     } catch (error) {

@@ -17,9 +17,10 @@ import type { Boundary } from '../permissions/sandbox/boundary.ts';
 import { scratchOf } from '../permissions/sandbox/scratch.ts';
 import type { Checkout } from '../projects/checkout.ts';
 import { isFolder } from '../projects/projects.ts';
-import { digest, type Store } from '../store/store.ts';
+import { digest } from '../store/store.ts';
 import { sessionName } from '../tmux/syntax.ts';
 import type { Tmux } from '../tmux/tmux.ts';
+import { accountInUse } from './accounts.ts';
 import type { SessionDependencies } from './dependencies.ts';
 import type { JobChanges } from './job.ts';
 import type { Poster } from './poster.ts';
@@ -34,7 +35,6 @@ const AWAKE_LIMIT = 64;
 const KEPT_DAYS = { main: 90, worker: 30 };
 
 interface Dependencies extends SessionDependencies {
-  store: Store;
   channels: Channels;
   outbox: Outbox;
 }
@@ -84,7 +84,7 @@ export class Sessions {
     });
   }
 
-  /** Adopts what still runs and resumes what was under way. An idle session whose program has gone stays asleep. */
+  /** Adopts what still runs and resumes what was under way. */
   async start(tmux: Pick<Tmux, 'list' | 'kill'>): Promise<void> {
     const active = this.all;
     for (const { name, ranOn } of active) {
@@ -97,9 +97,7 @@ export class Sessions {
       // A sandboxed command that was killed, or that ended meanwhile, has not been tidied up after.
       if (this.deps.chats.get(session.chat).choicesIn(session.project).mode === 'sandbox')
         this.deps.sandbox.tidy(session.checkout.folder);
-      const hasWork = session.turns.length > 0 || session.jobs.length > 0;
-      if (hasWork || panes.some((pane) => pane.session === session.name)) void session.recover();
-      else void session.end({ kind: 'lost' });
+      void session.recover(panes.some((pane) => pane.session === session.name));
     }
   }
 
@@ -129,17 +127,8 @@ export class Sessions {
   /** The session with this key, made if need be. Its program starts with its first turn, or with `warm`. */
   open(wanted: NewSession): Session {
     const { chat, checkout, agent, role = MAIN, suffix, forkOf } = wanted;
-    const identity = {
-      id: idOf(wanted),
-      chat,
-      checkout,
-      agent,
-      role,
-      suffix,
-      conversation: forkOf,
-      fork: Boolean(forkOf),
-    };
-    return this.find(wanted) ?? this.load(newRecord(identity, this.deps.clock.now()));
+    const fresh = newRecord({ id: idOf(wanted), chat, checkout, agent, role }, this.deps.clock.now());
+    return this.get(fresh.id) ?? this.load({ ...fresh, suffix, conversation: forkOf, fork: Boolean(forkOf) });
   }
 
   /** Lets go of sessions that have slept for a day, and forgets those that have slept for too long. */
@@ -184,6 +173,7 @@ export class Sessions {
   private posterFor({ id, chat, checkout, agent }: SessionRecord): Poster {
     const { outbox, chats, channels, agents } = this.deps;
     return {
+      session: id,
       where: [checkout.project.name, checkout.branch, agents.title(agent)].filter(Boolean).join(' · '),
       lang: () => chats.get(chat).lang,
       show: (key, replyTo, card) => outbox.show(key, { chat, replyTo, about: id }, card),
@@ -193,10 +183,11 @@ export class Sessions {
   }
 
   private openDriver(record: SessionRecord, name: string, first: StartWith, host: Host): Driver {
-    const { agents, config, store } = this.deps;
+    const { agents, config, store, profiles } = this.deps;
     const { folder } = record.checkout;
     if (!isFolder(folder)) throw projectWords.refusal((t) => t.gone(folder));
-    const profile = this.variablesOf(record);
+    const profileName = accountInUse(record).profile;
+    const profile = profileName === DEFAULT_PROFILE ? undefined : profiles.get(profileName).env;
     const env = withProfile(config.childEnv, profile);
     const launch = {
       ...first,
@@ -214,10 +205,6 @@ export class Sessions {
     const boundary = (): Boundary => this.boundaryOf(record, launch.env);
     const setPlaceholders = (): void => this.deps.sandbox.setPlaceholders(launch.cwd);
     return agents.get(record.agent).open({ ...launch, boundary, setPlaceholders }, host);
-  }
-
-  private variablesOf({ profile }: SessionRecord): Record<string, string> | undefined {
-    return !profile || profile.name === DEFAULT_PROFILE ? undefined : this.deps.profiles.get(profile.name).env;
   }
 
   private boundaryOf({ id, chat, checkout, conversation }: SessionRecord, env?: Record<string, string>): Boundary {
@@ -238,12 +225,8 @@ export class Sessions {
     if (sandbox.mayHavePlaceholders(session.checkout.folder)) sandbox.tidy(session.checkout.folder);
     this.sleepTimers.get(session.id)?.();
     this.sleepTimers.delete(session.id);
-    if (session.state === 'idle') {
-      this.sleepTimers.set(
-        session.id,
-        clock.after(config.sleepMs, () => void session.sleep()),
-      );
-    }
+    const sleep = (): void => void session.sleep();
+    if (session.state === 'idle') this.sleepTimers.set(session.id, clock.after(config.sleepMs, sleep));
     this.events.emit('changed', session);
   }
 

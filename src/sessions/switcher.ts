@@ -9,10 +9,8 @@ import type { Driver } from '../agents/agent.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Chats } from '../chat/chats.ts';
 import type { Config } from '../config.ts';
-import type { Log } from '../log.ts';
-import type { Account, Accounts } from './accounts.ts';
-import type { StateMachine } from './machine/machine.ts';
-import type { Poster } from './poster.ts';
+import { type Account, type Accounts, accountInUse } from './accounts.ts';
+import type { SessionContext } from './context.ts';
 import type { Program, StartWith } from './program.ts';
 import type { ProfileInUse } from './record.ts';
 import type { Results } from './results.ts';
@@ -29,8 +27,7 @@ const ONLY_NEWER = {
     !existsSync(to) || statSync(from).isDirectory() || statSync(from).size > statSync(to).size,
 };
 
-interface Dependencies {
-  machine: StateMachine;
+interface Dependencies extends SessionContext {
   program: Pick<Program, 'state' | 'wake' | 'end'>;
   accounts: Pick<Accounts, 'firstFree' | 'limitOn'>;
   profiles: Pick<Profiles, 'get'>;
@@ -38,8 +35,6 @@ interface Dependencies {
   chats: Pick<Chats, 'get'>;
   results: Pick<Results, 'history' | 'get'>;
   config: Pick<Config, 'childEnv'>;
-  poster: Poster;
-  log: Log;
 }
 
 /** Keeps a session's program on the right profile, and its conversation with it. A change of profile is a relaunch. */
@@ -51,12 +46,6 @@ export class Switcher {
     const { chat, checkout, agent } = this.deps.machine.record;
     const { profiles } = this.deps.chats.get(chat).choicesIn(checkout.project);
     return { agent, profile: profiles[agent] ?? DEFAULT_PROFILE, model };
-  }
-
-  /** The account that the program was launched on. */
-  inUse({ model }: Pick<Turn, 'model'>): Account {
-    const { agent, profile } = this.deps.machine.record;
-    return { agent, profile: profile?.name ?? DEFAULT_PROFILE, model: profile?.standsInFor ? undefined : model };
   }
 
   /** Starts a sleeping program ahead of its first prompt. */
@@ -87,12 +76,12 @@ export class Switcher {
   /** If the conversation was lost on the way to this profile: says so, and gives what the agent should know of it. */
   summaryFor(turn: Turn): string | undefined {
     const { machine, poster } = this.deps;
-    const { id, conversation, movedFrom } = machine.record;
+    const { conversation, movedFrom } = machine.record;
     const summary = movedFrom && movedFrom !== conversation ? this.summarise(movedFrom) : '';
     if (!summary) return undefined;
     const t = profileWords[poster.lang()];
-    const card = notice('neutral', t.notKept, t.notKeptHint(this.inUse(turn).profile));
-    poster.once(`session/${id}/left/${movedFrom}`, turn.replyTo, card);
+    const card = notice('neutral', t.notKept, t.notKeptHint(accountInUse(machine.record).profile));
+    poster.once(`session/${poster.session}/left/${movedFrom}`, turn.replyTo, card);
     return summary;
   }
 
@@ -130,7 +119,8 @@ export class Switcher {
   private announce(turn: Turn, wanted: ProfileInUse | undefined, chosen: Account): void {
     const { machine, accounts, poster } = this.deps;
     const to = wanted?.name ?? DEFAULT_PROFILE;
-    if (to === this.inUse(turn).profile || !(wanted?.standsInFor || machine.record.profile?.standsInFor === to)) return;
+    const isToFallbackOrBack = wanted?.standsInFor || machine.record.profile?.standsInFor === to;
+    if (to === accountInUse(machine.record).profile || !isToFallbackOrBack) return;
     const view = { chosen: chosen.profile, to, where: poster.where, limit: accounts.limitOn(chosen) };
     poster.once(`profile/${attemptId(turn)}`, turn.replyTo, movedCard(poster.lang(), view));
   }

@@ -96,15 +96,6 @@ export function keepUnfinished(trace: Trace, text = ''): void {
   if (!kept) addMessage(trace, `unfinished-${trace.said.length}`, text);
 }
 
-/** What the agent wrote before `answer`, in order. */
-export function earlierText(said: Trace['said'], answer: string): string[] {
-  return said.map(({ text }) => text.trim()).filter((text) => !isPartOf(answer, text));
-}
-
-/** An answer may be made of several messages, joined by blank lines. */
-const isPartOf = (answer: string, message: string): boolean =>
-  `\n\n${answer.trim()}\n\n`.includes(`\n\n${message}\n\n`);
-
 /** Ticking off a task does not count as work: agents often do it between their answer and a last line. */
 const isWork = ({ kind, paths }: ToolCall): boolean => kind !== 'read' || paths.length > 0;
 

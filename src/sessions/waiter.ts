@@ -2,24 +2,20 @@ import { passedOverCard, type WaitView, waitCard, waitNote } from '../../cards/l
 import { type Limit, limitIn, needsPayment } from '../agents/accounts/limit.ts';
 import { DEFAULT_PROFILE, isFor, type Profiles } from '../agents/accounts/profiles.ts';
 import type { Outcome, TurnEvent } from '../agents/agent.ts';
-import type { Clock } from '../clock.ts';
-import type { Accounts } from './accounts.ts';
-import type { StateMachine } from './machine/machine.ts';
-import { findById } from './machine/state.ts';
-import { type Poster, turnCardKey } from './poster.ts';
+import { type Accounts, accountInUse } from './accounts.ts';
+import type { SessionContext } from './context.ts';
+import { findById, turnOfAttempt } from './machine/state.ts';
+import { turnCardKey } from './poster.ts';
 import type { Switcher } from './switcher.ts';
-import { attemptId, isFromModel, isLimited, isLive, sentAt, type Turn } from './turn.ts';
+import { attemptId, causeOf, isFromModel, isLimited, isLive, sentAt, type Turn, type Wait } from './turn.ts';
 
 /** Timers stand still while the machine sleeps, so the time is read again this often. */
 const LOOK_MS = 15_000;
 
-interface Dependencies {
-  machine: StateMachine;
+interface Dependencies extends SessionContext {
   accounts: Accounts;
-  switcher: Pick<Switcher, 'chosenFor' | 'inUse'>;
+  switcher: Pick<Switcher, 'chosenFor'>;
   profiles: Pick<Profiles, 'all'>;
-  poster: Poster;
-  clock: Clock;
 }
 
 /** Turns a session's usage limits into waits: it recognises them, shows them, and keeps their time. */
@@ -30,10 +26,10 @@ export class Waiter {
 
   /** Learns what an event says about the account. True if it was a limit that the turn now waits for. */
   hear(event: TurnEvent): boolean {
-    const { machine, accounts, switcher, clock } = this.deps;
-    const turn = machine.record.turns.find((other) => attemptId(other) === event.turn && isLive(other));
-    if (!turn) return false;
-    const account = switcher.inUse(turn);
+    const { machine, accounts, clock } = this.deps;
+    const turn = turnOfAttempt(machine.record, event.turn);
+    if (!turn || !isLive(turn)) return false;
+    const account = accountInUse(machine.record, turn.model);
     if (isFromModel(event)) accounts.noteAnswer(account, sentAt(turn));
     if (event.type !== 'ended' || event.outcome.kind !== 'failed') return false;
 
@@ -44,7 +40,7 @@ export class Waiter {
     accounts.noteLimit(account, limit, sentAt(turn));
     // Whoever typed it at the desk is there to see the limit, and decides what to do.
     if (turn.origin.kind === 'desk') return false;
-    this.refuse(turn);
+    this.putOff(turn);
     return true;
   }
 
@@ -58,7 +54,7 @@ export class Waiter {
     if (accounts.firstFree(chosen)) return true;
     const insists = turn.origin.kind === 'person' || turn.resumedAt !== undefined;
     if (insists) accounts.allowRetry(chosen);
-    else this.refuse(turn);
+    else this.putOff(turn);
     return insists;
   }
 
@@ -73,16 +69,12 @@ export class Waiter {
   /** Call after every change. */
   watch(): void {
     const { machine, clock } = this.deps;
-    this.stop();
+    this.cancel?.();
     const times = machine.record.turns.filter(isLimited).map(({ wait }) => wait?.until ?? 0);
     if (times.length === 0) return;
     const until = Math.min(...times);
     const look = (): void => (clock.now() < until ? this.watch() : machine.dispatch({ type: 'time-passed' }));
     this.cancel = clock.after(Math.max(0, Math.min(until - clock.now(), LOOK_MS)), look);
-  }
-
-  stop(): void {
-    this.cancel?.();
   }
 
   show(id: string): void {
@@ -111,7 +103,8 @@ export class Waiter {
     return { words: error, resetsAt: accounts.limitOn(switcher.chosenFor(turn))?.until };
   }
 
-  private refuse(turn: Turn): void {
+  /** Has the turn wait for the first account to come free, or go on at once if one is. */
+  private putOff(turn: Turn): void {
     const { machine, accounts, switcher } = this.deps;
     const limit = accounts.blocking(switcher.chosenFor(turn));
     const wait = limit && {
@@ -123,17 +116,16 @@ export class Waiter {
     machine.dispatch({ type: 'limited', attempt: attemptId(turn), wait });
   }
 
-  private viewOf(turn: Turn, wait: NonNullable<Turn['wait']>): WaitView {
+  private viewOf(turn: Turn, wait: Wait): WaitView {
     const { machine, accounts, profiles, poster } = this.deps;
-    const { id: session, agent } = machine.record;
+    const { agent } = machine.record;
     const names = profiles.all().flatMap((profile) => (isFor(profile, agent) ? profile.name : []));
     const isFree = (profile: string): boolean => profile !== wait.profile && !accounts.limitOn({ agent, profile });
     return {
       ...wait,
-      session,
+      ...causeOf(turn),
+      session: poster.session,
       turn: turn.id,
-      title: turn.title,
-      asker: turn.asker,
       where: poster.where,
       profile: wait.profile === DEFAULT_PROFILE ? undefined : wait.profile,
       refusals: turn.refusals ?? 0,

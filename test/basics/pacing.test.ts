@@ -48,10 +48,10 @@ test('a silence is reported once, counted from the last sign of life', () => {
 test("a retry's cause is shown at once, however late in a turn, and its counts alone are not worth an edit", () => {
   const shown = [];
   const show = (_key, _replyTo, card) => shown.push(JSON.stringify(card));
-  const poster = { where: 'shop', lang: () => 'en', show, isQuotaLow: () => false };
+  const poster = { session: 's', where: 'shop', lang: () => 'en', show, isQuotaLow: () => false };
   const config = { progressMs: 60_000, staleMs: 600_000 };
   const turn = newTurn({ id: 't', title: 'go', text: 'go', policy: { kind: 'ask' } }, 0);
-  const progress = new Progress({ session: 's', poster, clock: systemClock, config }, { turn, waiting: false });
+  const progress = new Progress({ poster, clock: systemClock, config }, { turn, waiting: false });
   const hear = (activity) => progress.update({ turn, waiting: false, activity: { tools: [], at: 0, ...activity } });
   for (let second = 0; second < 32; second++) {
     hear({ text: `line ${second}` });
@@ -63,7 +63,7 @@ test("a retry's cause is shown at once, however late in a turn, and its counts a
   hear({ retrying: '401 Invalid key · retrying in 2s · attempt 3/10' });
   hear({ retrying: '401 Invalid key · retrying in 4s · attempt 4/10' });
   expect(shown).toEqual([expect.stringContaining('API error'), expect.stringContaining('401 Invalid key')]);
-  progress.stop();
+  progress.end();
 });
 
 test('a command that died with its program is no longer shown as running once the turn is taken up again', () => {

@@ -40,7 +40,7 @@ function world(onTestFinished) {
       machine,
       accounts,
       clock,
-      switcher: { chosenFor: () => account, inUse: () => account },
+      switcher: { chosenFor: () => account },
     });
     const turn = () => machine.record.turns[0];
     machine.dispatch({ type: 'submit', spec: { id: 't', origin: { kind: 'run' } } });

@@ -1,19 +1,18 @@
 // A usage limit is a wait with a time. The turn stays current, so whatever is queued behind it waits too.
 import { keepUnfinished } from '../trace.ts';
-import { attemptId, causeOf, hasBegun, isLimited, isLive, openWait, type Turn } from '../turn.ts';
+import { causeOf, hasBegun, isLimited, isLive, openWait, type Turn } from '../turn.ts';
 import * as requests from './requests.ts';
-import { currentTurn, type EventOf, type SessionStep } from './state.ts';
+import { type EventOf, type SessionStep, turnOfAttempt } from './state.ts';
 
 /** Past this, a turn's own card is no longer in view, and its wait needs a new one. */
 const IN_VIEW_MS = 20_000;
 
 /** An attempt has been refused. With no `wait`, another account is free, and the next attempt follows at once. */
 export function met(step: SessionStep, { attempt, wait }: EventOf<'limited'>): void {
-  const { state, effects, now } = step;
-  const { record } = state;
-  const turn = record.turns.find((other) => attemptId(other) === attempt && isLive(other));
-  if (!turn) return;
-  if (turn === currentTurn(record)) requests.withdraw(step, 'turn-ended', ({ ask }) => ask.kind !== 'dialog');
+  const { state, record, effects, now } = step;
+  const turn = turnOfAttempt(record, attempt);
+  if (!turn || !isLive(turn)) return;
+  requests.withdrawOf(step, turn);
   if (turn.phase.state === 'running') record.lastCause = causeOf(turn);
   keepUnfinished(turn.trace, state.activity[turn.id]?.text);
   delete state.activity[turn.id];
@@ -33,6 +32,7 @@ export function met(step: SessionStep, { attempt, wait }: EventOf<'limited'>): v
     resume(step, turn);
     return;
   }
+  // People are no longer looking at the turn's own card, or it has none.
   const apart = Boolean(turn.quiet || turn.asked || turn.wait || now - turn.createdAt >= IN_VIEW_MS);
   const earlier = openWait(turn) ?? { since: now, apart, tries: 0 };
   turn.wait = { ...wait, since: earlier.since, apart: earlier.apart, tries: earlier.tries + 1 };
@@ -42,7 +42,7 @@ export function met(step: SessionStep, { attempt, wait }: EventOf<'limited'>): v
 }
 
 /** The model has answered in another turn, and may have done what a refused prompt asks. That must not be done twice. */
-export function noteOtherWork({ state: { record } }: SessionStep, other: Turn): void {
+export function noteOtherWork({ record }: SessionStep, other: Turn): void {
   for (const { id, leftPrompt, phase, trace } of record.turns) {
     if (id === other.id || !leftPrompt || (phase.state !== 'limited' && phase.state !== 'sending')) continue;
     trace.acted = true;
@@ -52,13 +52,13 @@ export function noteOtherWork({ state: { record } }: SessionStep, other: Turn): 
 
 /** Resumes the turns whose time has come. */
 export function resumeDue(step: SessionStep): void {
-  for (const turn of step.state.record.turns.filter(isLimited)) {
+  for (const turn of step.record.turns.filter(isLimited)) {
     if ((turn.wait?.until ?? 0) <= step.now) resume(step, turn);
   }
 }
 
 export function resumeAll(step: SessionStep): void {
-  for (const turn of step.state.record.turns) resume(step, turn);
+  for (const turn of step.record.turns) resume(step, turn);
 }
 
 function resume({ effects, now }: SessionStep, turn: Turn): void {
@@ -77,6 +77,6 @@ export function closeWait({ effects }: SessionStep, turn: Turn): void {
 }
 
 /** After a restart, since a crash may have come between storing a wait and storing its card. */
-export function showAll({ state: { record }, effects }: SessionStep): void {
+export function showAll({ record, effects }: SessionStep): void {
   for (const { id, wait } of record.turns) if (wait) effects.push({ type: 'show-wait', turn: id });
 }

@@ -7,7 +7,7 @@ import { transition } from './transition.ts';
 export interface MachineOwner {
   /** Writes the record to disk, or throws. With `work`, that is all that has changed since the last call. */
   store(record: SessionRecord, work?: WorkEvent): void;
-  /** The record could not be stored, and work goes on from memory. */
+  /** Something could not be stored, and work goes on from memory. */
   unsaved(error: unknown): void;
   perform(effect: SessionEffect): void;
   changed(): void;
@@ -15,8 +15,9 @@ export interface MachineOwner {
 
 /** Holds a session's state. `dispatch` is the only way to change it: decide, store, then act. */
 export class StateMachine {
+  /** Set when the bot is stopping. Events are still stored, and the next start acts on them. */
+  halted = false;
   private current: SessionState;
-  private stopped = false;
   /** False after a write has failed, until the whole record has been stored again. */
   private saved = true;
 
@@ -36,10 +37,6 @@ export class StateMachine {
     return this.current.record;
   }
 
-  get halted(): boolean {
-    return this.stopped;
-  }
-
   dispatch(event: SessionEvent): void {
     const { state, effects } = transition(this.current, event, this.clock.now());
     try {
@@ -50,14 +47,9 @@ export class StateMachine {
       this.owner.unsaved(error);
     }
     this.current = state;
-    if (this.stopped) return;
+    if (this.halted) return;
     for (const effect of effects) this.owner.perform(effect);
     this.owner.changed();
-  }
-
-  /** The bot is stopping. Events are still stored, and the next start acts on them. */
-  halt(): void {
-    this.stopped = true;
   }
 
   private store(record: SessionRecord, event: SessionEvent | undefined): void {

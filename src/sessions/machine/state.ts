@@ -1,13 +1,12 @@
 import type { Person } from '../../../cards/card.ts';
 import type { AgentEvent, Answer } from '../../agents/agent.ts';
 import type { Policy } from '../../permissions/modes.ts';
-import type { Review } from '../../permissions/permissions.ts';
 import type { Rule } from '../../permissions/rules.ts';
 import type { Activity } from '../activity.ts';
 import type { Interruption } from '../job.ts';
 import type { ProfileInUse, SessionRecord } from '../record.ts';
 import type { OpenRequest, Source } from '../request.ts';
-import { isLimited, isLive, type Turn, type TurnSpec, type Wait } from '../turn.ts';
+import { attemptId, isLimited, isLive, type Turn, type TurnSpec, type Wait } from '../turn.ts';
 
 export type Arriving = Pick<OpenRequest, 'id' | 'ask'>;
 
@@ -44,6 +43,7 @@ export type SessionEvent =
   | { type: 'remark'; request: string; text: string; message: string }
   | { type: 'enter-sandbox' }
   | { type: 'set-rules'; rules: Rule[] }
+  /** Goes on in another conversation, or in an empty one. */
   | { type: 'switch'; conversation?: string }
   /** The turns that the agent does not have yet are to use this model. */
   | { type: 'use-model'; model?: string }
@@ -53,6 +53,7 @@ export type SessionEvent =
   | { type: 'try-now' }
   // What becomes of the agent's program.
   | { type: 'profile'; profile?: ProfileInUse }
+  /** It has been given a tmux name, or has given its name up. */
   | { type: 'named'; name?: string }
   /** The last program could not be adopted. `stale` are the requests that it had raised. */
   | { type: 'replaced'; stale: string[]; survivingJobs: string[] }
@@ -67,7 +68,12 @@ export type SessionEvent =
   | { type: 'restarted' }
   // What the effects below come back with.
   /** With an `answer`, it is not put to anyone. */
-  | { type: 'reviewed'; request: string; rule?: Rule; review?: Review; answer?: Answer; offersSandbox?: boolean }
+  | {
+      type: 'reviewed';
+      request: string;
+      answer?: Answer;
+      found?: Pick<OpenRequest, 'rule' | 'review' | 'offersSandbox'>;
+    }
   /** Its context has been cleared if it asked for that, and `policy` is what the chat's mode now leaves it. */
   | { type: 'prepared'; turn: string; policy: Policy }
   | { type: 'not-sent'; attempt: string; error: string; retryable: boolean }
@@ -91,6 +97,8 @@ export type SessionEffect =
 /** One event being applied: a draft of the state to change, and the effects so far. */
 export interface SessionStep {
   state: SessionState;
+  /** The same as `state.record`. */
+  record: SessionRecord;
   effects: SessionEffect[];
   now: number;
 }
@@ -98,6 +106,12 @@ export interface SessionStep {
 /** A turn typed at the desk can be running while one from the chat waits to be sent. The running one is current. */
 export const currentTurn = ({ turns }: SessionRecord): Turn | undefined =>
   turns.find(({ phase }) => phase.state === 'running') ?? turns.find((turn) => isLive(turn) || isLimited(turn));
+
+/** Nothing if that attempt has been given up, or its turn has been reported. */
+export const turnOfAttempt = ({ turns }: SessionRecord, attempt: string): Turn | undefined =>
+  turns.find((turn) => attemptId(turn) === attempt);
+
+export const endedTurns = ({ turns }: SessionRecord): Turn[] => turns.filter(({ phase }) => phase.state === 'ended');
 
 export const queuedTurns = ({ turns }: SessionRecord): Turn[] => turns.filter(({ phase }) => phase.state === 'queued');
 
