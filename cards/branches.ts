@@ -15,6 +15,7 @@ import {
   text,
 } from './card.ts';
 import { common, confirmation, notice } from './common.ts';
+import { andMore, lastLines, listed, plural } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const branchWords = wording({
@@ -53,7 +54,7 @@ export const branchWords = wording({
     amounts: (files: number, commits: number) => `${files} 个文件，${commits} 个提交`,
     setup: '准备命令',
     others: '这个项目的其他分支',
-    more: (count: number) => `还有 ${count} 个`,
+
     toBranch: '用独立分支',
     toProject: '改用项目文件夹',
     retry: '重试',
@@ -96,7 +97,7 @@ export const branchWords = wording({
     from: (project, base, mode) => `${project} · from ${base} · ${mode} mode`,
     detached: 'The project is on no branch, so this one starts at its current commit.',
     leftBehind: (count) =>
-      `Uncommitted changes to ${count} ${count === 1 ? 'file' : 'files'} stayed in the project's folder, and are not on this branch.`,
+      `Uncommitted changes to ${plural(count, 'file')} stayed in the project's folder, and are not on this branch.`,
     missingSubmodules: (paths) =>
       `These submodules could not be checked out: ${paths}. If you need them, have the agent run git submodule update --init.`,
     inProject: (project) => `Working in ${project}'s own folder`,
@@ -113,11 +114,10 @@ export const branchWords = wording({
     pullRequest: 'Pull request',
     states: { open: 'open', merged: 'merged', closed: 'closed' },
     unshipped: 'Not shipped',
-    amounts: (files, commits) =>
-      `${files} ${files === 1 ? 'file' : 'files'}, ${commits} ${commits === 1 ? 'commit' : 'commits'}`,
+    amounts: (files, commits) => `${plural(files, 'file')}, ${plural(commits, 'commit')}`,
     setup: 'Set-up command',
     others: 'Other branches of this project',
-    more: (count) => `and ${count} more`,
+
     toBranch: 'Use a branch',
     toProject: "Use the project's folder",
     retry: 'Retry',
@@ -163,7 +163,7 @@ const LISTED = 10;
 
 const baseOf = ({ base, baseCommit }: BranchView): string => base ?? baseCommit.slice(0, 7);
 
-const discardButton = (label: string, { id }: BranchView): Button =>
+export const discardButton = (label: string, { id }: { id: string }): Button =>
   shortcut(label, { action: 'discard-branch', data: { id } }, 'danger');
 
 export function branchReadyCard(
@@ -219,18 +219,19 @@ export function branchCard(
     rows.push([t.unshipped, files.length + commits > 0 ? t.amounts(files.length, commits) : common[lang].none]);
   }
   if (setup) rows.push([t.setup, setup]);
+  const withoutBranch = awaited ? t.awaited : t.inProject(project);
   const otherRow = ({ name, pullRequest }: BranchView): string =>
     pullRequest ? `${name} · #${pullRequest.number} ${t.states[pullRequest.state]}` : name;
   return card(
     'neutral',
-    branch ? t.onBranch(branch.name) : awaited ? t.awaited : t.inProject(project),
+    branch ? t.onBranch(branch.name) : withoutBranch,
     [
       !branch && text(awaited ? t.awaitedHint : t.shared),
       rows.length > 0 && facts(rows),
       branch && note(branch.folder),
       others.length > 0 && text(t.others),
       ...others.slice(0, LISTED).map((other) => row(otherRow(other), discardButton(t.discardOther, other))),
-      others.length > LISTED && note(t.more(others.length - LISTED)),
+      others.length > LISTED && note(andMore(lang, others.length - LISTED)),
     ],
     [
       branch || awaited
@@ -256,13 +257,13 @@ export function movedCard(
 export function discardCard(lang: Lang, view: { name: string; unshipped: Unshipped; intent: Intent }): Card {
   const t = branchWords[lang];
   const { files, commits } = view.unshipped;
-  const listed = files.length > LISTED ? [...files.slice(0, LISTED), t.more(files.length - LISTED)] : files;
+
   return card(
     'waiting',
     t.discardTitle(view.name),
     [
       text(files.length + commits > 0 ? t.loses(t.amounts(files.length, commits)) : t.losesNothing),
-      files.length > 0 && code(listed.join('\n')),
+      files.length > 0 && code(listed(lang, files, LISTED)),
     ],
     confirmation(lang, view.intent),
   );
@@ -285,7 +286,7 @@ export function setupCard(
   const t = branchWords[lang];
   const shown = code(line, 'bash');
   if (!end) return card('working', t.settingUp, [shown], [shortcut(common[lang].stop, command('/stop'), 'danger')]);
-  const output = end.output && code(end.output.split('\n').slice(-OUTPUT_LINES).join('\n'));
+  const output = end.output && code(lastLines(end.output, OUTPUT_LINES));
   if (end.fault === 'stopped') return card('neutral', t.setupStopped, [shown]);
   if (!end.fault) return card('neutral', t.setUp, [shown, output && fold(t.output, [output])]);
   const title = end.fault === 'timeout' ? t.setupTimedOut(end.minutes) : t.setupFailed(end.exitCode);

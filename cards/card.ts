@@ -110,13 +110,23 @@ export const command = (name: string, args = ''): Intent => ({ action: 'command'
 /** Does nothing beyond settling the card: the 取消 of a confirmation. */
 export const dismiss: Intent = { action: 'dismiss' };
 
-type Maybe<T> = T | false | undefined | '' | 0;
+/** What a card is written in. `condition && part` leaves a part out, and a list of parts can stand for one. */
+export type Parts<T = Block> = (T | Parts<T> | false | undefined | '' | 0)[];
 
-/** Builds a card, dropping the parts whose condition did not hold. */
-export const card = (tone: Tone, title: string, content: Maybe<Block>[], actions: Maybe<Button>[] = []): Card => ({
+/** The parts whose condition held, as a plain list. */
+export const flatten = <T>(parts: Parts<T>): T[] =>
+  parts.flatMap((part) => (Array.isArray(part) ? flatten<T>(part) : part || []));
+
+export const card = (tone: Tone, title: string, content: Parts, actions: Parts<Button> = []): Card => ({
   title: { text: title, tone },
-  content: content.filter((block): block is Block => Boolean(block)),
-  actions: actions.filter((button): button is Button => Boolean(button)),
+  content: flatten<Block>(content),
+  actions: flatten<Button>(actions),
+});
+
+/** Adds a note just above a card's footer. */
+export const withNote = (source: Card, remark: string): Card => ({
+  ...source,
+  content: source.content.toSpliced(-1, 0, note(remark)),
 });
 
 /** Replaces each button, or removes it along with the form that it submits. */
@@ -145,9 +155,9 @@ export async function mapImages<B>(
   return { ...source, content: await Promise.all(source.content.map(swap)) };
 }
 
-export const buttonsOf = <B>({ content, actions }: Card<B>): B[] => [
-  ...content.flatMap((block) =>
-    block.kind === 'row' ? block.buttons : block.kind === 'form' ? [block.submit, ...(block.others ?? [])] : [],
-  ),
-  ...actions,
-];
+function buttonsIn<B>(block: Block<B>): B[] {
+  if (block.kind === 'row') return block.buttons;
+  return block.kind === 'form' ? [block.submit, ...(block.others ?? [])] : [];
+}
+
+export const buttonsOf = <B>({ content, actions }: Card<B>): B[] => [...content.flatMap(buttonsIn), ...actions];

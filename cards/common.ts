@@ -1,3 +1,4 @@
+import type { Block } from './card.ts';
 import {
   type Button,
   type Card,
@@ -5,11 +6,14 @@ import {
   card,
   choice,
   code,
+  command,
   dismiss,
   type Intent,
+  shortcut,
   type Tone,
   text,
 } from './card.ts';
+import { listed } from './text.ts';
 import { explain, type Lang, Refusal, wording } from './wording.ts';
 
 export const common = wording({
@@ -55,10 +59,18 @@ export const common = wording({
 export const notice = (tone: Tone, title: string, body?: string, actions: Button[] = []): Card =>
   card(tone, title, [body && text(body)], actions);
 
+export const cancelButton = (lang: Lang): Button => choice(common[lang].cancel, dismiss);
+export const helpButton = (lang: Lang): Button => shortcut(common[lang].help, command('/help'));
+export const statusButton = (lang: Lang): Button => shortcut(common[lang].status, command('/status'));
+
 export const confirmation = (lang: Lang, intent: Intent): Button[] => [
   choice(common[lang].confirm, intent, 'primary'),
-  choice(common[lang].cancel, dismiss),
+  cancelButton(lang),
 ];
+
+/** A list of files or the like under its heading, or nothing if it is empty. */
+export const listUnder = (lang: Lang, heading: Block, lines: string[]): Block[] =>
+  lines.length > 0 ? [heading, code(listed(lang, lines))] : [];
 
 export function errorCard(lang: Lang, error: unknown): Card {
   const t = common[lang];
@@ -71,7 +83,7 @@ export function errorCard(lang: Lang, error: unknown): Card {
 export function duration(lang: Lang, ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const amounts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
-  const first = seconds < 60 ? 2 : seconds < 3600 ? 1 : 0;
+  const first = seconds === 0 ? 2 : amounts.findIndex((amount) => amount > 0);
   const parts = amounts.map((amount, index) => `${amount}${common[lang].units[index]}`);
   return parts.slice(first, first + 2).join(lang === 'zh' ? '' : ' ');
 }

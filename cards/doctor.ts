@@ -1,4 +1,5 @@
 import { type Card, card, code, command, facts, note, shortcut, text } from './card.ts';
+import { plural } from './text.ts';
 import { type Lang, type Phrase, wording } from './wording.ts';
 
 export interface Finding {
@@ -62,8 +63,8 @@ export const doctorWords = wording({
     help: { doctor: ['Check the set-up; with fix, make safe repairs', '[fix]'] },
     checking: 'Checking…',
     healthy: 'All is well',
-    warnings: (count) => `Usable, with ${count} ${count === 1 ? 'warning' : 'warnings'}`,
-    problems: (count) => `${count} ${count === 1 ? 'problem' : 'problems'} to put right`,
+    warnings: (count) => `Usable, with ${plural(count, 'warning')}`,
+    problems: (count) => `${plural(count, 'problem')} to put right`,
     fix: 'Fix',
     again: 'Check again',
     usage: '/doctor only checks; /doctor fix also makes safe repairs.',

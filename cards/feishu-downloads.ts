@@ -1,3 +1,4 @@
+import { plural } from './text.ts';
 import { wording } from './wording.ts';
 
 /** Why Feishu gave none, or only a part, of something that a person sent. Each follows that thing's name. */
@@ -39,7 +40,7 @@ export const downloadWords = wording({
     documentCut: (limit) =>
       `It is too long, so only its first ${limit} paragraphs, pictures and table cells were read.`,
     embedded: (count) =>
-      `${count} embedded ${count === 1 ? 'item' : 'items'}, such as a spreadsheet, whiteboard or file, could not be read. Send a screenshot or the file if it matters.`,
+      `${plural(count, 'embedded item')}, such as a spreadsheet, whiteboard or file, could not be read. Send a screenshot or the file if it matters.`,
     forwardCut: (limit) => `Only its first ${limit} messages were read.`,
     unusable: (count) => `${count} of its messages, such as a sticker or a contact card, could not be read.`,
     undecodable: 'The recording could not be decoded. Record it again, or type it.',

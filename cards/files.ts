@@ -1,6 +1,6 @@
 import { type Card, card, code, command, form, markdown, note, shortcut, text } from './card.ts';
 import { excerpt } from './common.ts';
-import { resultWords } from './result.ts';
+import { andMore, fileSize } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const fileWords = wording({
@@ -67,13 +67,6 @@ export const fileWords = wording({
   },
 });
 
-export const fileSize = (bytes: number): string =>
-  bytes < 1024
-    ? `${bytes} B`
-    : bytes < 2 ** 20
-      ? `${(bytes / 1024).toFixed(1)} KB`
-      : `${(bytes / 2 ** 20).toFixed(1)} MB`;
-
 export function textFileCard(lang: Lang, view: { folder: string; name: string; text: string }): Card {
   const { folder, name } = view;
   const body = view.text.replaceAll('\r\n', '\n');
@@ -108,7 +101,7 @@ export function folderCard(lang: Lang, { project, folder, parent, entries, unlis
     folder === '.' ? project : `${project}/${folder}`,
     [
       lines.length > 0 ? code(lines.join('\n')) : text(t.emptyFolder),
-      unlisted > 0 && note(resultWords[lang].more(unlisted)),
+      unlisted > 0 && note(andMore(lang, unlisted)),
       options.length > 0 && form([{ kind: 'select', name: 'entry', label: t.pick, options, required: true }], open),
     ],
     [parent !== undefined && shortcut(t.up, command('/ls', parent))],

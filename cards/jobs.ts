@@ -1,3 +1,4 @@
+import type { Parts } from './card.ts';
 import {
   type Block,
   type Button,
@@ -14,6 +15,7 @@ import {
   text,
 } from './card.ts';
 import { common, duration, excerpt } from './common.ts';
+import { joined, lastLines, plural } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const jobWords = wording({
@@ -49,7 +51,7 @@ export const jobWords = wording({
     kinds: { command: 'Background command', subagent: 'Subagent', 'wake-up': 'Wake-up' },
     runningFor: (time) => `running for ${time}`,
     dueIn: (time) => `in ${time}`,
-    title: (count) => `${count} background ${count === 1 ? 'job' : 'jobs'}`,
+    title: (count) => plural(count, 'background job'),
     none: 'No background jobs',
     noneHint: 'Commands, servers, subagents and wake-ups that the agent leaves running are listed here.',
     stillRunning: 'Still running. You will be told when it ends:',
@@ -93,12 +95,9 @@ export const stopJobButton = (lang: Lang, { session, id }: JobView): Button =>
 /** Without `now` it names no time, for a card that is read long after it was sent. */
 export function describeJob(lang: Lang, { kind, title, startedAt, dueAt }: JobView, now?: number): string {
   const t = jobWords[lang];
-  const time =
-    now &&
-    (dueAt
-      ? t.dueIn(duration(lang, dueAt - now))
-      : kind !== 'wake-up' && t.runningFor(duration(lang, now - startedAt)));
-  return `${excerpt(title, 120)}\n${[t.kinds[kind], time].filter(Boolean).join(' · ')}`;
+  const due = now && dueAt && t.dueIn(duration(lang, dueAt - now));
+  const time = due || (now && kind !== 'wake-up' && t.runningFor(duration(lang, now - startedAt)));
+  return `${excerpt(title, 120)}\n${joined([t.kinds[kind], time])}`;
 }
 
 export const jobRows = (lang: Lang, jobs: JobView[], now?: number): Block[] =>
@@ -154,15 +153,15 @@ function toneOf(job: EndedJobView): (typeof TONES)[number] {
   return isProven(job) ? 'done' : 'neutral';
 }
 
-function endedBlocks(lang: Lang, { title, elapsedMs, outcome, stoppedBy }: EndedJobView): Block[] {
+function endedBlocks(lang: Lang, { title, elapsedMs, outcome, stoppedBy }: EndedJobView): Parts {
   const t = jobWords[lang];
   const finished = outcome.kind === 'finished' && !stoppedBy ? outcome : undefined;
-  const exit = finished?.exitCode === undefined ? [] : [t.exit(finished.exitCode)];
-  const output = finished?.output?.trimEnd().slice(-OUTPUT_LENGTH).split('\n').slice(-OUTPUT_LINES).join('\n');
+  const exit = finished?.exitCode !== undefined && t.exit(finished.exitCode);
+  const output = finished?.output?.trimEnd().slice(-OUTPUT_LENGTH);
   return [
     code(excerpt(title, 300)),
-    note([...exit, t.took(duration(lang, elapsedMs))].join(' · ')),
-    ...(output ? [code(output)] : []),
+    note(joined([exit, t.took(duration(lang, elapsedMs))])),
+    output && code(lastLines(output, OUTPUT_LINES)),
   ];
 }
 
@@ -183,7 +182,7 @@ export function jobsEndedCard(lang: Lang, { jobs, asker, where, evidence }: Jobs
     tone === 'neutral' && !jobs.some(wasStopped) ? t.over : t.ended[tone],
     [
       asker && !jobs.every(wasStopped) && mention([asker]),
-      ...jobs.flatMap((job) => endedBlocks(lang, job)),
+      jobs.map((job) => endedBlocks(lang, job)),
       jobs.map((job) => reason(lang, job)).find(Boolean),
       evidence.blocks.length > 0 && note(t.changed),
       ...evidence.blocks,

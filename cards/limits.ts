@@ -1,5 +1,6 @@
-import { type Card, card, code, command, mention, note, type Person, shortcut, text } from './card.ts';
-import { common, excerpt } from './common.ts';
+import { type Card, card, code, mention, note, type Person, shortcut, text } from './card.ts';
+import { common, excerpt, statusButton } from './common.ts';
+import { joined } from './text.ts';
 import { stopButton, type TurnRef } from './turn.ts';
 import { type Lang, wording } from './wording.ts';
 
@@ -81,7 +82,8 @@ export function waitCard(lang: Lang, view: WaitView): Card {
   const { session, turn, refusals, trying } = view;
   const time = dateAndTime(lang, view.until);
   const others = trying ? [] : view.others.slice(0, OFFERED_PROFILES);
-  const when = trying ? t.trying : view.stated ? t.resumesAt(time) : t.triesAt(time);
+  const nextTry = view.stated ? t.resumesAt(time) : t.triesAt(time);
+  const when = trying ? t.trying : nextTry;
   return card(
     'waiting',
     t.waiting,
@@ -90,7 +92,7 @@ export function waitCard(lang: Lang, view: WaitView): Card {
       code(view.words),
       text(t.queueWaits),
       others.length > 0 && note(t.switchHint),
-      note([excerpt(view.title), view.where, view.profile && t.profile(view.profile)].filter(Boolean).join(' · ')),
+      note(joined([excerpt(view.title), view.where, view.profile && t.profile(view.profile)])),
     ],
     [
       !trying && shortcut(t.tryNow, { action: 'try-now', data: { session, refusals } }, 'primary'),
@@ -123,10 +125,5 @@ export function movedCard(lang: Lang, { chosen, to, where, limit }: MoveView): C
   const t = limitWords[lang];
   if (!limit) return card('neutral', t.movedBack(to), [note(where)]);
   const back = limit.resetsAt ? t.movesBackAt(chosen, dateAndTime(lang, limit.resetsAt)) : t.movesBack(chosen);
-  return card(
-    'neutral',
-    t.movedOn(chosen, to),
-    [code(limit.words), text(back), note(where)],
-    [shortcut(common[lang].status, command('/status'))],
-  );
+  return card('neutral', t.movedOn(chosen, to), [code(limit.words), text(back), note(where)], [statusButton(lang)]);
 }

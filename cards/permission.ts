@@ -1,7 +1,8 @@
+import type { Parts } from './card.ts';
 import { type Block, code, note, text } from './card.ts';
 import { excerpt } from './common.ts';
-import { fileSize } from './files.ts';
 import { sandboxWords } from './sandbox.ts';
+import { fileSize } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 const words = wording({
@@ -183,7 +184,8 @@ const shortPath = ({ folder }: PermissionView, path: string): string =>
   path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
 
 function describeFile(t: Words, view: PermissionView, { path, bytes, whole, restorable }: FileAtStake): Block {
-  const fate = isDeleted(view, path) ? t.deleted : whole ? t.replaced : t.changed;
+  const ifKept = whole ? t.replaced : t.changed;
+  const fate = isDeleted(view, path) ? t.deleted : ifKept;
   return text(`${fate(shortPath(view, path), fileSize(bytes))}${restorable ? '' : t.forGood}`.trim());
 }
 
@@ -202,15 +204,15 @@ function readable(input: string): string {
   }
 }
 
-function subjectOf(t: Words, view: PermissionView): Block[] {
+function subjectOf(t: Words, view: PermissionView): Parts {
   const { call, review } = view;
   if (call.kind === 'command') {
     return [
-      ...(review?.folder ? [text(t.inFolder(review.folder))] : []),
+      review?.folder && text(t.inFolder(review.folder)),
       code(call.detail, 'bash'),
-      ...(call.sandbox === 'outside' ? [text(t.outsideHint)] : []),
-      ...(call.widenedBy ? [text(t.widenedBy(call.widenedBy))] : []),
-      ...(review?.destructive ? [text(t.destructiveHint)] : []),
+      call.sandbox === 'outside' && text(t.outsideHint),
+      call.widenedBy && text(t.widenedBy(call.widenedBy)),
+      review?.destructive && text(t.destructiveHint),
     ];
   }
   if (call.host) return [code(call.detail), text(t.hostHint)];
@@ -221,16 +223,13 @@ function subjectOf(t: Words, view: PermissionView): Block[] {
   // What is lost comes before the diff, which may be long.
   return [
     ...files.map((file) => describeFile(t, view, file)),
-    ...(names ? [code(names)] : []),
-    ...(call.diff ? [review ? code(withoutLoneHeader(review.diff ?? call.diff), 'diff') : text(t.unreviewed)] : []),
+    names && code(names),
+    call.diff && (review ? code(withoutLoneHeader(review.diff ?? call.diff), 'diff') : text(t.unreviewed)),
   ];
 }
 
 /** The parts of a permission's card. `controls` are shown only while the request is open. */
-export function permissionParts(
-  lang: Lang,
-  view: PermissionView,
-): { title: string; subject: Block[]; controls: Block[] } {
+export function permissionParts(lang: Lang, view: PermissionView): { title: string; subject: Parts; controls: Parts } {
   const t = words[lang];
   const { reason, review, rule } = view;
   const title = titleOf(t, view);
@@ -238,7 +237,7 @@ export function permissionParts(
   const ruled = rule?.kind === 'command' && rule.value === view.call.detail.trim() ? '' : (rule?.value ?? '');
   return {
     title: review?.destructive ? t.destructive(title) : title,
-    subject: [...(reason && reason !== view.call.detail ? [text(reason)] : []), ...subjectOf(t, view)],
+    subject: [reason && reason !== view.call.detail && text(reason), subjectOf(t, view)],
     controls: rule ? [note(t.always(within(t, rule, t.scope[rule.kind](excerpt(ruled, 200)))))] : [],
   };
 }

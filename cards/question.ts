@@ -1,5 +1,7 @@
 // An agent's questions and an MCP server's form, as parts of a request's card.
-import { type Block, type Field, markdown, note } from './card.ts';
+
+import type { Parts } from './card.ts';
+import { type Field, markdown, note } from './card.ts';
 import { excerpt } from './common.ts';
 import { type Lang, wording } from './wording.ts';
 
@@ -25,12 +27,12 @@ export const fieldNames = (index: number): { choice: string; other: string } => 
 
 export const fieldLabel = ({ header, question }: QuestionView): string => header ?? excerpt(question);
 
-export function describeQuestion({ question, header, options, field }: QuestionView): Block[] {
+export function describeQuestion({ question, header, options, field }: QuestionView): Parts {
   if (field) return question === header ? [] : [note(`${header}: ${question}`)];
   const explained = options
     .filter(({ description }) => description)
     .map(({ label, description }) => `• ${label}: ${description}`);
-  return [markdown(question), ...(explained.length > 0 ? [note(explained.join('\n'))] : [])];
+  return [markdown(question), explained.length > 0 && note(explained.join('\n'))];
 }
 
 export function questionFields(lang: Lang, view: QuestionView, index: number): Field[] {

@@ -1,3 +1,4 @@
+import type { Parts } from './card.ts';
 import {
   type Block,
   type Button,
@@ -6,7 +7,6 @@ import {
   card,
   choice,
   code,
-  command,
   divider,
   type Field,
   form,
@@ -20,7 +20,7 @@ import {
   shortcut,
   text,
 } from './card.ts';
-import { common, duration, excerpt, notice, screenBlock } from './common.ts';
+import { common, duration, excerpt, notice, screenBlock, statusButton } from './common.ts';
 import { type PermissionView, permissionParts } from './permission.ts';
 import { describeQuestion, type QuestionView, questionFields } from './question.ts';
 import { sandboxChoice } from './sandbox-offer.ts';
@@ -148,18 +148,18 @@ export interface RequestView {
 /** What a button on a request's card asks for. */
 export type RequestButton = 'allow' | 'always' | 'deny' | 'revise' | 'submit' | { option: number };
 
-interface Parts {
+interface Sections {
   title: string;
   /** Shown always. */
-  subject: Block[];
+  subject: Parts;
   /** Shown while it is open. */
-  controls: Block[];
+  controls: Parts;
   actions: Button[];
 }
 
 export const NAVIGATION_KEYS = Object.keys(requestWords.en.keys);
 
-function parts(lang: Lang, view: RequestView): Parts {
+function sectionsOf(lang: Lang, view: RequestView): Sections {
   const t = requestWords[lang];
   const { ask, session, id } = view;
   const button = (label: string, reply: RequestButton, style?: ButtonStyle): Button =>
@@ -183,14 +183,12 @@ function parts(lang: Lang, view: RequestView): Parts {
       const options = simple ? first.options : [];
       const fields = ask.questions.flatMap((question, index) => questionFields(lang, question, index));
       const intro = ask.form ? text(ask.form.message) : view.preface?.trim() && markdown(view.preface);
+      const hintForSeveral = ask.form ? t.formHint : t.remarkHint;
       const submit = button(common[lang].submit, 'submit', 'primary');
       return {
         title: ask.form ? t.formFrom(ask.form.server) : t.question,
-        subject: [...(intro ? [intro] : []), ...ask.questions.flatMap(describeQuestion), ...pictures],
-        controls: [
-          ...(simple ? [] : [form(fields, submit)]),
-          note(!second ? t.replyHint : ask.form ? t.formHint : t.remarkHint),
-        ],
+        subject: [intro, ask.questions.map(describeQuestion), pictures],
+        controls: [!simple && form(fields, submit), note(second ? hintForSeveral : t.replyHint)],
         actions: ask.form
           ? [button(t.deny, 'deny', 'danger')]
           : options.map(({ label }, option) => button(label, { option })),
@@ -232,13 +230,13 @@ function closing(t: Words, { answer, by, reason, ask }: RequestView): Block {
     return note(ask.kind === 'dialog' || ask.kind === 'trust' ? t.dialogClosed : t.closed[reason ?? 'turn-ended']);
   if (ask.kind === 'permission' && answer.kind === 'deny' && !by) return note(t.refusedByMode);
   const refusal = ask.kind === 'plan' ? t.revise : t.deny;
-  const said =
-    answer.kind === 'answers' ? answer.answers.flat().join(', ') : answer.kind === 'deny' ? refusal : t.allow;
-  return named(by ? [by] : [], `→ ${excerpt(said ?? '', 300)}`);
+  const decision = answer.kind === 'deny' ? refusal : t.allow;
+  const said = answer.kind === 'answers' ? answer.answers.flat().join(', ') : decision;
+  return named(by ? [by] : [], `→ ${excerpt(said, 300)}`);
 }
 
 export function requestCard(lang: Lang, view: RequestView): Card {
-  const { title, subject, controls, actions } = parts(lang, view);
+  const { title, subject, controls, actions } = sectionsOf(lang, view);
   if (view.state !== 'open') return card('neutral', title, [...subject, closing(requestWords[lang], view)]);
   return card(
     'waiting',
@@ -258,10 +256,10 @@ export function requestCard(lang: Lang, view: RequestView): Card {
 export function sharedCard(lang: Lang, views: RequestView[]): Card {
   const t = requestWords[lang];
   const sections = views.flatMap((view, index) => {
-    const { title, subject, controls, actions } = parts(lang, view);
+    const { title, subject, controls, actions } = sectionsOf(lang, view);
     const buttons = actions.map((button) => ({ ...button, decides: false }));
     const ending = view.state === 'open' ? [...controls, row('', ...buttons)] : [closing(t, view)];
-    return [...(index > 0 ? [divider] : []), text(`${index + 1}. ${title}`), ...subject, ...ending];
+    return [index > 0 && divider, text(`${index + 1}. ${title}`), subject, ending];
   });
   const open = views.filter(({ state }) => state === 'open');
   const [first] = open;
@@ -286,16 +284,14 @@ export function reminderCard(lang: Lang, view: RequestView, waitedMs: number): C
   const t = requestWords[lang];
   const content = [
     mention(view.asker ? [view.asker] : [], t.reminderHint),
-    note(`${parts(lang, view).title} · ${view.where}`),
+    note(`${sectionsOf(lang, view).title} · ${view.where}`),
   ];
-  return card('waiting', t.reminder(duration(lang, waitedMs)), content, [
-    shortcut(common[lang].status, command('/status')),
-  ]);
+  return card('waiting', t.reminder(duration(lang, waitedMs)), content, [statusButton(lang)]);
 }
 
 /** What a reminder becomes once its request has been answered or withdrawn. */
 export const pastReminderCard = (lang: Lang, view: RequestView): Card =>
-  card('neutral', requestWords[lang].reminderOver, [note(`${parts(lang, view).title} · ${view.where}`)]);
+  card('neutral', requestWords[lang].reminderOver, [note(`${sectionsOf(lang, view).title} · ${view.where}`)]);
 
 export const remarkCard = (lang: Lang): Card =>
   notice('neutral', requestWords[lang].remarkKept, requestWords[lang].remarkKeptHint);

@@ -1,4 +1,5 @@
 import { alongNote } from './basics/material.ts';
+import type { Parts } from './card.ts';
 import {
   type Block,
   type Button,
@@ -7,6 +8,7 @@ import {
   choice,
   code,
   command,
+  flatten,
   fold,
   image,
   markdown,
@@ -18,8 +20,9 @@ import {
   type Tone,
   text,
 } from './card.ts';
-import { common, duration, excerpt } from './common.ts';
+import { common, duration, excerpt, listUnder } from './common.ts';
 import { type JobView, jobRows, jobWords } from './jobs.ts';
+import { andMore, joined, listed, plural } from './text.ts';
 import { errorLines, originNote, turnWords } from './turn.ts';
 import { type Lang, wording } from './wording.ts';
 
@@ -49,7 +52,7 @@ export const resultWords = wording({
     commits: '新的提交（撤销后仍保留在历史中）：',
     uncovered: '以下文件不在快照范围内（被忽略、过大或在项目之外），无法撤销：',
     noSnapshot: '没能保存快照，这次的改动无法撤销：',
-    more: (count: number) => `……还有 ${count} 项`,
+
     earlier: '在此之前它还写道：',
     written: '结束前它写道：',
     earlierFolded: (count: number) => `之前写的 ${count} 段内容`,
@@ -77,19 +80,18 @@ export const resultWords = wording({
       "The conversation and this message do not fit the model's context, so a retry alone will not help. Send /compact, or /new to start afresh. Send long text as a file.",
     login:
       'Log in again on the machine that runs larkmux (/login inside claude, or codex login), or check the API key. Then retry.',
-    files: (count, added, removed) => `${count} ${count === 1 ? 'file' : 'files'} changed (+${added} −${removed})`,
+    files: (count, added, removed) => `${plural(count, 'file')} changed (+${added} −${removed})`,
     switched: (to) => `Switched to ${to}`,
     binary: 'binary',
-    commands: (count, failed) =>
-      `${count} ${count === 1 ? 'command' : 'commands'} run${failed ? `, ${failed} failed` : ''}`,
+    commands: (count, failed) => `${plural(count, 'command')} run${failed ? `, ${failed} failed` : ''}`,
     exit: (status) => `exit ${status}`,
     commits: 'New commits, which stay in history after an undo:',
     uncovered: 'Not covered by snapshots (ignored, huge or outside the project), so these cannot be undone:',
     noSnapshot: 'No snapshot could be taken, so this turn cannot be undone:',
-    more: (count) => `… and ${count} more`,
+
     earlier: 'Before that, it wrote:',
     written: 'It had written:',
-    earlierFolded: (count) => `${count} earlier ${count === 1 ? 'message' : 'messages'}`,
+    earlierFolded: (count) => plural(count, 'earlier message'),
     unproven: '? The exit code is that of the last part alone. An earlier part may have failed.',
     carryOut: 'Carry it out',
     planLeft: 'That plan belongs to an earlier conversation or another project. Go back to it, then ask for it.',
@@ -159,7 +161,7 @@ export interface ResultView {
   offersPlan: boolean;
 }
 
-const LISTED = 40;
+const COMMANDS_SHOWN = 40;
 /** Earlier text up to this length is shown in full, and folded beyond it. */
 const UNFOLDED_LENGTH = 400;
 const TONES: Record<ResultView['ending']['kind'], Tone> = {
@@ -170,12 +172,6 @@ const TONES: Record<ResultView['ending']['kind'], Tone> = {
 };
 const LETTERS = { added: 'A', modified: 'M', deleted: 'D', renamed: 'R' };
 
-/** A list as one text, cut at a length that still reads on a phone. */
-export const listed = (lang: Lang, lines: string[]): string =>
-  [...lines.slice(0, LISTED), ...(lines.length > LISTED ? [resultWords[lang].more(lines.length - LISTED)] : [])].join(
-    '\n',
-  );
-
 /** The changed files and commits, as the snapshots show them. */
 export function changeBlocks(lang: Lang, { files, commits, uncovered, switchedTo }: ChangesView): Block[] {
   const t = resultWords[lang];
@@ -184,14 +180,12 @@ export function changeBlocks(lang: Lang, { files, commits, uncovered, switchedTo
     return `${LETTERS[status]} ${from ? `${from} → ` : ''}${path}  ${binary ? t.binary : `+${added} −${removed}`}`;
   });
   const made = commits.map(({ hash, subject }) => `${hash.slice(0, 7)} ${excerpt(subject, 80)}`);
-  return [
-    ...(switchedTo ? [text(t.switched(switchedTo))] : []),
-    ...(files.length > 0
-      ? [fold(t.files(files.length, sum('added'), sum('removed')), [code(listed(lang, lines))])]
-      : []),
-    ...(made.length > 0 ? [note(t.commits), code(listed(lang, made))] : []),
-    ...(uncovered.length > 0 ? [note(t.uncovered), code(listed(lang, uncovered))] : []),
-  ];
+  return flatten<Block>([
+    switchedTo && text(t.switched(switchedTo)),
+    files.length > 0 && fold(t.files(files.length, sum('added'), sum('removed')), [code(listed(lang, lines))]),
+    listUnder(lang, note(t.commits), made),
+    listUnder(lang, note(t.uncovered), uncovered),
+  ]);
 }
 
 /** `id` names a turn, a job or a run. */
@@ -201,7 +195,12 @@ export const changeButtons = (lang: Lang, id: string): Button[] => [
 ];
 
 const hasFailed = ({ ok, stopped }: CommandView): boolean => !ok && !stopped;
-const markOf = ({ ok, stopped, unproven }: CommandView): string => (stopped ? '■' : unproven ? '?' : ok ? '✓' : '✗');
+
+function markOf({ ok, stopped, unproven }: CommandView): string {
+  if (stopped) return '■';
+  if (unproven) return '?';
+  return ok ? '✓' : '✗';
+}
 
 /** The commands that the agent ran. If the list has to be cut, failures are kept first. */
 export function commandBlocks(
@@ -212,14 +211,14 @@ export function commandBlocks(
   const t = resultWords[lang];
   const failed = commands.filter(hasFailed);
   const kept = new Set([...failed.toReversed(), ...commands.toReversed()]);
-  const chosen = [...kept].slice(0, LISTED);
+  const chosen = [...kept].slice(0, COMMANDS_SHOWN);
   const shown = commands.filter((run) => chosen.includes(run));
   const total = commands.length + unlisted.run;
   if (total === 0) return [];
   const lines = shown.map((run) => {
     return `${markOf(run)} ${excerpt(run.command, 120)}${run.exitCode ? `  (${t.exit(run.exitCode)})` : ''}`;
   });
-  if (total > shown.length) lines.push(t.more(total - shown.length));
+  if (total > shown.length) lines.push(andMore(lang, total - shown.length));
   const legend = shown.some(({ unproven }) => unproven) ? [note(t.unproven)] : [];
   return [fold(t.commands(total, failed.length + unlisted.failed), [code(lines.join('\n')), ...legend])];
 }
@@ -233,7 +232,7 @@ export function earlierBlocks(lang: Lang, messages: string[], afterAnswer: boole
   return [note(afterAnswer ? t.earlier : t.written), markdown(all)];
 }
 
-function outcome(lang: Lang, view: ResultView): Block[] {
+function outcome(lang: Lang, view: ResultView): Parts {
   const t = resultWords[lang];
   const { ending, earlier } = view;
   switch (ending.kind) {
@@ -242,7 +241,7 @@ function outcome(lang: Lang, view: ResultView): Block[] {
       if (view.command === 'compact') return [text(t.compacted)];
       return earlier.length > 0 ? [] : [note(t.noText)];
     case 'failed':
-      return [code(ending.error), ...(ending.cause ? [text(t[ending.cause])] : [])];
+      return [code(ending.error), ending.cause && text(t[ending.cause])];
     case 'stopped':
       return [ending.by ? named([ending.by], t.stoppedBy) : text(t.stoppedAtDesk)];
     case 'withdrawn':
@@ -250,10 +249,8 @@ function outcome(lang: Lang, view: ResultView): Block[] {
   }
 }
 
-const footer = (lang: Lang, view: ResultView): Block =>
-  note(
-    view.elapsedMs < 1000 ? view.where : `${view.where} · ${resultWords[lang].took(duration(lang, view.elapsedMs))}`,
-  );
+const footer = (lang: Lang, { where, elapsedMs }: ResultView): Block =>
+  note(joined([where, elapsedMs >= 1000 && resultWords[lang].took(duration(lang, elapsedMs))]));
 
 export function resultCard(lang: Lang, view: ResultView): Card {
   const t = resultWords[lang];
@@ -271,7 +268,7 @@ export function resultCard(lang: Lang, view: ResultView): Card {
       ...outcome(lang, view),
       ...earlierBlocks(lang, view.earlier, ending.kind === 'answered' && Boolean(ending.text.trim())),
       ...view.images.map(({ path, alt }) => image(path, alt)),
-      ...(changes ? changeBlocks(lang, changes) : []),
+      changes && changeBlocks(lang, changes),
       view.snapshotError && note(`${t.noSnapshot} ${view.snapshotError}`),
       ...commandBlocks(lang, view.commands, view.unlisted),
       ...errorLines(lang, view.errorLines),
@@ -286,7 +283,7 @@ export function resultCard(lang: Lang, view: ResultView): Card {
     [
       ending.kind !== 'answered' && choice(again, { action: 'retry-turn', data: turn }, 'primary'),
       offersPlan && choice(t.carryOut, { action: 'carry-out-plan', data: turn }, 'primary'),
-      ...(changes?.files.length ? changeButtons(lang, turn) : []),
+      changes?.files.length && changeButtons(lang, turn),
     ],
   );
 }

@@ -1,3 +1,4 @@
+import type { Block } from './card.ts';
 import { type Card, card, note, row, shortcut, text } from './card.ts';
 import { excerpt } from './common.ts';
 import { describeRule, type RuleView } from './permission.ts';
@@ -55,7 +56,7 @@ interface RulesView {
 
 export function rulesCard(lang: Lang, { project, saved, session, added }: RulesView): Card {
   const t = ruleWords[lang];
-  const rows = (rules: RuleView[], isSaved: boolean): Card['content'] =>
+  const rows = (rules: RuleView[], isSaved: boolean): Block[] =>
     rules.map((rule) => {
       const remove = { action: 'remove-rule', data: { project: project.path, saved: isSaved, rule } };
       return row(`${isSaved ? t.saved : t.session} · ${describeRule(lang, rule)}`, shortcut(t.remove, remove));

@@ -1,6 +1,6 @@
 import { type Card, card, choice, code, note, text } from './card.ts';
 import { common } from './common.ts';
-import { listed } from './result.ts';
+import { listed } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const spareWords = wording({

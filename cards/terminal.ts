@@ -1,4 +1,5 @@
 import { type Card, card, choice, markdown, note, text } from './card.ts';
+import { plural } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const LINK_MINUTES = 10;
@@ -27,7 +28,7 @@ export const terminalWords = wording({
     member: `The link works for ${LINK_MINUTES} minutes and is read-only. Do not pass it on.`,
     localOnly: 'This address opens only on the machine that runs larkmux. For a phone, set LARKMUX_PUBLIC_URL.',
     end: 'End this link',
-    linksEnded: (count) => (count === 1 ? 'Ended 1 terminal link' : `Ended ${count} terminal links`),
+    linksEnded: (count) => `Ended ${plural(count, 'terminal link')}`,
     sent: 'The link is in your direct chat',
     asleep: 'This chat has no running terminal. Send the agent a message, then try again.',
     unknown: (typed, names) => `This chat has no terminal called ${typed}. It has: ${names.join(', ')}`,

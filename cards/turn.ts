@@ -1,4 +1,5 @@
 import { alongNote } from './basics/material.ts';
+import type { Parts } from './card.ts';
 import {
   type Button,
   type Card,
@@ -17,6 +18,7 @@ import {
   text,
 } from './card.ts';
 import { common, duration, excerpt } from './common.ts';
+import { joined, STEP_MARKS } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const turnWords = wording({
@@ -127,7 +129,6 @@ export interface ProgressView extends TurnRef, ActivityView {
 const TEXT_TAIL = 1500;
 const SHOWN_TASKS = 30;
 const NOTICEABLE_SILENCE_MS = 120_000;
-const MARKS = { done: '✓', active: '▶', pending: '○' };
 
 export const stopButton = (label: string, { session, turn }: TurnRef): Button =>
   choice(label, { action: 'stop-turn', data: { session, turn } }, 'danger');
@@ -138,8 +139,8 @@ export const errorLines = (lang: Lang, lines: string[]): Content[] =>
 /** Says why the agent is working, where no message in the chat does. */
 export function originNote(lang: Lang, { origin, title }: { origin: string; title: string }): Content | undefined {
   const t = turnWords[lang];
-  const label = origin === 'desk' ? t.desk : origin === 'agent' ? t.woke : undefined;
-  return label === undefined ? undefined : note(`${label}: ${excerpt(title, 300)}`);
+  if (origin !== 'desk' && origin !== 'agent') return undefined;
+  return note(`${origin === 'desk' ? t.desk : t.woke}: ${excerpt(title, 300)}`);
 }
 
 /** The end of a long text, from the start of a line. */
@@ -147,46 +148,39 @@ const tail = (source: string): string =>
   source.length > TEXT_TAIL ? `…\n${source.slice(-TEXT_TAIL).replace(/^[^\n]{0,200}\n/, '')}` : source;
 
 /** The body of a progress card, which a run's card also shows. */
-export function activityBlocks(lang: Lang, view: ActivityView): Card['content'] {
+export function activityBlocks(lang: Lang, view: ActivityView): Parts {
   const t = turnWords[lang];
   const { tasks, tool } = view;
   const done = tasks.filter(({ status }) => status === 'done').length;
   const next = tasks.find(({ status }) => status === 'active') ?? tasks.find(({ status }) => status === 'pending');
-  const list = tasks.slice(0, SHOWN_TASKS).map(({ status, title }) => `${MARKS[status]} ${excerpt(title, 80)}`);
-  const matched = [view.stage, view.count].filter(Boolean).join(' · ');
+  const list = tasks.slice(0, SHOWN_TASKS).map(({ status, title }) => `${STEP_MARKS[status]} ${excerpt(title, 80)}`);
+  const matched = joined([view.stage, view.count]);
+  const doing = tool && ((tool.detail && t.doing[tool.kind ?? '']) || t.tool(tool.name));
   return [
-    ...(view.retrying ? [code(view.retrying)] : []),
-    ...(view.busy ? [text(t.busy), code(view.busy)] : []),
-    ...(matched ? [text(matched)] : []),
-    ...(tasks.length > 0
-      ? [fold(`[${done}/${tasks.length}] ${excerpt(next?.title ?? t.tasks)}`, [text(list.join('\n'))])]
-      : []),
-    ...(view.text?.trim() ? [markdown(tail(view.text))] : []),
-    ...(tool
-      ? [note(`${(tool.detail && t.doing[tool.kind ?? '']) || t.tool(tool.name)}  ${excerpt(tool.detail, 120)}`)]
-      : []),
-    ...errorLines(lang, view.errorLines),
+    view.retrying && code(view.retrying),
+    view.busy && [text(t.busy), code(view.busy)],
+    matched && text(matched),
+    tasks.length > 0 && fold(`[${done}/${tasks.length}] ${excerpt(next?.title ?? t.tasks)}`, [text(list.join('\n'))]),
+    view.text?.trim() && markdown(tail(view.text)),
+    tool && note(`${doing}  ${excerpt(tool.detail, 120)}`),
+    errorLines(lang, view.errorLines),
   ];
 }
 
 export function progressCard(lang: Lang, view: ProgressView): Card {
   const t = turnWords[lang];
-  const state = view.waiting ? t.waiting : view.retrying ? t.retrying : t.working;
+  const busy = view.retrying ? t.retrying : t.working;
   const silent = !view.waiting && view.silentMs >= NOTICEABLE_SILENCE_MS && t.silent(duration(lang, view.silentMs));
   return card(
     view.waiting || view.retrying ? 'waiting' : 'working',
-    state,
+    view.waiting ? t.waiting : busy,
     [
       originNote(lang, view),
       view.recovered && text(t.recovered),
       view.waiting && text(t.waitingHint),
       ...activityBlocks(lang, view),
       alongNote(lang, view.along),
-      note(
-        [view.where, view.elapsedMs >= 1000 && t.elapsed(duration(lang, view.elapsedMs)), silent]
-          .filter(Boolean)
-          .join(' · '),
-      ),
+      note(joined([view.where, view.elapsedMs >= 1000 && t.elapsed(duration(lang, view.elapsedMs)), silent])),
     ],
     [stopButton(common[lang].stop, view)],
   );

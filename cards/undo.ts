@@ -11,8 +11,9 @@ import {
   shortcut,
   text,
 } from './card.ts';
-import { common, confirmation, excerpt } from './common.ts';
-import { type ChangesView, changeBlocks, listed, resultWords } from './result.ts';
+import { common, confirmation, excerpt, listUnder } from './common.ts';
+import { type ChangesView, changeBlocks, resultWords } from './result.ts';
+import { listed } from './text.ts';
 import { type Lang, wording } from './wording.ts';
 
 export const undoWords = wording({
@@ -105,9 +106,6 @@ function beyond({ written, all }: PlansView): PlanView['edits'] {
   return all.edits.filter(({ path, target }) => !narrow.has(path) || narrow.get(path) !== JSON.stringify(target));
 }
 
-const list = (lang: Lang, heading: string, lines: string[]): Block[] =>
-  lines.length > 0 ? [text(heading), code(listed(lang, lines))] : [];
-
 const pathsOf = (edits: PlanView['edits']): string[] => edits.map(({ path }) => path);
 
 function without(paths: string[], ...others: string[][]): string[] {
@@ -129,7 +127,10 @@ function conflictLists(lang: Lang, { edits, lastCopies }: PlanView, paths: strin
   const edited = new Set(pathsOf(edits));
   const clashes = without(paths, lastCopies);
   const lines = clashes.map((path) => (edited.has(path) ? `${path}  ${t.inPart}` : path));
-  return [...list(lang, t.conflicts, lines), ...list(lang, t.lastCopies, without(paths, clashes))];
+  return [
+    ...listUnder(lang, text(t.conflicts), lines),
+    ...listUnder(lang, text(t.lastCopies), without(paths, clashes)),
+  ];
 }
 
 /** Each file is in one list. */
@@ -154,10 +155,10 @@ export function previewCard(
       outdated && text(t.outdated),
       text(excerpt(about, 300)),
       warning && text(warning),
-      ...list(lang, t.written, editLines(lang, written, clean)),
+      ...listUnder(lang, text(t.written), editLines(lang, written, clean)),
       without(clean, unknown).length < clean.length && note(t.others),
-      ...list(lang, t.unknown, editLines(lang, all, without(unknown, clean, forceable))),
-      ...list(lang, t.forceable, forceable),
+      ...listUnder(lang, text(t.unknown), editLines(lang, all, without(unknown, clean, forceable))),
+      ...listUnder(lang, text(t.forceable), forceable),
       ...conflictLists(lang, { ...written, lastCopies }, stuck),
       ...changeBlocks(lang, { ...plans, files: [] }),
     ],
@@ -196,7 +197,7 @@ export function restoredCard(lang: Lang, view: RestoredView): Card {
     [
       restored.length > 0 && code(listed(lang, editLines(lang, plan, restored))),
       ...conflictLists(lang, plan, plan.conflicts),
-      ...list(lang, t.kept, kept),
+      ...listUnder(lang, text(t.kept), kept),
       isPartial && restored.length > 0 && note(t.leftHint),
       ...changeBlocks(lang, { ...plans, files: [] }),
       note(t.again),

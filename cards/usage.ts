@@ -1,4 +1,4 @@
-import { type Block, type Card, card, facts, fold, named, type Person, text } from './card.ts';
+import { type Card, card, facts, fold, named, type Person, text } from './card.ts';
 import { common } from './common.ts';
 import { dateAndTime } from './limits.ts';
 import { profileWords } from './profiles.ts';
@@ -63,13 +63,10 @@ export function usageCard(lang: Lang, { agents, people, projects, quotas, limits
     account,
     resetsAt ? profileWords[lang].limitedUntil(dateAndTime(lang, resetsAt)) : profileWords[lang].limited,
   ]);
-  const byPerson: Block = fold(
-    t.byPerson,
-    people.map(({ person, tokens }) => named([person], used(tokens))),
-  );
+  const byPerson = people.map(({ person, tokens }) => named([person], used(tokens)));
   return card('neutral', t.title, [
     agents.length > 0 ? facts(rowsOf(agents)) : text(t.noTokens),
-    people.length > 0 && byPerson,
+    people.length > 0 && fold(t.byPerson, byPerson),
     projects.length > 0 && fold(t.byProject, [facts(rowsOf(projects))]),
     atLimit.length + left.length > 0 && facts([...atLimit, ...left]),
     calls &&

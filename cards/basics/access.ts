@@ -1,3 +1,4 @@
+import type { Block } from '../card.ts';
 import { type Card, card, named, note, type Person, text } from '../card.ts';
 import { common } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
@@ -58,7 +59,7 @@ export function peopleCard(
   view: { title: string; hint?: string; owners: Person[]; members: Person[] },
 ): Card {
   const t = accessWords[lang];
-  const line = (people: Person[], label: string): Card['content'][number] =>
+  const line = (people: Person[], label: string): Block =>
     people.length > 0 ? named(people, label) : text(`${common[lang].none} ${label}`);
   return card(view.hint ? 'neutral' : 'done', view.title, [
     line(view.owners, t.owners),

@@ -1,3 +1,4 @@
+import type { Content } from '../card.ts';
 import {
   type Block,
   type Card,
@@ -13,8 +14,9 @@ import {
   shortcut,
   text,
 } from '../card.ts';
-import { ago, common, duration, excerpt } from '../common.ts';
+import { ago, common, duration, excerpt, helpButton, statusButton } from '../common.ts';
 import { dateAndTime } from '../limits.ts';
+import { joined } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import { projectWords } from './project.ts';
 
@@ -122,35 +124,28 @@ export interface HelpEntryView {
   usage?: string;
 }
 
-const commandRows = (t: Words, commands: HelpEntryView[]): [string, string][] =>
-  commands.map(({ name, usage, summary, ownerOnly }) => [
-    usage ? `${name} ${usage}` : name,
-    summary + (ownerOnly ? t.ownerOnly : ''),
-  ]);
+const commandTable = (t: Words, commands: HelpEntryView[]): Content =>
+  facts(
+    commands.map(({ name, usage, summary, ownerOnly }) => [
+      joined([name, usage], ' '),
+      summary + (ownerOnly ? t.ownerOnly : ''),
+    ]),
+  );
 
 /** The answer to `/help <word>`. */
-export const someHelpCard = (lang: Lang, commands: HelpEntryView[]): Card =>
-  card(
-    'neutral',
-    infoWords[lang].helpTitle,
-    [facts(commandRows(infoWords[lang], commands))],
-    [shortcut(common[lang].help, command('/help'))],
-  );
+export function someHelpCard(lang: Lang, commands: HelpEntryView[]): Card {
+  const t = infoWords[lang];
+  return card('neutral', t.helpTitle, [commandTable(t, commands)], [helpButton(lang)]);
+}
 
 export function helpCard(lang: Lang, commands: HelpEntryView[]): Card {
   const t = infoWords[lang];
-  const groups = Object.entries(t.groups).flatMap(([group, title]): Block[] => {
-    const rows = commandRows(
-      t,
-      commands.filter((other) => other.group === group),
-    );
-    if (rows.length === 0) return [];
-    return [group === 'basics' ? facts(rows) : fold(title, [facts(rows)])];
+  const groups = Object.entries(t.groups).map(([group, title]) => {
+    const members = commands.filter((other) => other.group === group);
+    const table = commandTable(t, members);
+    return members.length > 0 && (group === 'basics' ? table : fold(title, [table]));
   });
-  const actions = [
-    shortcut(common[lang].status, command('/status')),
-    shortcut(projectWords[lang].choose, command('/project')),
-  ];
+  const actions = [statusButton(lang), shortcut(projectWords[lang].choose, command('/project'))];
   return card('neutral', t.helpTitle, [text(t.intro), ...groups, note(t.ownCommands)], actions);
 }
 
@@ -182,15 +177,13 @@ export function statusCard(lang: Lang, view: StatusView): Card {
   const t = infoWords[lang];
   const sessions = view.sessions.map(({ name, state, turn, resumesAt, queued }): [string, string] => [
     name ?? t.session,
-    [
+    joined([
       t.states[state],
       resumesAt && dateAndTime(lang, resumesAt),
       turn && excerpt(turn.title, 40),
       turn && duration(lang, turn.elapsedMs),
       queued && t.queued(queued),
-    ]
-      .filter(Boolean)
-      .join(' · '),
+    ]),
   ]);
   const awaited = view.sessions.flatMap(({ waitingFor }) => waitingFor);
   const busy = view.sessions.some(({ turn }) => turn);
@@ -198,7 +191,7 @@ export function statusCard(lang: Lang, view: StatusView): Card {
     [t.project, view.project ?? common[lang].none],
     [t.agent, view.agent],
     [t.profile, view.fallback ? t.fallback(view.fallback, view.profile) : view.profile],
-    [t.model, [...new Set([view.model ?? 'default', view.answering])].filter(Boolean).join(' → ')],
+    [t.model, joined([...new Set([view.model ?? 'default', view.answering])], ' → ')],
     [t.mode, view.mode],
   ];
   return card(
@@ -230,9 +223,7 @@ const MARKS: Record<string, string> = { answered: '✓', failed: '✗', stopped:
 export function historyCard(lang: Lang, { query, now, turns, older }: HistoryView): Card {
   const t = infoWords[lang];
   const rows = turns.map(({ id, at, title, ending, said, repeatable }) => {
-    const lines = [`${MARKS[ending]} ${excerpt(title)} · ${ago(lang, now - at)}`, excerpt(said, 100)]
-      .filter(Boolean)
-      .join('\n');
+    const lines = joined([`${MARKS[ending]} ${excerpt(title)} · ${ago(lang, now - at)}`, excerpt(said, 100)], '\n');
     return repeatable ? row(lines, shortcut(t.again, { action: 'run-again', data: id })) : row(lines);
   });
   return card('neutral', t.historyTitle, rows.length > 0 ? rows : [text(t.nothingFound(excerpt(query)))], [

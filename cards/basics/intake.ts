@@ -1,5 +1,6 @@
-import { type Card, card, choice, command, shortcut, text } from '../card.ts';
-import { common } from '../common.ts';
+import { type Card, card, choice, command, text } from '../card.ts';
+import { helpButton } from '../common.ts';
+import { plural } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 
 export const intakeWords = wording({
@@ -49,7 +50,7 @@ export const intakeWords = wording({
     folder: 'A bot cannot download a folder, so this message did not run. Send it as a zip file.',
     untitled: 'Look at what was sent',
     sent: 'The attachments went with your message',
-    received: (count) => `${count} ${count === 1 ? 'attachment' : 'attachments'} received`,
+    received: (count) => `${plural(count, 'attachment')} received`,
     sayWhat: 'Say what to do. They go to the agent with your next message.',
     send: 'Send now',
     drop: 'Discard',
@@ -101,6 +102,6 @@ export function unknownCommandCard(lang: Lang, { word, rest, words, matches }: U
     'waiting',
     t.unknown(word),
     [text(matches.length > 0 ? t.didYouMean : t.seeHelp)],
-    [...offers, choice(t.asText, { action: 'say', data: words }), shortcut(common[lang].help, command('/help'))],
+    [...offers, choice(t.asText, { action: 'say', data: words }), helpButton(lang)],
   );
 }

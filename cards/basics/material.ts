@@ -1,5 +1,6 @@
 import { type Card, type Content, card, divider, note, text } from '../card.ts';
 import { excerpt } from '../common.ts';
+import { plural } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 
 export const materialWords = wording({
@@ -44,7 +45,7 @@ export const materialWords = wording({
     document: (title) => `the document “${excerpt(title)}”`,
     forward: 'forwarded messages',
     voice: (words) => `a voice message, “${excerpt(words, 500)}”`,
-    discussed: (count) => `${count} ${count === 1 ? 'message' : 'messages'} of discussion`,
+    discussed: (count) => `${plural(count, 'message')} of discussion`,
     fetching: 'Reading what you sent',
     fetchingHint: 'It goes to the agent once it is read. /stop cancels it.',
     complete: 'Read for the agent',

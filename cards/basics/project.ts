@@ -1,5 +1,5 @@
 import { type Card, card, choice, code, command, note, shortcut, text } from '../card.ts';
-import { common } from '../common.ts';
+import { helpButton } from '../common.ts';
 import { sandboxOffer } from '../sandbox-offer.ts';
 import { explain, type Lang, wording } from '../wording.ts';
 
@@ -113,7 +113,7 @@ export function projectChosenCard(
   view: { name: string; path: string; how: HowChosen; offersSandbox: boolean },
 ): Card {
   const t = projectWords[lang];
-  const actions = [shortcut('GSD', command('/gsd')), shortcut(common[lang].help, command('/help'))];
+  const actions = [shortcut('GSD', command('/gsd')), helpButton(lang)];
   return card(
     'done',
     t[view.how](view.name),

@@ -1,5 +1,7 @@
-import { type Block, type Button, type Card, card, choice, dismiss, note, row, text } from '../card.ts';
-import { common, excerpt } from '../common.ts';
+import type { Button } from '../card.ts';
+import { type Block, type Card, card, choice, note, row, text } from '../card.ts';
+import { cancelButton, excerpt } from '../common.ts';
+import { listed } from '../text.ts';
 import { queueButtons, type TurnRef } from '../turn.ts';
 import { type Lang, wording } from '../wording.ts';
 
@@ -58,20 +60,19 @@ export function queueCard(lang: Lang, turns: (TurnRef & { title: string })[], he
   const rows = turns.map((turn, index) => row(`${index + 1}. ${excerpt(turn.title)}`, ...queueButtons(lang, turn)));
   const count = turns.length + held.length;
   if (count === 0) return card('neutral', t.empty, [text(t.emptyHint)]);
-  return card('neutral', t.title(count), [...rows, ...(held.length > 0 ? [note(t.held), titleList(held)] : [])]);
+  return card('neutral', t.title(count), [rows, held.length > 0 && [note(t.held), titleList(lang, held)]]);
 }
 
 const TITLES_SHOWN = 20;
 
-function titleList(titles: string[]): Block {
-  const lines = titles.slice(0, TITLES_SHOWN).map((title) => `· ${excerpt(title)}`);
-  if (titles.length > TITLES_SHOWN) lines.push('…');
-  return text(lines.join('\n'));
+function titleList(lang: Lang, titles: string[]): Block {
+  const lines = titles.map((title) => `· ${excerpt(title)}`);
+  return text(listed(lang, lines, TITLES_SHOWN));
 }
 
 /** What a `/stop` or a `/revoke` has kept from starting. */
 export const droppedCard = (lang: Lang, titles: string[]): Card =>
-  card('neutral', queueWords[lang].dropped(titles.length), [titleList(titles)]);
+  card('neutral', queueWords[lang].dropped(titles.length), [titleList(lang, titles)]);
 
 interface LiveView {
   description: string;
@@ -84,7 +85,7 @@ const liveRows = (live: LiveView[]): Block[] =>
 export function whichToStopCard(lang: Lang, live: LiveView[]): Card {
   const t = queueWords[lang];
   const all = choice(t.stopAll, { action: 'stop-all', data: live.map(({ stop }) => stop.intent) }, 'danger');
-  return card('waiting', t.which, liveRows(live), [all, choice(common[lang].cancel, dismiss)]);
+  return card('waiting', t.which, liveRows(live), [all, cancelButton(lang)]);
 }
 
 export function stoppedCard(lang: Lang, stopped: LiveView, left: LiveView[]): Card {

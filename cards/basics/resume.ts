@@ -1,5 +1,6 @@
 import { type Card, card, choice, command, note, row, shortcut, text } from '../card.ts';
 import { ago, common, excerpt } from '../common.ts';
+import { joined } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 
 export const resumeWords = wording({
@@ -54,7 +55,7 @@ export function resumeCard(
   const t = resumeWords[lang];
   const rows = conversations.map(({ id, title, updatedAt, agent, agentTitle, desk }) => {
     const details = [agentTitle, desk && t.desk, id === current ? t.current : ago(lang, now - updatedAt)];
-    const about = `${excerpt(title)}\n${details.filter(Boolean).join(' · ')}`;
+    const about = `${excerpt(title)}\n${joined(details)}`;
     return id === current
       ? row(about)
       : row(about, choice(common[lang].proceed, { action: 'resume', data: { project, agent, id } }));

@@ -1,5 +1,5 @@
-import { type Card, card, choice, dismiss, facts, type Intent, text } from '../card.ts';
-import { common, confirmation, excerpt } from '../common.ts';
+import { type Card, card, choice, facts, type Intent, text } from '../card.ts';
+import { cancelButton, common, confirmation, excerpt } from '../common.ts';
 import { explain, type Lang, wording } from '../wording.ts';
 import { changeWords, stepButton } from './change.ts';
 import type { NotesView } from './notes.ts';
@@ -59,7 +59,7 @@ export function archivedCard(lang: Lang, view: ArchivedView): Card {
     t.archived(view.title),
     [
       text(t.summary(view.tasks.length, view.files.length)),
-      ...(failedCheck ? [text(t.despiteCheck), failedCheckBlock(failedCheck)] : []),
+      failedCheck && [text(t.despiteCheck), failedCheckBlock(failedCheck)],
       facts([
         [t.movedTo, view.path],
         [t.bundle, view.bundle],
@@ -78,7 +78,7 @@ export const archiveAnywayCard = (lang: Lang, { id, title }: { id: string; title
     [
       { ...stepButton(changeWords[lang], 'repair', id), decides: true },
       choice(common[lang].confirm, { action: 'archive-change', data: id }, 'danger'),
-      choice(common[lang].cancel, dismiss),
+      cancelButton(lang),
     ],
   );
 

@@ -1,3 +1,4 @@
+import { joined } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import type { ChangeTaskView } from './plan.ts';
 
@@ -22,7 +23,7 @@ export function noteFiles(
 ): Record<string, string> {
   const t = words[lang];
   const page = (heading: string, ...parts: string[]): string =>
-    `${[`# ${heading}: ${title}`, ...parts].filter(Boolean).join('\n\n')}\n`;
+    `${joined([`# ${heading}: ${title}`, ...parts], '\n\n')}\n`;
   const count = `${t.progress}: ${tasks.filter(({ done }) => done).length}/${tasks.length}`;
   const said = answers.map((answer) => `## ${answer.title}\n\n${new Date(answer.at).toISOString()}\n\n${answer.text}`);
   return {

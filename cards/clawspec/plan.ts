@@ -1,6 +1,6 @@
 import { type Button, type Card, card, code, fold, markdown, note, shortcut, text } from '../card.ts';
 import { excerpt } from '../common.ts';
-import { listed } from '../result.ts';
+import { listed } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import { changeWords, type EntryView, stepButton, strikeButtons } from './change.ts';
 
@@ -63,20 +63,15 @@ export function planCard(lang: Lang, { id, tasks, errors, warnings, strays, newe
       [stepButton(words, 'plan', id), readButton(t.read, id, 'plan')],
     );
   }
-  const open = tasks.filter(({ done }) => !done);
-  const next = newer.length > 0 ? 'plan' : open.length > 0 ? 'work' : 'archive';
+  const open = tasks.filter(({ done }) => !done).map((task) => `○ ${excerpt(task.text, 120)}`);
+  const onceCurrent = open.length > 0 ? 'work' : 'archive';
+  const next = newer.length > 0 ? 'plan' : onceCurrent;
   return card(
     next === 'plan' ? 'waiting' : 'done',
     t.ready(title),
     [
       text(t.tasks(tasks.length, open.length)),
-      open.length > 0 &&
-        text(
-          listed(
-            lang,
-            open.map((task) => `○ ${excerpt(task.text, 120)}`),
-          ),
-        ),
+      open.length > 0 && text(listed(lang, open)),
       warnings.length > 0 && fold(t.warnings(warnings.length), [code(listed(lang, warnings))]),
       strays.length > 0 && text(`${t.strays}\n${listed(lang, strays)}`),
       next === 'plan' && text(words.outdated(newer)),

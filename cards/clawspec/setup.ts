@@ -70,11 +70,11 @@ export interface UsingView {
 export function usingCard(lang: Lang, { name, path, initialised, change }: UsingView): Card {
   const [t, words] = [setupWords[lang], changeWords[lang]];
   const others = change && !change.own;
-  const next = !change ? t.propose : change.own ? t.ongoing(change.title) : words.elsewhere(change.title);
+  const describe = others ? words.elsewhere : t.ongoing;
   return card(
     others ? 'waiting' : 'done',
     t.using(name),
-    [initialised && text(t.initialised), text(next), note(path)],
+    [initialised && text(t.initialised), text(change ? describe(change.title) : t.propose), note(path)],
     [others ? takeOverButton(words, change.id) : stepButton(words, 'status')],
   );
 }

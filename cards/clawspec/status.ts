@@ -165,6 +165,12 @@ export const stageButtons = (lang: Lang, { id, stage }: Pick<ChangeView, 'id' | 
     return at === 0 ? button : { ...button, style: 'default' };
   });
 
+/** The button for the step that a change is ready for, and those that strike out what has outdated its plan. */
+export const nextStepButtons = (lang: Lang, change: Pick<ChangeView, 'id' | 'stage' | 'newer'>): Button[] => [
+  ...stageButtons(lang, change).slice(0, 1),
+  ...(change.stage === 'outdated' ? strikeButtons(changeWords[lang], change.id, change.newer) : []),
+];
+
 function progressRows(lang: Lang, { stage, done, total, nextTask }: ChangeView): Row[] {
   const t = statusWords[lang];
   return [
@@ -191,7 +197,8 @@ export function statusCard(lang: Lang, { workspace, project, worker, change, els
     [t.worker, worker],
   ];
   if (!change) {
-    const next = elsewhere ? words.elsewhere(elsewhere.title) : project ? setup.propose : setup.pick;
+    const toBegin = project ? setup.propose : setup.pick;
+    const next = elsewhere ? words.elsewhere(elsewhere.title) : toBegin;
     const button = elsewhere ? takeOverButton(words, elsewhere.id) : shortcut(common[lang].help, command('/clawspec'));
     return card('neutral', t.title, [known([...rows, [t.change, common[lang].none]]), text(next)], [button]);
   }
@@ -210,11 +217,11 @@ export function statusCard(lang: Lang, { workspace, project, worker, change, els
       known(rows),
       outdated ? text(words.outdated(newer)) : newer.length > 0 && note(quotes(newer.map((entry) => entry.text))),
       failedCheck && failedCheckBlock(failedCheck),
-      ...(run ? blockerBlocks(lang, run) : []),
+      run && blockerBlocks(lang, run),
     ],
     [
       ...stageButtons(lang, change),
-      ...(outdated ? strikeButtons(words, id, newer) : []),
+      outdated && strikeButtons(words, id, newer),
       change.total > 0 && readButton(planWords[lang].read, id, 'plan'),
       stepButton(words, attached ? 'detach' : 'attach', id),
     ],
@@ -229,7 +236,7 @@ export function struckCard(lang: Lang, struck: string[], change: ChangeView): Ca
     outdated ? 'waiting' : 'neutral',
     words.struck,
     [note(quotes(struck)), text(outdated ? words.outdated(change.newer) : (t.stages[change.stage][0] ?? ''))],
-    [...stageButtons(lang, change).slice(0, 1), ...(outdated ? strikeButtons(words, change.id, change.newer) : [])],
+    nextStepButtons(lang, change),
   );
 }
 
@@ -262,7 +269,7 @@ export function workerCard(lang: Lang, { agent, phase, waitedMs, tmux, pid, sile
   const content = [
     known(rows),
     !change && text(changeWords[lang].none),
-    ...(change?.run ? blockerBlocks(lang, change.run) : []),
+    change?.run && blockerBlocks(lang, change.run),
   ];
   return card('neutral', `${t.worker} · ${agent}`, content, change ? stageButtons(lang, change) : []);
 }

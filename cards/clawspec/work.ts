@@ -2,8 +2,9 @@ import { type Card, card, markdown, note, text } from '../card.ts';
 import { excerpt } from '../common.ts';
 import { REPAIR } from '../runs/run.ts';
 import { type Lang, wording } from '../wording.ts';
-import { changeWords, strikeButtons } from './change.ts';
-import { type ChangeView, stageButtons } from './status.ts';
+import { changeWords } from './change.ts';
+import type { ChangeView } from './status.ts';
+import { nextStepButtons } from './status.ts';
 
 export const workWords = wording({
   zh: {
@@ -56,15 +57,7 @@ export function taskCard(lang: Lang, { state, title, done, total, said, files }:
 
 /** A run's last card, with what its change is ready for. A repair, too, is then the change's own work. */
 export function withNextStep(lang: Lang, ended: Card, change: Pick<ChangeView, 'id' | 'stage' | 'newer'>): Card {
-  const t = changeWords[lang];
-  const outdated = change.stage === 'outdated';
-  return {
-    ...ended,
-    content: [...ended.content, ...(outdated ? [text(t.outdated(change.newer))] : [])],
-    actions: [
-      ...stageButtons(lang, change).slice(0, 1),
-      ...(outdated ? strikeButtons(t, change.id, change.newer) : []),
-      ...ended.actions.filter(({ intent }) => intent.action !== REPAIR),
-    ],
-  };
+  const warning = change.stage === 'outdated' && text(changeWords[lang].outdated(change.newer));
+  const kept = ended.actions.filter(({ intent }) => intent.action !== REPAIR);
+  return card(ended.title.tone, ended.title.text, [ended.content, warning], [nextStepButtons(lang, change), kept]);
 }

@@ -1,6 +1,6 @@
-import { type Card, card, choice, code, dismiss, form, type Intent, note, type Option, row, text } from '../card.ts';
-import { common, excerpt } from '../common.ts';
-import { listed } from '../result.ts';
+import { type Card, card, choice, code, form, type Intent, note, type Option, row, text } from '../card.ts';
+import { cancelButton, common, excerpt, listUnder } from '../common.ts';
+import { joined, listed } from '../text.ts';
 import type { Lang } from '../wording.ts';
 import { type CrewRole, type CrewTopic, crewWords, type Pipeline } from './words.ts';
 
@@ -14,16 +14,15 @@ export interface SeatView {
   standsInFor?: string;
 }
 
-export const standIns = (lang: Lang, seats: SeatView[]): string =>
-  [
-    ...new Set(
-      seats.flatMap(({ standsInFor, title }) => (standsInFor ? crewWords[lang].standIn(standsInFor, title) : [])),
-    ),
-  ].join('\n');
+export function standIns(lang: Lang, seats: SeatView[]): string {
+  const lines = seats.map(({ standsInFor, title }) => standsInFor && crewWords[lang].standIn(standsInFor, title));
+  return joined([...new Set(lines)], '\n');
+}
 
 export function assignedCard(lang: Lang, seat: SeatView, weight: 'light' | 'heavy', topic?: CrewTopic): Card {
   const t = crewWords[lang];
-  const reason = seat.named ? t.named : topic ? t.topics[topic] : t.noTopic;
+  const byTopic = topic ? t.topics[topic] : t.noTopic;
+  const reason = seat.named ? t.named : byTopic;
   return card('neutral', t.assigned(seat.title), [text(standIns(lang, [seat]) || t.because(reason)), note(t[weight])]);
 }
 
@@ -42,9 +41,7 @@ export function proposalCard(lang: Lang, view: ProposalView): Card {
   const { seats, agents } = view;
   const chain = (roles: CrewRole[]): string => roles.map((role) => t.roles[role]).join(' → ');
   const stages = seats.map(({ role, title, builds, named }, at) =>
-    [`${at + 1}. ${t.roles[role]}`, title, builds ? t.writes : t.readsOnly, named && t.named]
-      .filter(Boolean)
-      .join(' · '),
+    joined([`${at + 1}. ${t.roles[role]}`, title, builds ? t.writes : t.readsOnly, named && t.named]),
   );
   const fields = seats.map(
     ({ role, agent }) =>
@@ -65,7 +62,7 @@ export function proposalCard(lang: Lang, view: ProposalView): Card {
         row(t.otherPipeline(chain(roles)), choice(t.pipelines[pipeline], intent)),
       ),
     ],
-    [agents.length === 1 && confirm, choice(common[lang].cancel, dismiss)],
+    [agents.length === 1 && confirm, cancelButton(lang)],
   );
 }
 
@@ -86,6 +83,6 @@ export function linesCard(lang: Lang, path: string, files: CountedFile[]): Card 
 
 export function existsCard(lang: Lang, path: string, exists: boolean, elsewhere: string[]): Card {
   const t = crewWords[lang].lookup;
-  const alike = elsewhere.length > 0 ? [text(t.elsewhere), code(listed(lang, elsewhere))] : [];
+  const alike = listUnder(lang, text(t.elsewhere), elsewhere);
   return card('done', exists ? t.exists(path) : t.absent(path), [...alike, note(t.direct)]);
 }

@@ -1,6 +1,7 @@
-import { type Card, card, command, type Intent, markdown, note, shortcut, text } from '../card.ts';
+import { type Card, card, command, type Intent, markdown, note, shortcut, text, withNote } from '../card.ts';
 import { duration, excerpt } from '../common.ts';
 import { runWords } from '../runs/words.ts';
+import { joined, STEP_MARKS } from '../text.ts';
 import type { Lang } from '../wording.ts';
 import { type SeatView, standIns } from './assign.ts';
 import { type CrewRole, crewWords, type ReviewVerdict } from './words.ts';
@@ -13,19 +14,15 @@ export interface StageView extends SeatView {
   result?: string;
 }
 
-const MARKS = { done: '✓', active: '▶', pending: '○' };
-
 const byline = (lang: Lang, { title, tookMs, conversation }: StageView): string =>
-  [title, tookMs > 0 && duration(lang, tookMs), conversation && crewWords[lang].conversation(conversation)]
-    .filter(Boolean)
-    .join(' · ');
+  joined([title, tookMs > 0 && duration(lang, tookMs), conversation && crewWords[lang].conversation(conversation)]);
 
 /** What a stage handed over. `whole` shows the rest of a long file. */
 export function stageCard(lang: Lang, stage: StageView, whole: Intent, verdict?: ReviewVerdict): Card {
   const t = crewWords[lang];
   return card(
     verdict === 'changes' ? 'waiting' : 'neutral',
-    [t.stageDone(t.roles[stage.role]), verdict && t.verdicts[verdict]].filter(Boolean).join(' · '),
+    joined([t.stageDone(t.roles[stage.role]), verdict && t.verdicts[verdict]]),
     [markdown(stage.result ?? ''), note(`${byline(lang, { ...stage, conversation: undefined })}\n${t.replyHint}`)],
     [shortcut(t.whole, whole)],
   );
@@ -46,12 +43,10 @@ export interface CrewView {
 export function withStages(lang: Lang, plain: Card, { stages, verdict, rounds, ended }: CrewView): Card {
   const t = crewWords[lang];
   const objected = verdict === 'changes' ? stages.at(-1) : undefined;
-  const name = (stage: StageView): string => `${stage === objected ? '✗' : MARKS[stage.status]} ${t.roles[stage.role]}`;
-  if (!ended)
-    return {
-      ...plain,
-      content: [note(stages.map((stage) => `${name(stage)} ${stage.title}`).join('  ')), ...plain.content],
-    };
+  const name = (stage: StageView): string =>
+    `${stage === objected ? '✗' : STEP_MARKS[stage.status]} ${t.roles[stage.role]}`;
+  const overview = note(stages.map((stage) => `${name(stage)} ${stage.title}`).join('  '));
+  if (!ended) return { ...plain, content: [overview, ...plain.content] };
   const missing = standIns(lang, stages);
   return card(
     plain.title.tone,
@@ -74,12 +69,8 @@ export function withStages(lang: Lang, plain: Card, { stages, verdict, rounds, e
 /** Adds to a light task's result whether a check follows, since the agent's own report proves nothing. */
 export function withCheckNote(lang: Lang, result: Card, checkFollows: boolean): Card {
   const [t, run] = [crewWords[lang], runWords[lang]];
-  return {
-    title: {
-      ...result.title,
-      text: checkFollows ? result.title.text : `${result.title.text} · ${run.verdicts.unverified}`,
-    },
-    content: result.content.toSpliced(-1, 0, note(checkFollows ? t.checkFollows : t.noCheck)),
-    actions: checkFollows ? result.actions : [...result.actions, shortcut(run.checkIt, command('/check'))],
-  };
+  if (checkFollows) return withNote(result, t.checkFollows);
+  const { title, content, actions } = withNote(result, t.noCheck);
+  const checkButton = shortcut(run.checkIt, command('/check'));
+  return card(title.tone, joined([title.text, run.verdicts.unverified]), content, [actions, checkButton]);
 }

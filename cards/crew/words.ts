@@ -1,3 +1,4 @@
+import { plural } from '../text.ts';
 import { wording } from '../wording.ts';
 
 export const crewWords = wording({
@@ -133,8 +134,7 @@ export const crewWords = wording({
     checkFollows: "Whether these changes pass the project's check is shown below.",
     noCheck: 'The project has no check, so nothing has verified these changes.',
     lookup: {
-      lines: (lines, files) =>
-        `${lines} ${lines === 1 ? 'line' : 'lines'} in ${files} text ${files === 1 ? 'file' : 'files'}`,
+      lines: (lines, files) => `${plural(lines, 'line')} in ${plural(files, 'text file')}`,
       noText: (path) => `No text files found in ${path}`,
       exists: (path) => `${path} exists`,
       absent: (path) => `${path} does not exist`,

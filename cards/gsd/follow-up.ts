@@ -1,6 +1,7 @@
 import { type Button, type Card, card, choice, command, markdown, note, row, shortcut } from '../card.ts';
 import { excerpt } from '../common.ts';
 import { sandboxOffer } from '../sandbox-offer.ts';
+import { joined } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 
 type Labels = Record<string, string | undefined>;
@@ -111,6 +112,10 @@ const labelOf = (labels: Labels, key: string): string | undefined =>
 export const replyLabel = (lang: Lang, reply: string): string =>
   labelOf(followUpWords[lang].replies, reply.toLowerCase()) ?? reply;
 
+/** Shows one of GSD's documents. */
+export const openButton = (label: string, project: string, path: string): Button =>
+  shortcut(label, { action: 'gsd-open', data: { project, path } });
+
 /** How a command is shown in the chat. */
 export const spell = ({ name, args }: { name: string; args: string }): string => `/gsd:${name} ${args}`.trim();
 
@@ -125,11 +130,11 @@ export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pi
     );
   const [first, ...others] = offers;
   if (!first) return { content: [], actions: [] };
-  const line = (offer: OfferView): string => [spell(offer), excerpt(offer.about ?? '', 80)].filter(Boolean).join('\n');
+  const line = (offer: OfferView): string => joined([spell(offer), excerpt(offer.about ?? '', 80)], '\n');
   return {
     content: [
       ...others.map((offer) => row(line(offer), button(offer))),
-      note([t.next(line(first)), first.fresh && t.fresh].filter(Boolean).join('\n')),
+      note(joined([t.next(line(first)), first.fresh && t.fresh], '\n')),
     ],
     actions: [button(first, 'primary')],
   };
@@ -140,12 +145,10 @@ export function withFollowUp(lang: Lang, plain: Card, view: FollowUpView): Card 
   const t = followUpWords[lang];
   const { turn, project, checkpoint, documents } = view;
   const offers = offerParts(lang, project, view.offers);
-  const choices = (checkpoint?.choices ?? []).map((text, index, all) =>
-    choice(
-      replyLabel(lang, text),
-      { action: 'gsd-reply', data: { turn, text } },
-      index === 0 && all.length === 1 ? 'primary' : 'default',
-    ),
+  const replies = checkpoint?.choices ?? [];
+  const style = replies.length === 1 ? 'primary' : 'default';
+  const choices = replies.map((text) =>
+    choice(replyLabel(lang, text), { action: 'gsd-reply', data: { turn, text } }, style),
   );
   const unlisted = documents.length - SHOWN_DOCUMENTS;
   return card(
@@ -153,11 +156,9 @@ export function withFollowUp(lang: Lang, plain: Card, view: FollowUpView): Card 
     checkpoint ? t.checkpoint : plain.title.text,
     [
       ...plain.content,
-      ...documents
+      documents
         .slice(0, SHOWN_DOCUMENTS)
-        .map((path) =>
-          row(path.replace('.planning/', ''), shortcut(t.open, { action: 'gsd-open', data: { project, path } })),
-        ),
+        .map((path) => row(path.replace('.planning/', ''), openButton(t.open, project, path))),
       unlisted > 0 && row(t.moreDocuments(unlisted), shortcut(t.browse, command('/ls', '.planning'))),
       ...offers.content,
       view.offersSandbox && view.offers.length > 0 && sandboxOffer(lang),

@@ -1,10 +1,11 @@
-import { type Block, type Card, card, code, command, note, shortcut, text } from '../card.ts';
+import type { Parts } from '../card.ts';
+import { type Card, card, code, command, note, shortcut, text } from '../card.ts';
 import { excerpt } from '../common.ts';
-import { listed } from '../result.ts';
 import { sandboxOffer } from '../sandbox-offer.ts';
+import { listed, STEP_MARKS } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import { gsdWords } from './commands.ts';
-import { type OfferView, offerParts } from './follow-up.ts';
+import { type OfferView, offerParts, openButton } from './follow-up.ts';
 
 const words = wording({
   zh: {
@@ -63,21 +64,22 @@ function bar(phases: PhaseView[]): string {
   return `${'▰'.repeat(full)}${'▱'.repeat(CELLS - full)} ${Math.floor(done * 100)}%`;
 }
 
-function phaseBlocks(lang: Lang, phases: PhaseView[]): Block[] {
+function phaseBlocks(lang: Lang, phases: PhaseView[]): Parts {
   const t = words[lang];
   if (phases.length === 0) return [];
   const current = phases.find(({ complete }) => !complete);
   const sum = (field: 'plans' | 'plansDone'): number => phases.reduce((total, phase) => total + phase[field], 0);
   const complete = phases.filter((phase) => phase.complete).length;
   const lines = phases.map((phase) => {
-    const mark = phase.complete ? '✓' : phase === current ? '▶' : '○';
+    const unfinished = phase === current ? 'active' : 'pending';
+    const mark = STEP_MARKS[phase.complete ? 'done' : unfinished];
     const plans = phase.plans > 0 ? ` · ${t.plans(`${phase.plansDone}/${phase.plans}`)}` : '';
     return `${mark} ${t.phase(phase.number)} ${excerpt(phase.name)}${plans}`;
   });
   return [
     text(`${bar(phases)}\n${t.totals(`${complete}/${phases.length}`, `${sum('plansDone')}/${sum('plans')}`)}`),
     text(listed(lang, lines)),
-    ...(current?.goal ? [text(t.goal(excerpt(current.goal, 200)))] : []),
+    current?.goal && text(t.goal(excerpt(current.goal, 200))),
   ];
 }
 
@@ -91,15 +93,14 @@ export function overviewCard(lang: Lang, view: OverviewView, offersSandbox: bool
     [
       !view.started && text(t.notStarted),
       ...phaseBlocks(lang, phases),
-      ...(error ? [note(t.toolFailed), code(error.slice(-1500))] : []),
+      error && [note(t.toolFailed), code(error.slice(-1500))],
       position.length > 0 && note(listed(lang, position)),
       ...offers.content,
       offersSandbox && sandboxOffer(lang, shortcut(t.mode, command('/mode'))),
     ],
     [
       ...offers.actions,
-      view.hasRoadmap &&
-        shortcut(t.roadmap, { action: 'gsd-open', data: { project: project.path, path: '.planning/ROADMAP.md' } }),
+      view.hasRoadmap && openButton(t.roadmap, project.path, '.planning/ROADMAP.md'),
       shortcut(gsdWords[lang].commands, command('/gsd', 'commands')),
     ],
   );

@@ -1,17 +1,7 @@
-import {
-  type Block,
-  type Card,
-  card,
-  command,
-  divider,
-  named,
-  note,
-  type Person,
-  row,
-  shortcut,
-  text,
-} from '../card.ts';
+import type { Parts } from '../card.ts';
+import { type Card, card, command, divider, named, note, type Person, row, shortcut, text } from '../card.ts';
 import { ago, common, notice } from '../common.ts';
+import { joined } from '../text.ts';
 import { type Lang, type Phrase, wording } from '../wording.ts';
 
 export const machineWords = wording({
@@ -111,17 +101,15 @@ export function machineState(lang: Lang, { online, silentMs, facts }: MachineVie
   return online ? `${t.online} · ${t.load(facts.turns, Math.round(facts.load * 100))}` : t.offline(ago(lang, silentMs));
 }
 
-function machineBlocks(lang: Lang, view: MachineView, isCurrent: boolean, canMove: boolean): Block[] {
+function machineBlocks(lang: Lang, view: MachineView, isCurrent: boolean, canMove: boolean): Parts {
   const t = machineWords[lang];
   const { name, isHub, online, facts, problem } = view;
-  const heading = [`${online ? '🟢' : '⚪'} ${name}`, isHub && t.hub, isCurrent && t.current]
-    .filter(Boolean)
-    .join(' · ');
+  const heading = joined([`${online ? '🟢' : '⚪'} ${name}`, isHub && t.hub, isCurrent && t.current]);
   const offersMove = canMove && !isCurrent && facts !== undefined;
   const blocks = [
     offersMove ? row(heading, shortcut(t.move, command('/machine', name))) : text(heading),
     note(machineState(lang, view)),
-    ...(problem ? [note(problem(lang))] : []),
+    problem && note(problem(lang)),
   ];
   if (!facts) return blocks;
   const { owners, members, projects } = facts;
@@ -143,7 +131,7 @@ export function movedCard(lang: Lang, { name, online, facts, problem }: MachineV
   return card('done', t.moved(name), [
     facts?.owners.length === 0 && text(t.pair),
     !online && text(problem?.(lang) ?? t.waitsOffline),
-    note([t.ownState, left && t.leftBehind(left)].filter(Boolean).join('\n')),
+    note(joined([t.ownState, left && t.leftBehind(left)], '\n')),
   ]);
 }
 

@@ -1,3 +1,4 @@
+import type { Parts } from '../card.ts';
 import {
   type Block,
   type Button,
@@ -41,7 +42,7 @@ function askParts(
   lang: Lang,
   view: RunView,
   { question, choices = [], confirm }: NonNullable<RunView['ask']>,
-): Pick<Card, 'content' | 'actions'> {
+): { content: Parts; actions: Parts<Button> } {
   const [t, words] = [runWords[lang], common[lang]];
   if (confirm) {
     return {
@@ -57,11 +58,11 @@ function askParts(
   return {
     content: [
       markdown(question),
-      ...(short ? [] : choices.map((answer, at) => row(answer, pick(answer, at)))),
-      ...(choices.length > 0 ? [] : [answerForm(lang, view, words.submit)]),
+      !short && choices.map((answer, at) => row(answer, pick(answer, at))),
+      choices.length === 0 && answerForm(lang, view, words.submit),
       note(t.answerHint),
     ],
-    actions: [...(short ? choices.map(pick) : []), ...runButtons(lang, view)],
+    actions: [short && choices.map(pick), runButtons(lang, view)],
   };
 }
 
@@ -98,7 +99,8 @@ export function callCard(lang: Lang, view: RunView): Card | undefined {
 export function settledCard(lang: Lang, call: Card, view: RunView, reply?: { text: string; by?: Person }): Card {
   const t = runWords[lang];
   const stands = !reply && (view.ask || view.blocker);
-  const state = view.state === 'cancelled' ? t.states.cancelled : stands ? t.seeBelow : t.settled;
+  const unlessCancelled = stands ? t.seeBelow : t.settled;
+  const state = view.state === 'cancelled' ? t.states.cancelled : unlessCancelled;
   const asked = call.content.filter((block) => ['markdown', 'text', 'code'].includes(block.kind));
   const by = reply?.by ?? view.by;
   const outcome = (reply?.text || by) && named(by ? [by] : [], `→ ${excerpt(reply?.text || state, 200)}`);

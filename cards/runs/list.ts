@@ -1,5 +1,6 @@
 import { type Block, type Button, type Card, card, command, divider, note, row, shortcut, text } from '../card.ts';
-import { ago, common, excerpt, notice } from '../common.ts';
+import { ago, excerpt, notice, statusButton } from '../common.ts';
+import { joined } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import { currentStep, heading, type RunView, runButtons } from './run.ts';
 import { runWords } from './words.ts';
@@ -54,7 +55,7 @@ export function runRow(lang: Lang, view: RunView): Block {
   // The question's own card has the other buttons, and a phone has no room for them all here.
   const offered = view.ask || view.asks ? [answer] : runButtons(lang, view);
   const buttons = offered.map((button): Button => ({ ...button, decides: false }));
-  return row([heading(lang, view), step && `▶ ${excerpt(step, 80)}`].filter(Boolean).join('\n'), ...buttons);
+  return row(joined([heading(lang, view), step && `▶ ${excerpt(step, 80)}`], '\n'), ...buttons);
 }
 
 export function runsCard(lang: Lang, open: RunView[], ended: { view: RunView; agoMs: number }[]): Card {
@@ -68,22 +69,18 @@ export function runsCard(lang: Lang, open: RunView[], ended: { view: RunView; ag
     [
       open.length === 0 && text(t.none),
       ...open.map((view) => runRow(lang, view)),
-      ...(past.length > 0 ? [divider, note(t.recent), ...past] : []),
+      past.length > 0 && [divider, note(t.recent), past],
     ],
-    [shortcut(common[lang].status, command('/status'))],
+    [statusButton(lang)],
   );
 }
 
 export const whichRunCard = (lang: Lang, wish: 'pause' | 'continue', views: RunView[]): Card =>
-  card(
-    'neutral',
-    listWords[lang].which[wish],
-    views.map((view) => runRow(lang, view)),
-  );
+  card('neutral', listWords[lang].which[wish], [views.map((view) => runRow(lang, view))]);
 
 /** The answer to `/pause` or `/continue`: the run's own card may be far up the chat. */
 export function wishedCard(lang: Lang, wish: 'pause' | 'continue', view: RunView): Card {
   const t = runWords[lang];
-  const title = wish === 'continue' ? listWords[lang].continued : view.halting ? t.halting.paused : t.states.paused;
-  return notice('neutral', title, excerpt(view.title));
+  const paused = view.halting ? t.halting.paused : t.states.paused;
+  return notice('neutral', wish === 'continue' ? listWords[lang].continued : paused, excerpt(view.title));
 }

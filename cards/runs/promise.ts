@@ -1,5 +1,6 @@
-import { type Block, type Card, card, choice, command, named, note, type Person, shortcut, text } from '../card.ts';
+import { type Card, card, choice, command, named, note, type Person, shortcut, text } from '../card.ts';
 import { ago, common, duration, excerpt } from '../common.ts';
+import { joined } from '../text.ts';
 import { turnWords } from '../turn.ts';
 import { type Lang, wording } from '../wording.ts';
 import { runRow } from './list.ts';
@@ -53,11 +54,8 @@ export function trueStateCard(lang: Lang, { turn, waitingFor, last, runs }: True
   const t = promiseWords[lang];
   const waits = waitingFor || runs.some(({ state }) => state === 'waiting-user');
   const works = turn || runs.some(({ state }) => state === 'executing' || state === 'stale');
-  const state = waits ? 'waiting' : works ? 'working' : 'stopped';
-  const ended = (past: NonNullable<TrueState['last']>): Block[] => [
-    text(t.last(excerpt(past.title), ago(lang, past.agoMs))),
-    note([t.endings[past.ending], excerpt(past.said, 300)].filter(Boolean).join(' ')),
-  ];
+  const unlessWaiting = works ? 'working' : 'stopped';
+  const state = waits ? 'waiting' : unlessWaiting;
   return card(
     state === 'stopped' ? 'neutral' : state,
     t.state[state],
@@ -65,7 +63,11 @@ export function trueStateCard(lang: Lang, { turn, waitingFor, last, runs }: True
       waitingFor && named(waitingFor, t.waiting),
       turn && text(t.working(excerpt(turn.title), duration(lang, turn.elapsedMs), ago(lang, turn.silentMs))),
       ...runs.map((view) => runRow(lang, view)),
-      ...(last && state === 'stopped' ? ended(last) : []),
+      last &&
+        state === 'stopped' && [
+          text(t.last(excerpt(last.title), ago(lang, last.agoMs))),
+          note(joined([t.endings[last.ending], excerpt(last.said, 300)], ' ')),
+        ],
     ],
     [
       // A run that has stopped has a 继续 of its own.

@@ -24,12 +24,13 @@ import {
   type ChangesView,
   type CommandView,
   changeBlocks,
+  changeButtons,
   commandBlocks,
   earlierBlocks,
-  listed,
   resultWords,
   type Unlisted,
 } from '../result.ts';
+import { joined, lastLines, listed, STEP_MARKS } from '../text.ts';
 import { type ActivityView, activityBlocks, turnWords } from '../turn.ts';
 import type { Lang } from '../wording.ts';
 import { runWords } from './words.ts';
@@ -102,7 +103,6 @@ export interface RunView {
 const STEPS_BEFORE = 4;
 const STEPS_SHOWN = 12;
 const OUTPUT_LINES = 8;
-const MARKS = { done: '✓', failed: '✗', skipped: '–', active: '▶', pending: '○' };
 const TONES: Record<RunState, Tone> = {
   idle: 'neutral',
   executing: 'working',
@@ -130,8 +130,8 @@ function stateLine(lang: Lang, view: RunView): string {
   const at = currentStep(view) === undefined ? done : Math.min(done + 1, total);
   const count = total > 1 ? ` [${at}/${total}]` : '';
   if (!verdict) return `${isAtLimit(view) ? limitWords[lang].waiting : t.states[shownState(view)]}${count}`;
-  const failures = [view.failure, check && !check.ok && t.checkFailed].filter(Boolean);
-  return failures.length > 0 ? failures.join(' · ') : `${t.states[state]}${count} · ${t.verdicts[verdict]}`;
+  const failures = joined([view.failure, check && !check.ok && t.checkFailed]);
+  return failures || `${t.states[state]}${count} · ${t.verdicts[verdict]}`;
 }
 
 export const heading = (lang: Lang, view: RunView): string => `${stateLine(lang, view)} · ${excerpt(view.title, 40)}`;
@@ -145,10 +145,10 @@ function stepList(lang: Lang, steps: StepView[]): string {
   const from = Math.max(0, Math.min(current < 0 ? steps.length : current - STEPS_BEFORE, steps.length - STEPS_SHOWN));
   const later = steps.length - from - STEPS_SHOWN;
   const lines = steps.slice(from, from + STEPS_SHOWN).map(({ title, status, tookMs = 0, answer }) => {
-    const after = answer ? ` → ${excerpt(answer, 40)}` : tookMs >= 1000 ? ` · ${duration(lang, tookMs)}` : '';
-    return `${MARKS[status]} ${excerpt(title, 80)}${after}`;
+    const step = `${STEP_MARKS[status]} ${excerpt(title, 80)}`;
+    return answer ? `${step} → ${excerpt(answer, 40)}` : joined([step, tookMs >= 1000 && duration(lang, tookMs)]);
   });
-  return [from > 0 && t.earlier(from), ...lines, later > 0 && t.later(later)].filter(Boolean).join('\n');
+  return joined([from > 0 && t.earlier(from), ...lines, later > 0 && t.later(later)], '\n');
 }
 
 export const wishButton = (label: string, { id, calls }: RunView, wish: Wish, style?: ButtonStyle): Button =>
@@ -182,7 +182,7 @@ export function blockerBlocks(lang: Lang, view: RunView): Block[] {
   const following: [string, string][] = next ? [[t.nextAction, excerpt(next, 80)]] : [];
   const raw = [line && `$ ${excerpt(line, 300)}`, detail, exitCode && resultWords[lang].exit(exitCode)];
   return [
-    ...(cause === 'declared' ? [text(detail)] : [text(what), code(raw.filter(Boolean).join('\n'))]),
+    ...(cause === 'declared' ? [text(detail)] : [text(what), code(joined(raw, '\n'))]),
     facts([[t.suggestion, blockerAdvice(lang, view.blocker)], ...following]),
   ];
 }
@@ -200,9 +200,9 @@ export function runCard(lang: Lang, view: RunView): Card {
       state === 'idle' && text(t.behind),
       wait && note(t.waits[wait]),
       halting && text(t.halting[halting]),
-      ...(retry ? [text(t.retrying(retry.count, retry.limit)), code(excerpt(retry.error, 300))] : []),
-      ...(activity ? activityBlocks(lang, activity) : []),
-      output && code(output.split('\n').slice(-OUTPUT_LINES).join('\n').slice(-1000)),
+      retry && [text(t.retrying(retry.count, retry.limit)), code(excerpt(retry.error, 300))],
+      activity && activityBlocks(lang, activity),
+      output && code(lastLines(output, OUTPUT_LINES).slice(-1000)),
       ...blockerBlocks(lang, view),
       footer(view, turnWords[lang].elapsed(duration(lang, view.elapsedMs))),
     ],
@@ -238,18 +238,17 @@ export function finalCard(lang: Lang, view: RunView): Card {
       (view.answer ?? view.note) && markdown(view.answer ?? view.note ?? ''),
       ...earlierBlocks(lang, view.earlier ?? [], Boolean(view.answer)),
       view.steps.length > 1 && fold(t.steps, [text(stepList(lang, view.steps))]),
-      ...(changes ? changeBlocks(lang, changes) : []),
+      changes && changeBlocks(lang, changes),
       ...besidesBlocks(lang, view),
       ...commandBlocks(lang, view.commands ?? [], view.unlisted),
-      check && text(`${MARKS[failed ? 'failed' : 'done']} ${t.check}: ${excerpt(check.command, 200)}`),
+      check && text(`${STEP_MARKS[failed ? 'failed' : 'done']} ${t.check}: ${excerpt(check.command, 200)}`),
       failed && check.output && code(check.output),
       unchecked && note(t.noCheck),
       footer(view, words.took(duration(lang, view.elapsedMs))),
     ],
     [
       failed && repairButton(lang, view.id),
-      changed && shortcut(words.diff, command('/diff', view.id)),
-      changed && shortcut(words.undo, command('/undo', view.id)),
+      changed && changeButtons(lang, view.id),
       (failed || unchecked) && shortcut(failed ? t.recheck : t.checkIt, command('/check')),
       !changed && !failed && shortcut(t.runs, command('/runs')),
     ],

@@ -1,5 +1,5 @@
 import { agentChoiceWords } from '../basics/agent.ts';
-import { branchWords } from '../branches.ts';
+import { branchWords, discardButton } from '../branches.ts';
 import {
   type Block,
   type Button,
@@ -7,7 +7,6 @@ import {
   card,
   choice,
   command,
-  dismiss,
   facts,
   type Intent,
   mention,
@@ -18,9 +17,10 @@ import {
   shortcut,
   text,
 } from '../card.ts';
-import { common, confirmation, excerpt } from '../common.ts';
+import { cancelButton, common, confirmation, excerpt } from '../common.ts';
 import { shipButton } from '../ship/parts.ts';
 import { shipWords } from '../ship/words.ts';
+import { joined } from '../text.ts';
 import type { Lang } from '../wording.ts';
 import { scheduleWords } from './words.ts';
 
@@ -64,13 +64,8 @@ function dateAndTime(lang: Lang, time: number, timeZone: string): string {
 
 const summary = ({ words, what }: Pick<Named, 'words' | 'what'>): string => `${words} · ${excerpt(what, 120)}`;
 
-function controlButton(label: string, id: string, wish: string, list?: string): Button {
-  return shortcut(
-    label,
-    { action: 'schedule-control', data: { id, wish, list } },
-    wish === 'delete' ? 'danger' : 'default',
-  );
-}
+const controlButton = (label: string, id: string, wish: string, list?: string): Button =>
+  shortcut(label, { action: 'schedule-control', data: { id, wish, list } }, wish === 'delete' ? 'danger' : 'default');
 
 const listButton = (lang: Lang): Button => shortcut(scheduleWords[lang].list, command('/schedule'));
 
@@ -91,7 +86,7 @@ export function whichTimeCard(
     [text(t.whichHint(view.words)), note(excerpt(view.what, 120))],
     [
       ...rows.map(({ label, lines, intent }) => choice(differInTime ? label : (lines[0] ?? label), intent)),
-      choice(common[lang].cancel, dismiss),
+      cancelButton(lang),
     ],
   );
 }
@@ -144,7 +139,7 @@ function scheduleRow(lang: Lang, view: ListedView, list: string): Block {
     view.mode,
   ];
   return row(
-    `${summary(view)}\n${state.filter(Boolean).join(' · ')}`,
+    `${summary(view)}\n${joined(state)}`,
     paused ? controlButton(t.resume, id, 'resume', list) : controlButton(t.pause, id, 'pause', list),
     controlButton(t.runNow, id, 'run', list),
     controlButton(t.delete, id, 'delete', list),
@@ -213,9 +208,6 @@ export function keptCard(lang: Lang, schedule: Named, branch: { id: string; name
     'neutral',
     t.kept,
     [text(summary(schedule)), text(t.keptOn(branch.name))],
-    [
-      shipButton(shipWords[lang].ship, branch.checkout),
-      shortcut(branchWords[lang].discard, { action: 'discard-branch', data: { id: branch.id } }, 'danger'),
-    ],
+    [shipButton(shipWords[lang].ship, branch.checkout), discardButton(branchWords[lang].discard, branch)],
   );
 }

@@ -1,5 +1,7 @@
-import { type Block, type Card, card, code, mention, note, type Person, shortcut, text } from '../card.ts';
+import type { Parts } from '../card.ts';
+import { type Card, card, code, mention, note, type Person, shortcut, text } from '../card.ts';
 import { excerpt } from '../common.ts';
+import { joined } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import { link, list, type MergeTarget, mergeButton, type PullView, resolveButton } from './parts.ts';
 
@@ -44,9 +46,9 @@ interface FeedbackView {
 }
 
 /** The text is shown whole, since the button gives all of it to the agent. */
-function feedbackBlocks({ kind, from, place, text: said, url }: FeedbackView): Block[] {
-  const heading = [kind === 'check' ? `✗ ${excerpt(from, 200)}` : excerpt(from), place].filter(Boolean).join(' · ');
-  return [text(heading), ...(said ? [code(said)] : []), ...(kind === 'check' && url ? [link(url)] : [])];
+function feedbackBlocks({ kind, from, place, text: said, url }: FeedbackView): Parts {
+  const heading = joined([kind === 'check' ? `✗ ${excerpt(from, 200)}` : excerpt(from), place]);
+  return [text(heading), said && code(said), kind === 'check' && url && link(url)];
 }
 
 export function feedbackCard(

@@ -1,3 +1,4 @@
+import type { Parts } from '../card.ts';
 import { type Block, type Card, card, choice, code, fold, mention, note, type Person, text } from '../card.ts';
 import { common } from '../common.ts';
 import { type Lang, wording } from '../wording.ts';
@@ -99,7 +100,7 @@ export function pushedCard(
 ): Card {
   const t = words[lang];
   return card('done', t.pushed(view.remote), [
-    ...(view.link ? [text(t.openByHand), link(view.link)] : []),
+    view.link && [text(t.openByHand), link(view.link)],
     fold(t.description, [code(`${view.title}\n\n${view.body}`)]),
     routeNote(view),
     view.link && note(t.logIn),
@@ -142,11 +143,11 @@ export function mergedCard(
   );
 }
 
-function clearingBlocks(lang: Lang, { branch, base }: RouteView, clearing: Clearing): Block[] {
+function clearingBlocks(lang: Lang, { branch, base }: RouteView, clearing: Clearing): Parts {
   const t = words[lang];
   if (clearing.kind === 'cleared') return [note(t.cleared)];
   if (clearing.kind === 'own-folder') return [text(t.ownFolder(branch, base))];
   if (clearing.kind !== 'unshipped') return [text(t.kept[clearing.kind])];
   const { files, commits } = clearing;
-  return [text(t.unshipped(files.length, commits)), ...(files.length > 0 ? [list(lang, files)] : [])];
+  return [text(t.unshipped(files.length, commits)), files.length > 0 && list(lang, files)];
 }

@@ -1,4 +1,5 @@
 import { type Button, type Content, code, markdown, shortcut } from '../card.ts';
+import { listed } from '../text.ts';
 import type { Lang } from '../wording.ts';
 import { shipWords } from './words.ts';
 
@@ -16,10 +17,7 @@ export interface MergeTarget {
   head: string;
 }
 
-export function list(lang: Lang, lines: string[]): Content {
-  const more = lines.length > LISTED ? [shipWords[lang].more(lines.length - LISTED)] : [];
-  return code([...lines.slice(0, LISTED), ...more].join('\n'));
-}
+export const list = (lang: Lang, lines: string[]): Content => code(listed(lang, lines, LISTED));
 
 /** An address that came from outside. It is shown in full, and nothing in it can end the link. */
 export function link(url: string): Content {

@@ -1,11 +1,10 @@
+import type { Parts } from '../card.ts';
 import {
-  type Block,
   type Button,
   type Card,
   card,
   choice,
   code,
-  dismiss,
   divider,
   type Field,
   fold,
@@ -15,7 +14,8 @@ import {
   shortcut,
   text,
 } from '../card.ts';
-import { common, excerpt } from '../common.ts';
+import { cancelButton, common, excerpt } from '../common.ts';
+import { plural } from '../text.ts';
 import { type Lang, wording } from '../wording.ts';
 import { list, withSecretFilesButton } from './parts.ts';
 import { shipWords } from './words.ts';
@@ -62,9 +62,9 @@ const words = wording({
       `Confirming pushes to ${remote}. None of gh, glab and tea is logged in there, so you open the pull request yourself.`,
     merges: (base) => `The project has no remote. Confirming merges into its ${base} branch, and only an owner can.`,
     isPushed: 'There are no new commits to push.',
-    commits: (count) => (count === 1 ? '1 commit' : `${count} commits`),
+    commits: (count) => plural(count, 'commit'),
     newCommit: '(new)',
-    files: (count, added, removed) => `${count === 1 ? '1 file' : `${count} files`} +${added} −${removed}`,
+    files: (count, added, removed) => `${plural(count, 'file')} +${added} −${removed}`,
     passed: (command) => `✓ The check passed: ${command}`,
     failed: (command) => `✗ The check failed: ${command}`,
     output: 'The check’s output',
@@ -118,7 +118,7 @@ const INPUT_LENGTH = 1000;
 export const confirmButton = (label: string, { ref, remote }: ShipPreviewView): Button =>
   choice(label, { action: 'ship-confirm', data: { ...ref, merges: !remote } }, 'primary');
 
-const cancelButton = (lang: Lang, { ref }: ShipPreviewView): Button =>
+const cancelShipment = (lang: Lang, { ref }: ShipPreviewView): Button =>
   choice(common[lang].cancel, { action: 'ship-cancel', data: ref });
 
 function whatHappens(lang: Lang, { remote, base, updates }: ShipPreviewView): string {
@@ -128,44 +128,38 @@ function whatHappens(lang: Lang, { remote, base, updates }: ShipPreviewView): st
   return updates === undefined ? t.opens(remote.name, remote.program) : t.updates(remote.name, updates);
 }
 
-function checkBlocks(lang: Lang, { check }: ShipPreviewView): Block[] {
+function checkBlocks(lang: Lang, { check }: ShipPreviewView): Parts {
   const t = words[lang];
   if (!check) return [note(t.noCheck)];
   return [
     text((check.passed ? t.passed : t.failed)(excerpt(check.command, 120))),
-    ...(!check.passed && check.output ? [fold(t.output, [code(check.output)])] : []),
-    ...(check.outdated ? [note(t.checkOutdated)] : []),
+    !check.passed && check.output && fold(t.output, [code(check.output)]),
+    check.outdated && note(t.checkOutdated),
   ];
 }
 
-function evidence(lang: Lang, view: ShipPreviewView): Block[] {
+function evidence(lang: Lang, view: ShipPreviewView): Parts {
   const t = words[lang];
   const { files, draft, ref } = view;
   const commits = view.commits.map((subject) => excerpt(subject, 80));
   if (view.uncommitted) commits.push(`${t.newCommit} ${excerpt(draft.subject, 80)}`);
   const sum = (side: 'added' | 'removed'): number => files.reduce((total, file) => total + file[side], 0);
-  const listed = (paths: string[], lead: string, ...buttons: Button[]): Block[] =>
-    paths.length > 0 ? [buttons.length > 0 ? row(lead, ...buttons) : text(lead), list(lang, paths)] : [];
+  const changes = files.map(({ path, added, removed }) => `${path}  +${added} −${removed}`);
+  const section = (lines: string[], lead: string, button?: Button): Parts =>
+    lines.length > 0 ? [button ? row(lead, button) : text(lead), list(lang, lines)] : [];
+  const { include, resolve } = shipWords[lang];
   return [
-    divider,
-    ...listed(commits, t.commits(commits.length)),
-    ...listed(
-      files.map(({ path, added, removed }) => `${path}  +${added} −${removed}`),
-      t.files(files.length, sum('added'), sum('removed')),
-    ),
-    ...checkBlocks(lang, view),
-    ...(view.skippedHooks.length > 0 ? [text(t.skippedHooks(view.skippedHooks.join(', ')))] : []),
-    ...listed(view.suspects, t.suspects),
-    ...listed(view.suspectCommits, t.suspectCommits),
-    ...listed(view.secretFiles, t.leftOut, withSecretFilesButton(shipWords[lang].include, view.checkout)),
-    ...listed(view.nested, t.nested),
-    ...listed(
-      view.conflicts,
-      t.conflicts(view.base),
-      shortcut(shipWords[lang].resolve, { action: 'ship-resolve', data: ref }),
-    ),
+    section(commits, t.commits(commits.length)),
+    section(changes, t.files(files.length, sum('added'), sum('removed'))),
+    checkBlocks(lang, view),
+    view.skippedHooks.length > 0 && text(t.skippedHooks(view.skippedHooks.join(', '))),
+    section(view.suspects, t.suspects),
+    section(view.suspectCommits, t.suspectCommits),
+    section(view.secretFiles, t.leftOut, withSecretFilesButton(include, view.checkout)),
+    section(view.nested, t.nested),
+    section(view.conflicts, t.conflicts(view.base), shortcut(resolve, { action: 'ship-resolve', data: ref })),
     note(`${view.branch} → ${view.base}`),
-    ...(view.isPushed ? [note(t.isPushed)] : []),
+    view.isPushed && note(t.isPushed),
     note(whatHappens(lang, view)),
   ];
 }
@@ -180,12 +174,13 @@ export function previewCard(lang: Lang, view: ShipPreviewView): Card {
       text(`${t.titleField}: ${draft.title}`),
       draft.body && text(draft.body),
       draft.by === 'fallback' && note(t.fallback),
-      ...evidence(lang, view),
+      divider,
+      evidence(lang, view),
     ],
     [
       confirmButton(common[lang].confirm, view),
       choice(t.edit, { action: 'ship-edit', data: ref }),
-      cancelButton(lang, view),
+      cancelShipment(lang, view),
     ],
   );
 }
@@ -194,27 +189,16 @@ export function editCard(lang: Lang, view: ShipPreviewView): Card {
   const t = words[lang];
   const { title, body } = view.draft;
   const fits = body.length <= INPUT_LENGTH;
+  const input = { kind: 'input', placeholder: t.keeps } as const;
   const fields: Field[] = [
-    { kind: 'input', name: 'title', label: t.titleField, placeholder: t.keeps, initial: title },
-    {
-      kind: 'input',
-      name: 'body',
-      label: t.bodyField,
-      placeholder: t.keeps,
-      initial: fits ? body : undefined,
-      multiline: true,
-    },
+    { ...input, name: 'title', label: t.titleField, initial: title },
+    { ...input, name: 'body', label: t.bodyField, initial: fits ? body : undefined, multiline: true },
   ];
   return card(
     'waiting',
     t.title,
-    [
-      ...evidence(lang, view).slice(1),
-      divider,
-      !fits && text(body),
-      form(fields, confirmButton(common[lang].confirm, view)),
-    ],
-    [cancelButton(lang, view)],
+    [evidence(lang, view), divider, !fits && text(body), form(fields, confirmButton(common[lang].confirm, view))],
+    [cancelShipment(lang, view)],
   );
 }
 
@@ -224,9 +208,6 @@ export function onBaseCard(lang: Lang, branch: string | undefined, checkout: obj
     'waiting',
     t.onBase,
     [text(branch ? t.onBranch(branch) : t.detached), text(t.wayOn)],
-    [
-      choice(t.branchOff, { action: 'ship-branch-off', data: checkout }, 'primary'),
-      choice(common[lang].cancel, dismiss),
-    ],
+    [choice(t.branchOff, { action: 'ship-branch-off', data: checkout }, 'primary'), cancelButton(lang)],
   );
 }

@@ -8,7 +8,6 @@ export const shipWords = wording({
     include: '连同这些文件一起预览',
     previewAgain: '重新预览',
     merge: '合并',
-    more: (count: number) => `…还有 ${count} 项`,
 
     preparing: '正在准备交付预览',
     drafting: '起草合并请求',
@@ -49,7 +48,6 @@ export const shipWords = wording({
     include: 'Preview with these files',
     previewAgain: 'Preview again',
     merge: 'Merge',
-    more: (count) => `…and ${count} more`,
 
     preparing: 'Preparing the preview',
     drafting: 'Draft the pull request',

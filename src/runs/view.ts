@@ -1,4 +1,5 @@
 import type { RunView, StepView } from '../../cards/runs/run.ts';
+import { joined } from '../../cards/text.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Chats } from '../chat/chats.ts';
 import { earlierOf, type Results } from '../sessions/results.ts';
@@ -81,7 +82,7 @@ export function viewOf(
     lang,
     state: turn && session?.state === 'waiting' ? 'waiting-user' : phase.state,
     halting: active?.halt?.state,
-    where: [run.checkout.project.name, session && agents.title(session.agent)].filter(Boolean).join(' · '),
+    where: joined([run.checkout.project.name, session && agents.title(session.agent)]),
     elapsedMs: now - run.createdAt,
     silentMs: now - (aliveAt ?? now),
     steps: [

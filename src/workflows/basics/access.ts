@@ -1,7 +1,7 @@
 import { accessWords, peopleCard } from '../../../cards/basics/access.ts';
 import { droppedCard } from '../../../cards/basics/queue.ts';
-import { command, type Person, shortcut } from '../../../cards/card.ts';
-import { common, notice } from '../../../cards/common.ts';
+import type { Person } from '../../../cards/card.ts';
+import { helpButton, notice } from '../../../cards/common.ts';
 import { terminalWords } from '../../../cards/terminal.ts';
 import type { Access } from '../../chat/access.ts';
 import type { TakeBacks } from '../../chat/take-back.ts';
@@ -40,7 +40,7 @@ export function accessWorkflow(
         run(ctx, code) {
           access.pair(ctx.person, code);
           const t = accessWords[ctx.lang];
-          ctx.reply(notice('done', t.pairedTitle, t.welcome, [shortcut(common[ctx.lang].help, command('/help'))]));
+          ctx.reply(notice('done', t.pairedTitle, t.welcome, [helpButton(ctx.lang)]));
         },
       },
       ...(['allow', 'revoke'] as const).map((verb) => ({

@@ -5,6 +5,7 @@ import { notice } from '../../../cards/common.ts';
 import { jobWords } from '../../../cards/jobs.ts';
 import { dateAndTime } from '../../../cards/limits.ts';
 import { profileWords } from '../../../cards/profiles.ts';
+import { joined } from '../../../cards/text.ts';
 import { DEFAULT_PROFILE, describe, isFor, type Profiles, profileName } from '../../agents/accounts/profiles.ts';
 import type { Agents } from '../../agents/agents.ts';
 import { unquote } from '../../chat/parse.ts';
@@ -31,7 +32,7 @@ export function profileWorkflow({ profiles, accounts, agents, sessions }: Depend
       const what = profile ? Object.values(describe(profile)) : [value === DEFAULT_PROFILE ? t.own : t.broken];
       const limit = accounts.limitOn({ agent: chat.agent, profile: value });
       const state = limit && (limit.resetsAt ? t.limitedUntil(dateAndTime(lang, limit.resetsAt)) : t.limited);
-      return { value, about: [...what, state].filter(Boolean).join(' · ') };
+      return { value, about: joined([...what, state]) };
     });
     const current = chat.choicesIn(chat.project).profiles[chat.agent] ?? DEFAULT_PROFILE;
     const title = mistyped ? t.unknown : t.pick;
@@ -64,7 +65,7 @@ export function profileWorkflow({ profiles, accounts, agents, sessions }: Depend
       dropped && t.modelReset(dropped),
       jobs > 0 && jobWords[lang].warning(jobs),
     ];
-    reply(notice('done', t.set(name), lines.filter(Boolean).join('\n')));
+    reply(notice('done', t.set(name), joined(lines, '\n')));
     for (const session of affected) session.useModel(chat.choicesIn(project).models[agent]);
   }
 

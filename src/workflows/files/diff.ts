@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import { excerpt } from '../../../cards/common.ts';
 import { type DiffView, diffCard, diffWords } from '../../../cards/diff.ts';
-import { fileSize, fileWords } from '../../../cards/files.ts';
+import { fileWords } from '../../../cards/files.ts';
+import { fileSize } from '../../../cards/text.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import { unquote } from '../../chat/parse.ts';
 import type { Command, Context } from '../../chat/workflow.ts';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type Card, note } from '../../../cards/card.ts';
+import type { Card } from '../../../cards/card.ts';
+import { withNote } from '../../../cards/card.ts';
 import { promiseWords, trueStateCard } from '../../../cards/runs/promise.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import type { Agents } from '../../agents/agents.ts';
@@ -28,11 +29,6 @@ interface Dependencies {
   chats: Chats;
   conversations: Conversations;
 }
-
-const withNote = (card: Card, remark: string): Card => ({
-  ...card,
-  content: card.content.toSpliced(-1, 0, note(remark)),
-});
 
 /** Holds an agent to "I'll carry on", and answers "why did you stop?". */
 export function promiseWorkflow({ runs, sessions, results, agents, chats, conversations }: Dependencies): Workflow {

@@ -1,0 +1,37 @@
+// Ways to put words together, for every card.
+import { type Lang, wording } from './wording.ts';
+
+const words = wording({
+  zh: { more: (count: number) => `……还有 ${count} 项` },
+  en: { more: (count) => `… and ${count} more` },
+});
+
+const KILOBYTE = 1024;
+const MEGABYTE = 1024 * KILOBYTE;
+
+/** How far a step, a task or a stage has got. */
+export const STEP_MARKS = { done: '✓', failed: '✗', skipped: '–', active: '▶', pending: '○' };
+
+/** In English: `1 file`, `2 files`. */
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Joins the parts whose condition held. */
+export const joined = (parts: (string | false | undefined | 0)[], separator = ' · '): string =>
+  parts.filter(Boolean).join(separator);
+
+export const andMore = (lang: Lang, count: number): string => words[lang].more(count);
+
+/** A list as one text, cut at a length that still reads on a phone. */
+export function listed(lang: Lang, lines: string[], most = 40): string {
+  const more = lines.length > most ? [andMore(lang, lines.length - most)] : [];
+  return [...lines.slice(0, most), ...more].join('\n');
+}
+
+export const lastLines = (output: string, count: number): string => output.split('\n').slice(-count).join('\n');
+
+export const fileSize = (bytes: number): string =>
+  bytes < KILOBYTE
+    ? `${bytes} B`
+    : bytes < MEGABYTE
+      ? `${(bytes / KILOBYTE).toFixed(1)} KB`
+      : `${(bytes / MEGABYTE).toFixed(1)} MB`;
