@@ -107,7 +107,7 @@ export const shortcut = (label: string, intent: Intent, style: ButtonStyle = 'de
 /** Runs a chat command as the person who clicked, with that command's own access check. */
 export const command = (name: string, args = ''): Intent => ({ action: 'command', data: { name, args } });
 
-/** Does nothing beyond settling the card: the 取消 of a confirmation. */
+/** Does nothing beyond settling the card: the Cancel of a confirmation. */
 export const dismiss: Intent = { action: 'dismiss' };
 
 /** What a card is written in. `condition && part` leaves a part out, and a list of parts can stand for one. */

@@ -20,7 +20,6 @@ export const fileWords = wording({
     secretFile: (path: string) => `${path} 可能存有密钥，只发给管理员。请管理员在单聊或本地聊天里发送 /file ${path}。`,
     secretInside: (name: string) => `${name} 里有密钥，而这种文件无法只隐去密钥，所以没有发送。请到这台机器上取。`,
     otherChats: (path: string) => `${path} 记录的是另一个聊天里的讨论，请到那个聊天里查看。`,
-    otherProject: '这张卡片属于另一个项目。请切换回那个项目再试。',
     altered: '文件里的密钥已换成 [secret]',
     alteredHint: '项目里的原文件没有改动。',
     download: '下载',
@@ -51,7 +50,6 @@ export const fileWords = wording({
     secretInside: (name) =>
       `${name} holds a secret that cannot be hidden in this kind of file, so it was not sent. Fetch it from the machine.`,
     otherChats: (path) => `${path} records another chat's discussion. Ask for it in that chat.`,
-    otherProject: 'That card is for another project. Switch back to it and try again.',
     altered: 'Secrets in this file were replaced with [secret]',
     alteredHint: "The project's own copy is unchanged.",
     download: 'Download',

@@ -139,7 +139,7 @@ export interface PermissionView {
   /** The checkout's path, which paths inside it are shown without. */
   folder: string;
   review?: { destructive: boolean; folder?: string; files: FileAtStake[]; diff?: string };
-  /** What 总是允许 would add. */
+  /** What Always allow would add. */
   rule?: RuleView;
 }
 

@@ -29,9 +29,7 @@ export function listed(lang: Lang, lines: string[], most = 40): string {
 
 export const lastLines = (output: string, count: number): string => output.split('\n').slice(-count).join('\n');
 
-export const fileSize = (bytes: number): string =>
-  bytes < KILOBYTE
-    ? `${bytes} B`
-    : bytes < MEGABYTE
-      ? `${(bytes / KILOBYTE).toFixed(1)} KB`
-      : `${(bytes / MEGABYTE).toFixed(1)} MB`;
+export function fileSize(bytes: number): string {
+  if (bytes < KILOBYTE) return `${bytes} B`;
+  return bytes < MEGABYTE ? `${(bytes / KILOBYTE).toFixed(1)} KB` : `${(bytes / MEGABYTE).toFixed(1)} MB`;
+}

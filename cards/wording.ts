@@ -42,5 +42,7 @@ export function wording<T>(texts: { zh: T; en: NoInfer<T> }): Wording<T> {
 }
 
 /** Any thrown value as text for a person: a refusal in their language, anything else raw. */
-export const explain = (lang: Lang, error: unknown): string =>
-  error instanceof Refusal ? error.say(lang) : error instanceof Error ? error.message : String(error);
+export function explain(lang: Lang, error: unknown): string {
+  if (error instanceof Refusal) return error.say(lang);
+  return error instanceof Error ? error.message : String(error);
+}

@@ -53,7 +53,6 @@ import { historyWorkflow } from './workflows/basics/history.ts';
 import { infoWorkflow } from './workflows/basics/info.ts';
 import { promptWorkflow } from './workflows/basics/intake.ts';
 import { jobWorkflow } from './workflows/basics/jobs.ts';
-import { planWorkflow } from './workflows/basics/plans.ts';
 import { profileWorkflow } from './workflows/basics/profile.ts';
 import { projectWorkflow } from './workflows/basics/project.ts';
 import { queueWorkflow } from './workflows/basics/queue.ts';
@@ -247,7 +246,6 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     queueWorkflow(all),
     takeBackWorkflow(all),
     jobWorkflow(all),
-    planWorkflow(all),
     sessionWorkflow(all),
     resumeWorkflow(all),
     choiceWorkflow(all),
@@ -263,8 +261,8 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     sendWorkflow(all),
     scheduleWorkflow(all),
     promiseWorkflow(all),
-    browseWorkflow(all, restores),
-    undoWorkflow(all, restores),
+    browseWorkflow(all),
+    undoWorkflow(all),
     lossWorkflow(all),
     shipWorkflow(all),
     previewWorkflow(all),

@@ -39,6 +39,7 @@ export const projectWords = wording({
     notFolder: (name: string) => `${name} 是一个文件，不是文件夹。请换一个名字。`,
     taken: (name: string) => `已经有名为 ${name} 的项目了。发送 /project ${name} 切换过去。`,
     localClone: '只有管理员可以克隆本机上的仓库。',
+    otherProject: (path: string) => `这个按钮属于项目 ${path}。请先用 /project 切换回去。`,
     gone: (path: string) => `项目文件夹 ${path} 不见了。请恢复它，或用 /project 换一个项目。`,
   },
   en: {
@@ -76,6 +77,7 @@ export const projectWords = wording({
     notFolder: (name) => `${name} is a file, not a folder. Choose another name.`,
     taken: (name) => `There is a project called ${name} already. Send /project ${name} to switch to it.`,
     localClone: 'Only an owner can clone a repository on this machine.',
+    otherProject: (path) => `This button belongs to the project ${path}. Switch back with /project first.`,
     gone: (path) => `The project folder ${path} is gone. Put it back, or choose another with /project.`,
   },
 });

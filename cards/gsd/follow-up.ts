@@ -48,7 +48,6 @@ export const followUpWords = wording({
     browse: '浏览',
     original: '原文件',
     movedOn: '对话已经继续，这个检查点不再等待回复。',
-    otherProject: (path: string) => `这个按钮属于项目 ${path}。请先用 /project 切换回去。`,
   },
   en: {
     checkpoint: 'Checkpoint: waiting for you',
@@ -81,7 +80,6 @@ export const followUpWords = wording({
     browse: 'Browse',
     original: 'Send the file',
     movedOn: 'The conversation has moved on, and this checkpoint no longer waits.',
-    otherProject: (path) => `This button belongs to the project ${path}. Switch back with /project first.`,
   },
 });
 

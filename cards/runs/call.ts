@@ -21,7 +21,7 @@ import {
 import { common, duration, excerpt } from '../common.ts';
 import { turnWords } from '../turn.ts';
 import type { Lang } from '../wording.ts';
-import { blockerBlocks, currentStep, footer, heading, type RunView, runButtons, toneOf, wishButton } from './run.ts';
+import { blockerBlocks, controlButton, currentStep, footer, heading, type RunView, runButtons, toneOf } from './run.ts';
 import { runWords } from './words.ts';
 
 /** Past this, a choice no longer fits on a button. */
@@ -49,7 +49,7 @@ function askParts(
       content: [markdown(question), ...confirm.map((shown) => code(shown))],
       actions: [
         choice(words.confirm, answering(view, words.confirm), 'primary'),
-        wishButton(words.cancel, view, 'cancel'),
+        controlButton(words.cancel, view, 'cancel'),
       ],
     };
   }
@@ -91,7 +91,7 @@ export function callCard(lang: Lang, view: RunView): Card | undefined {
       note(runWords[lang].staleHint),
       end,
     ],
-    [shortcut(common[lang].status, command('/runs')), wishButton(common[lang].stop, view, 'cancel', 'danger')],
+    [shortcut(common[lang].status, command('/runs')), controlButton(common[lang].stop, view, 'cancel', 'danger')],
   );
 }
 

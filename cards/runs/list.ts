@@ -79,7 +79,7 @@ export const whichRunCard = (lang: Lang, wish: 'pause' | 'continue', views: RunV
   card('neutral', listWords[lang].which[wish], [views.map((view) => runRow(lang, view))]);
 
 /** The answer to `/pause` or `/continue`: the run's own card may be far up the chat. */
-export function wishedCard(lang: Lang, wish: 'pause' | 'continue', view: RunView): Card {
+export function controlledCard(lang: Lang, wish: 'pause' | 'continue', view: RunView): Card {
   const t = runWords[lang];
   const paused = view.halting ? t.halting.paused : t.states.paused;
   return notice('neutral', wish === 'continue' ? listWords[lang].continued : paused, excerpt(view.title));

@@ -41,7 +41,7 @@ export const promiseWords = wording({
   },
 });
 
-export interface TrueState {
+export interface WhyStoppedView {
   turn?: { title: string; elapsedMs: number; silentMs: number };
   /** Whom an open request waits for. */
   waitingFor?: Person[];
@@ -50,7 +50,7 @@ export interface TrueState {
 }
 
 /** The answer to "why did you stop?". */
-export function trueStateCard(lang: Lang, { turn, waitingFor, last, runs }: TrueState): Card {
+export function whyStoppedCard(lang: Lang, { turn, waitingFor, last, runs }: WhyStoppedView): Card {
   const t = promiseWords[lang];
   const waits = waitingFor || runs.some(({ state }) => state === 'waiting-user');
   const works = turn || runs.some(({ state }) => state === 'executing' || state === 'stale');
@@ -70,7 +70,7 @@ export function trueStateCard(lang: Lang, { turn, waitingFor, last, runs }: True
         ],
     ],
     [
-      // A run that has stopped has a 继续 of its own.
+      // A run that has stopped has a Continue of its own.
       !turn && runs.length === 0 && choice(common[lang].proceed, { action: 'carry-on' }, 'primary'),
       turn && shortcut(turnWords[lang].screen, command('/screen')),
     ],

@@ -151,22 +151,22 @@ function stepList(lang: Lang, steps: StepView[]): string {
   return joined([from > 0 && t.earlier(from), ...lines, later > 0 && t.later(later)], '\n');
 }
 
-export const wishButton = (label: string, { id, calls }: RunView, wish: Wish, style?: ButtonStyle): Button =>
+export const controlButton = (label: string, { id, calls }: RunView, wish: Wish, style?: ButtonStyle): Button =>
   choice(label, { action: 'run', data: { run: id, wish, calls } }, style);
 
 /** The buttons that fit the state. */
 export function runButtons(lang: Lang, view: RunView): Button[] {
   const t = runWords[lang];
   const { state, halting } = view;
-  const proceed = wishButton(common[lang].proceed, view, 'continue', view.asks ? 'default' : 'primary');
-  const cancel = wishButton(t.cancel, view, 'cancel', 'danger');
+  const proceed = controlButton(common[lang].proceed, view, 'continue', view.asks ? 'default' : 'primary');
+  const cancel = controlButton(t.cancel, view, 'cancel', 'danger');
   if (state === 'completed' || state === 'cancelled' || halting === 'cancelled') return [];
-  if (state === 'blocked') return [proceed, ...(view.skips ? [wishButton(t.skip, view, 'skip')] : []), cancel];
+  if (state === 'blocked') return [proceed, ...(view.skips ? [controlButton(t.skip, view, 'skip')] : []), cancel];
   if (state === 'paused') return [proceed, cancel];
   if (view.ask) return [cancel];
   return [
-    halting ? proceed : wishButton(t.pause, view, 'pause'),
-    wishButton(common[lang].stop, view, 'cancel', 'danger'),
+    halting ? proceed : controlButton(t.pause, view, 'pause'),
+    controlButton(common[lang].stop, view, 'cancel', 'danger'),
   ];
 }
 

@@ -10,8 +10,8 @@ import { type Config, readConfig } from '../config.ts';
 import { createLog } from '../log.ts';
 import { Store } from '../store/store.ts';
 import { Tmux } from '../tmux/tmux.ts';
+import { checkMachines } from '../workflows/doctor/connections.ts';
 import { examine } from '../workflows/doctor/examine.ts';
-import { checkMachines } from '../workflows/doctor/machines.ts';
 import { callBot } from './control.ts';
 import { findingText } from './greeting.ts';
 

@@ -1,7 +1,18 @@
 import type { Attempt, StepResult } from './attempt.ts';
 import { needsCheck, repairOf, verificationOf } from './evidence.ts';
 import type { Next } from './kind.ts';
-import { type Active, attemptIdOf, type Halt, hasEnded, isActive, type Phase, type Reply, type Run } from './run.ts';
+import {
+  type Active,
+  attemptIdOf,
+  type Halt,
+  hasEnded,
+  isActive,
+  isHalted,
+  isMoving,
+  type Phase,
+  type Reply,
+  type Run,
+} from './run.ts';
 import { checkStep, isCheck, isOutside, isTurn, type Step } from './step.ts';
 
 export type RunEvent =
@@ -52,8 +63,9 @@ export function advance(run: Run, event: RunEvent, now: number): Run {
 }
 
 /** A step that only waits for a person needs no write lock, so it takes effect as soon as it is first in the queue. */
-function waitForPerson({ phase, queue: [step], reply }: Run): Phase | undefined {
-  if (reply || !(phase.state === 'idle' || isActive(phase))) return undefined;
+function waitForPerson(run: Run): Phase | undefined {
+  const [step] = run.queue;
+  if (run.reply || !isMoving(run)) return undefined;
   if (step?.type === 'ask_user') return { state: 'waiting-user' };
   if (step?.type !== 'mark_blocked') return undefined;
   return { state: 'blocked', blocker: { cause: 'declared', detail: step.reason, suggestion: step.suggestion } };
@@ -84,10 +96,10 @@ function change(run: Run, event: RunEvent, now: number): Run {
       return to({ state: 'completed', verdict: verificationOf(run) });
     case 'halt':
       if (acting) return outranks(event.to, acting.halt) ? to({ ...acting, halt: event.to }) : run;
-      return event.to.state === 'cancelled' || active || phase.state === 'idle' ? to(event.to) : run;
+      return event.to.state === 'cancelled' || isMoving(run) ? to(event.to) : run;
     case 'resume': {
       if (acting?.halt) return acting.halt.state === 'cancelled' ? run : to({ ...acting, halt: undefined });
-      if (phase.state !== 'blocked' && phase.state !== 'paused') return run;
+      if (!isHalted(run)) return run;
       const answeredIn = event.message ?? run.answeredIn;
       const resumed = { ...to({ state: 'idle' }), retries: 0, answer: event.answer, answeredIn };
       if (run.reply) return resumed;

@@ -27,8 +27,8 @@ interface PutAway {
 /** One workflow's kind of run: the engine works off the steps, and the kind decides which steps follow. */
 export interface Kind<Data = unknown, Facts = unknown> {
   name: string;
-  /** Validates a stored run's `data`. */
-  data: ZodType<Data>;
+  /** Validates a stored run's `data`. A kind that remembers nothing has none. */
+  data?: ZodType<Data>;
   /** Reads what `next` needs to know from the disk. It may be called twice. If it throws, the run blocks. */
   observe?(run: Run<Data>, result: StepResult): Facts | Promise<Facts>;
   /** Decides what follows a step, with no side effects. The step is still first in `run.queue`. */
@@ -53,7 +53,7 @@ export interface Kind<Data = unknown, Facts = unknown> {
 
 /** The runs of one kind. */
 export interface RunsOf<Data> {
-  start(spec: RunSpec<Data>): Run<Data>;
+  start(spec: RunSpec, data: Data): Run<Data>;
   get(id: string): Run<Data> | undefined;
   /** Those that have not ended, oldest first. */
   open(chat?: ChatId): Run<Data>[];

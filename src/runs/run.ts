@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { unquote } from '../chat/parse.ts';
+import type { Context } from '../chat/workflow.ts';
 import { Policy } from '../permissions/modes.ts';
 import { PersonSchema } from '../person.ts';
 import { Checkout, withCheckout } from '../projects/checkout.ts';
@@ -32,14 +34,24 @@ const Settings = z.object({
   silent: z.boolean().optional(),
 });
 
-export interface RunSpec<Data = unknown> extends z.infer<typeof Settings> {
+export interface RunSpec extends z.infer<typeof Settings> {
   /** Pass the id of the message or click. Starting a run again with the same cause returns the first run. */
   cause: string;
   /** Defaults to the chat's agent. */
   agent?: string;
   steps: Step[];
-  data: Data;
 }
+
+export type RunOrigin = Pick<RunSpec, 'cause' | 'chat' | 'asker' | 'replyTo' | 'ceiling'>;
+
+/** For a run that the message or click in `ctx` asks for. */
+export const askedIn = ({ id, chat, person, address, ceiling }: Context): RunOrigin => ({
+  cause: id,
+  chat: chat.id,
+  asker: person,
+  replyTo: address.replyTo,
+  ceiling,
+});
 
 const Blocker = z.object({
   /** `declared` comes from a `mark_blocked` step or `larkmux task block`; `error` is a failure of larkmux itself. */
@@ -134,6 +146,9 @@ export const Run: z.ZodType<Run> = withCheckout(Fields);
 
 export const runId = (cause: string): string => digest(cause).slice(0, 10);
 
+/** A run's id as a person has typed or pasted it. */
+export const typedRunId = (typed: string): string => unquote(typed).normalize('NFKC').toLowerCase();
+
 /** Names the current attempt and its turn, so that repeating it after a crash finds it already done. */
 export const attemptIdOf = (run: Run): string => `run-${run.id}-${run.log.length}`;
 
@@ -141,6 +156,12 @@ export const isActive = (phase: Phase): phase is Active => phase.state === 'exec
 
 /** Its current step has begun. */
 export const isActing = (phase: Phase): phase is Active => isActive(phase) && phase.startedAt !== undefined;
+
+/** It goes on by itself: it is at work, or waits for the write lock. */
+export const isMoving = ({ phase }: Run): boolean => phase.state === 'idle' || isActive(phase);
+
+/** It stands still until a person continues it. */
+export const isHalted = ({ phase }: Run): boolean => phase.state === 'paused' || phase.state === 'blocked';
 
 export const hasEnded = ({ phase }: Run): boolean => phase.state === 'completed' || phase.state === 'cancelled';
 

@@ -1,10 +1,10 @@
-import * as z from 'zod';
 import type { Person } from '../../cards/card.ts';
 import type { RunView } from '../../cards/runs/run.ts';
 import { runWords } from '../../cards/runs/words.ts';
 import { explain } from '../../cards/wording.ts';
 import type { ChatId } from '../chat/channel.ts';
 import { Events } from '../events.ts';
+import type { Checkout } from '../projects/checkout.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Collection } from '../store/collection.ts';
 import { advance, goesToKind, type RunEvent } from './advance.ts';
@@ -13,10 +13,10 @@ import { Archive } from './archive.ts';
 import { Checks } from './checks.ts';
 import { type DisplayDependencies, RunDisplay } from './display.ts';
 import type { Kind, RunsOf } from './kind.ts';
-import { hasEnded, isActive, Run, type RunSpec, runId } from './run.ts';
+import { hasEnded, isActive, isHalted, Run, type RunSpec, runId } from './run.ts';
 import { isOutside, type Step } from './step.ts';
 import { type StepDependencies, Steps } from './steps.ts';
-import { RUN } from './turns.ts';
+import { runBehind } from './turns.ts';
 import { type RunActivity, type ViewDependencies, viewOf } from './view.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -53,7 +53,7 @@ export class Runs {
 
   constructor(private readonly deps: Dependencies) {
     this.events = new Events(deps.log);
-    const schema = Run.refine((run) => this.kindOf(run).data.safeParse(run.data).success);
+    const schema = Run.refine((run) => this.kindOf(run).data?.safeParse(run.data).success ?? true);
     this.records = deps.store.collection('runs', schema);
     this.checks = new Checks(deps.store);
     this.archive = new Archive(deps.store, schema);
@@ -63,12 +63,12 @@ export class Runs {
   }
 
   /** Adds a kind of run and loads its stored runs, whose `data` only the kind can validate. */
-  register<Data, Facts = undefined>(kind: Kind<Data, Facts>): RunsOf<Data> {
+  register<Data = void, Facts = undefined>(kind: Kind<Data, Facts>): RunsOf<Data> {
     const mine = (run?: Run): run is Run<Data> => run?.kind === kind.name;
     this.kinds.set(kind.name, kind as Kind);
     for (const run of this.records.all().filter(mine)) this.loaded.set(run.id, { run, waiters: [] });
     return {
-      start: (spec) => this.create(kind.name, spec) as Run<Data>,
+      start: (spec, data) => this.create(kind.name, spec, data ?? {}) as Run<Data>,
       get: (id) => [this.get(id)].find(mine),
       open: (chat) => this.open(chat).filter(mine),
     };
@@ -98,6 +98,19 @@ export class Runs {
       .sort((a, b) => a.createdAt - b.createdAt);
   }
 
+  openIn({ folder }: Pick<Checkout, 'folder'>): Run[] {
+    return this.open().filter(({ checkout }) => checkout.folder === folder);
+  }
+
+  /** Whether a run holds this checkout's write lock. Two runs never write in one checkout at the same time. */
+  isLocked(checkout: Checkout): boolean {
+    return this.openIn(checkout).some(({ phase, shared }) => isActive(phase) && !shared);
+  }
+
+  kindOf({ kind }: Run): Kind {
+    return this.kinds.get(kind) ?? { name: kind };
+  }
+
   live(run: Run): RunActivity {
     const output = this.loaded.get(run.id)?.output;
     return { session: this.steps.turns.sessionOf(run), aliveAt: this.watchdog.aliveAt(run.id), output };
@@ -115,8 +128,7 @@ export class Runs {
   /** Continues a run that is paused, pausing or blocked. */
   resume(id: string): void {
     const run = this.loaded.get(id)?.run;
-    const stopped = run?.phase.state === 'paused' || run?.phase.state === 'blocked';
-    this.apply(id, { type: 'resume', next: stopped ? this.kindOf(run).resumed?.(run) : undefined });
+    this.apply(id, { type: 'resume', next: run && isHalted(run) ? this.kindOf(run).resumed?.(run) : undefined });
   }
 
   /** Answers a run that asks or is blocked. `message` is the id of the message or click that does so. */
@@ -160,7 +172,7 @@ export class Runs {
     this.notify(id);
   }
 
-  private create(kind: string, { cause, steps, ...spec }: RunSpec): Run {
+  private create(kind: string, { cause, steps, ...spec }: RunSpec, data: unknown): Run {
     const id = runId(cause);
     const known = this.get(id);
     if (known) return known;
@@ -171,6 +183,7 @@ export class Runs {
       ...spec,
       id,
       kind,
+      data,
       agent: spec.agent ?? chat.agent,
       lang: chat.lang,
       phase: { state: 'paused' },
@@ -202,7 +215,7 @@ export class Runs {
     const [step] = queue;
     loaded.cancelBackoff?.();
     if (hasEnded(run)) loaded.closing ??= this.close(loaded);
-    else if (phase.state === 'idle' && !this.isLockedOut(run)) this.apply(id, { type: 'admit' });
+    else if (phase.state === 'idle' && (run.shared || !this.isLocked(checkout))) this.apply(id, { type: 'admit' });
     if (!isActive(phase)) return;
     const waitMs = (phase.notBefore ?? 0) - this.deps.clock.now();
     if (!step) this.apply(id, { type: 'drain', hasCheck: this.checks.of(checkout.project) !== undefined });
@@ -211,13 +224,6 @@ export class Runs {
       else if (phase.halt?.state === 'cancelled') loaded.attempt.abort(phase.halt.by ?? null);
     } else if (waitMs > 0) loaded.cancelBackoff = this.deps.clock.after(waitMs, () => this.move(loaded));
     else if (run.reply || !isOutside(step)) this.apply(id, { type: 'begin' });
-  }
-
-  /** The write lock: two runs never write in one checkout at the same time. */
-  private isLockedOut({ checkout, shared }: Run): boolean {
-    const holds = (other: Run): boolean =>
-      isActive(other.phase) && !other.shared && other.checkout.folder === checkout.folder;
-    return !shared && this.open().some(holds);
   }
 
   private async perform(loaded: LoadedRun, step: Step): Promise<void> {
@@ -233,16 +239,12 @@ export class Runs {
     let event: RunEvent;
     try {
       if (isActive(run.phase) && run.phase.halt?.state === 'cancelled') attempt.abort(run.phase.halt.by ?? null);
-      const result = { ...(await this.steps.perform(run, step, attempt.signal, onOutput)), step };
+      const result = { ...(await this.steps.perform(run, step, { signal: attempt.signal, onOutput })), step };
       const kindDecides = goesToKind(run, result);
       const facts = kindDecides ? await kind.observe?.(loaded.run, result) : undefined;
       const backoffMs = Math.min(BACKOFF_MS[run.retries] ?? 0, this.deps.config.staleMs);
-      event = {
-        type: 'result',
-        result,
-        backoffMs,
-        next: (kindDecides && kind.next?.(loaded.run, result, facts)) || {},
-      };
+      const next = kindDecides ? kind.next?.(loaded.run, result, facts) : undefined;
+      event = { type: 'result', result, backoffMs, next: next ?? {} };
     } catch (err) {
       this.deps.log.warn({ err, run: run.id }, 'a step could not be carried out');
       event = { type: 'break', error: explain(run.lang, err) };
@@ -287,7 +289,7 @@ export class Runs {
 
   /** A session's activity is a sign of life for the run that it is working on. */
   private onSessionChanged({ current, activity, id, state }: Session): void {
-    const itsRun = current?.origin?.kind === RUN ? current.origin.ref : undefined;
+    const itsRun = runBehind(current);
     for (const { run, display } of this.loaded.values()) {
       if (run.id !== itsRun && !(run.session === id && isOutside(run.queue[0]))) continue;
       if (activity) this.watchdog.alive(run.id, activity.at);
@@ -301,9 +303,5 @@ export class Runs {
       view: this.view(loaded.run),
     }));
     return loaded.display;
-  }
-
-  kindOf({ kind }: Run): Kind {
-    return this.kinds.get(kind) ?? { name: kind, data: z.unknown() };
   }
 }

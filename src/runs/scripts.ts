@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { projectWords } from '../../cards/basics/project.ts';
 import { endProcesses } from '../agents/processes.ts';
 import type { Chats } from '../chat/chats.ts';
+import { MINUTE_MS } from '../clock.ts';
 import type { Config } from '../config.ts';
 import type { Sandbox } from '../permissions/sandbox/sandbox.ts';
 import { withSandbox } from '../permissions/sandbox/script.ts';
@@ -29,6 +30,9 @@ export interface ScriptDependencies {
 const Started = z.object({ command: z.string(), before: z.string().optional(), exit: Exit.optional() });
 type Started = z.infer<typeof Started>;
 
+/** How an attempt is stopped, and how its output is followed. */
+export type Watch = Pick<Shell, 'signal' | 'onOutput'>;
+
 const SCRIPT_MINUTES = 30;
 
 /** The steps that are scripts. */
@@ -42,14 +46,9 @@ export class Scripts {
   }
 
   /** Runs the script, unless this attempt has been started before. */
-  async perform(
-    run: Run,
-    step: ScriptStep,
-    signal: AbortSignal,
-    onOutput: (output: string) => void,
-  ): Promise<StepOutcome> {
+  async perform(run: Run, step: ScriptStep, watch: Watch): Promise<StepOutcome> {
     const id = attemptIdOf(run);
-    const { command, before, exit } = this.started.get(id) ?? (await this.execute(run, step, signal, onOutput));
+    const { command, before, exit } = this.started.get(id) ?? (await this.execute(run, step, watch));
     if (!exit) {
       await endProcesses(this.owner(id));
       this.deps.sandbox.tidy(run.checkout.folder);
@@ -59,11 +58,8 @@ export class Scripts {
   }
 
   /** Resolves to nothing if no snapshot can be taken of the run's folder. */
-  async snapshot({
-    checkout,
-    outsideWorkspace,
-  }: Pick<Run, 'checkout' | 'outsideWorkspace'>): Promise<string | undefined> {
-    return outsideWorkspace ? undefined : this.deps.snapshots.take(checkout.folder).catch(() => undefined);
+  async snapshot(run: Pick<Run, 'checkout' | 'outsideWorkspace'>): Promise<string | undefined> {
+    return run.outsideWorkspace ? undefined : this.deps.snapshots.take(run.checkout.folder).catch(() => undefined);
   }
 
   async changesSince(run: Run, before?: string): Promise<Pick<StepOutcome, 'span' | 'changes' | 'unseen'>> {
@@ -86,12 +82,8 @@ export class Scripts {
     await Promise.all([...this.running].map((id) => endProcesses(this.owner(id))));
   }
 
-  private async execute(
-    run: Run,
-    { command, timeoutMs = SCRIPT_MINUTES * 60_000 }: ScriptStep,
-    signal: AbortSignal,
-    onOutput: (output: string) => void,
-  ): Promise<Started> {
+  private async execute(run: Run, step: ScriptStep, { signal, onOutput }: Watch): Promise<Started> {
+    const { command, timeoutMs = SCRIPT_MINUTES * MINUTE_MS } = step;
     const id = attemptIdOf(run);
     const cwd = run.checkout.folder;
     if (!isFolder(cwd)) throw projectWords.refusal((t) => t.gone(cwd));

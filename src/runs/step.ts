@@ -81,7 +81,7 @@ const AskStep = BaseStep.extend({
   question: z.string(),
   /** Shown as buttons. A typed answer is accepted too. */
   choices: z.array(z.string()).optional(),
-  /** Lines to confirm, shown verbatim. With these, only 确认 answers the step, and 取消 cancels the run. */
+  /** Lines to confirm, shown verbatim. With these, only Confirm answers the step, and Cancel cancels the run. */
   confirm: z.array(z.string()).optional(),
 });
 

@@ -4,13 +4,12 @@ import type { StepOutcome } from './attempt.ts';
 import type { Checks } from './checks.ts';
 import { spanOf } from './evidence.ts';
 import type { Evidence, Run } from './run.ts';
+import type { Watch } from './scripts.ts';
 import { type ScriptDependencies, Scripts } from './scripts.ts';
 import { isCheck, type ScriptStep, type Step } from './step.ts';
 import { StepTurns, type TurnDependencies } from './turns.ts';
 
 export type StepDependencies = TurnDependencies & ScriptDependencies;
-
-type OnOutput = (output: string) => void;
 
 /** Carries out steps. Performing an attempt a second time finds its outcome, and does nothing again. */
 export class Steps {
@@ -25,7 +24,7 @@ export class Steps {
     this.scripts = new Scripts(deps);
   }
 
-  async perform(run: Run, step: Step, signal: AbortSignal, onOutput: OnOutput): Promise<StepOutcome> {
+  async perform(run: Run, step: Step, watch: Watch): Promise<StepOutcome> {
     if (run.reply) {
       const outside = step.type === 'advance_step' && step.outside;
       return { ...run.reply, ...(outside && (await this.scripts.changesSince(run, outside.before))) };
@@ -33,9 +32,9 @@ export class Steps {
     switch (step.type) {
       case 'advance_step':
       case 'spawn_subtask':
-        return this.turns.perform(run, step, signal);
+        return this.turns.perform(run, step, watch.signal);
       case 'run_script':
-        return step.check ? this.check(run, step, signal, onOutput) : this.scripts.perform(run, step, signal, onOutput);
+        return step.check ? this.check(run, step, watch) : this.scripts.perform(run, step, watch);
       case 'verify_artifact':
         return verifyArtifact(run, step);
       default:
@@ -69,10 +68,10 @@ export class Steps {
     return { changes, besides: { check: [...byCheck], others } };
   }
 
-  private async check(run: Run, step: ScriptStep, signal: AbortSignal, onOutput: OnOutput): Promise<StepOutcome> {
+  private async check(run: Run, step: ScriptStep, watch: Watch): Promise<StepOutcome> {
     const command = this.checks.of(run.checkout.project);
     if (!command) return { skipped: true, text: '' };
-    const outcome = await this.scripts.perform(run, { ...step, command }, signal, onOutput);
+    const outcome = await this.scripts.perform(run, { ...step, command }, watch);
     this.checks.note(run, outcome);
     return outcome;
   }

@@ -7,7 +7,7 @@ import { capped, cappedOutsideFolder } from '../permissions/modes.ts';
 import { closingText, type Result, type Results } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import { asTyped, type TurnSpec } from '../sessions/turn.ts';
+import { asTyped, type Origin, type TurnSpec } from '../sessions/turn.ts';
 import type { StepOutcome } from './attempt.ts';
 import { attemptIdOf, isActing, type Run } from './run.ts';
 import { isOutside, isTurn, type TurnStep } from './step.ts';
@@ -22,6 +22,10 @@ export interface TurnDependencies {
 /** The `origin.kind` of a run's turns. `origin.ref` is the run's id. */
 export const RUN = 'run';
 
+/** The id of the run that a turn is a step of. */
+export const runBehind = (turn: { origin: Origin } | undefined): string | undefined =>
+  turn?.origin.kind === RUN ? turn.origin.ref : undefined;
+
 /** The steps that are turns. */
 export class StepTurns {
   private readonly waiting = new Map<string, (outcome: StepOutcome) => void>();
@@ -30,7 +34,7 @@ export class StepTurns {
     deps.sessions.events.on('ended', (result) => this.waiting.get(result.id)?.(outcomeOf(result)));
     // A step is retried through its run, so its card has no retry button.
     deps.results.decorate((card, { origin }) =>
-      origin?.kind === RUN
+      origin.kind === RUN
         ? mapButtons(card, (button) => (button.intent.action === 'retry-turn' ? undefined : button))
         : card,
     );
@@ -126,9 +130,6 @@ function outcomeOf(turn: Result): StepOutcome {
   const seen = { turn, span, changes, unseen };
   if (ending.kind === 'answered') return { ...seen, text: closingText(turn) };
   if (ending.kind !== 'failed') return { ...seen, fault: 'stopped', text: '' };
-  return {
-    ...seen,
-    fault: ending.cause === 'login' ? 'login' : ending.retryable ? 'retryable' : 'failed',
-    text: ending.error,
-  };
+  if (ending.cause === 'login') return { ...seen, fault: 'login', text: ending.error };
+  return { ...seen, fault: ending.retryable ? 'retryable' : 'failed', text: ending.error };
 }

@@ -33,11 +33,12 @@ export interface RunActivity {
 const isListed = ({ finished, unmet, step }: Attempt): boolean =>
   finished && !unmet && !(step.internal && isOutside(step));
 
-const stepOf = ({ step, fault, skipped, startedAt, endedAt, text }: Attempt): StepView => ({
-  title: step.title,
-  status: skipped ? 'skipped' : fault ? 'failed' : 'done',
-  ...(step.type === 'ask_user' ? { answer: text } : step.type !== 'mark_blocked' && { tookMs: endedAt - startedAt }),
-});
+function stepOf({ step, fault, skipped, startedAt, endedAt, text }: Attempt): StepView {
+  const outcome = fault ? 'failed' : 'done';
+  const line = { title: step.title, status: skipped ? 'skipped' : outcome } as const;
+  if (step.type === 'ask_user') return { ...line, answer: text };
+  return step.type === 'mark_blocked' ? line : { ...line, tookMs: endedAt - startedAt };
+}
 
 /** What a step's turn is waiting for: a usage limit, other turns in its session, or the agent to start. */
 function waitOf(session: Session, isCurrent: boolean): RunView['wait'] {
@@ -52,13 +53,8 @@ function closingTurn(run: Run): Attempt | undefined {
   return (lastCheck(run)?.fault ? undefined : turns.findLast(({ step }) => !step.internal)) ?? turns.at(-1);
 }
 
-export function viewOf(
-  deps: ViewDependencies,
-  kind: Kind,
-  run: Run,
-  { session, aliveAt, output }: RunActivity,
-): RunView {
-  const { chats, agents, results } = deps;
+export function viewOf({ chats, agents, results }: ViewDependencies, kind: Kind, run: Run, live: RunActivity): RunView {
+  const { session, aliveAt, output } = live;
   const { phase, queue, log } = run;
   const [step] = queue;
   const now = hasEnded(run) ? run.since : Date.now();

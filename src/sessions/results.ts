@@ -61,6 +61,8 @@ export type Past = z.infer<typeof Past>;
 /** Changes a result card before it is sent. It must be quick, and give the same card when called again. */
 export type Decorator = (card: Card, result: Result, lang: Lang) => Card;
 
+const TURNS_SEARCHED = 200;
+
 /** What is kept of ended turns: their records, and each chat's history. */
 export class Results {
   private readonly decorators: Decorator[] = [];
@@ -99,6 +101,22 @@ export class Results {
       // A crash between the line and the record writes the line again.
       if (past.id !== previous) yield past;
       previous = past.id;
+    }
+  }
+
+  /** A chat's last turn. */
+  last(chat: ChatId): Result | undefined {
+    const [past] = this.history(chat);
+    return past && this.get(past.id);
+  }
+
+  /** A session's last turn, unless its chat has had very many since. */
+  lastIn(session: { id: string; chat: ChatId }): Result | undefined {
+    let searched = 0;
+    for (const { id } of this.history(session.chat)) {
+      const result = this.get(id);
+      if (result?.session === session.id) return result;
+      if (++searched === TURNS_SEARCHED) return undefined;
     }
   }
 

@@ -1,4 +1,5 @@
 import { intakeWords } from '../../cards/basics/intake.ts';
+import { projectWords } from '../../cards/basics/project.ts';
 import type { Agents } from '../agents/agents.ts';
 import { type ChatId, roomOf } from '../chat/channel.ts';
 import type { Chat, Chats } from '../chat/chats.ts';
@@ -164,4 +165,9 @@ export class Conversations {
     const asleep = unused?.sleep();
     next?.warm({ policy: policyOf(ctx.chat.mode), model: ctx.chat.model() }, asleep);
   }
+}
+
+/** A button on an old card must not act on whichever checkout the chat has moved to. */
+export function requireSameCheckout(ctx: Context, folder: string): void {
+  if (ctx.checkout().folder !== folder) throw projectWords.refusal((t) => t.otherProject(folder));
 }

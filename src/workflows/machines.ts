@@ -57,16 +57,8 @@ export function machineWorkflow({ config }: Pick<Dependencies, 'config'>, hub: H
 }
 
 /** This larkmux, as the hub or the link to it sees it. */
-export function localMachine({
-  config,
-  access,
-  chats,
-  inbox,
-  outbox,
-  router,
-  projects,
-  sessions,
-}: Dependencies): LocalMachine {
+export function localMachine(deps: Dependencies): LocalMachine {
+  const { config, access, chats, inbox, outbox, router, projects, sessions } = deps;
   const people: LocalMachine['people'] = () => ({ owners: access.owners, members: access.members });
   return {
     people,

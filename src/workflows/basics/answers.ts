@@ -3,12 +3,15 @@ import { sessionWords } from '../../../cards/basics/session.ts';
 import type { Person } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { type RequestButton, remarkCard, requestWords } from '../../../cards/request.ts';
+import { resultWords } from '../../../cards/result.ts';
+import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import type { Router } from '../../chat/router.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { requestCardKey } from '../../sessions/poster.ts';
 import type { OpenRequest } from '../../sessions/request.ts';
+import type { Results } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import { cardOf } from '../../sessions/shared-cards.ts';
@@ -18,6 +21,7 @@ import { answerByButton, answerByMessage } from './replies.ts';
 interface Dependencies {
   sessions: Sessions;
   outbox: Outbox;
+  results: Pick<Results, 'get'>;
   router: Pick<Router, 'run'>;
   conversations: Conversations;
 }
@@ -37,12 +41,17 @@ const ReplyData: z.ZodType<RequestButton> = z.union([
 const CLOCK_SKEW_MS = 5000;
 
 /** Answers to requests: by button, and for questions and plans by message. Text never answers a permission. */
-export function answerWorkflow({ sessions, outbox, conversations, router }: Dependencies): Workflow {
-  function lookUp(ref: z.infer<typeof Ref>): Asked {
+export function answerWorkflow({ sessions, outbox, conversations, results, router }: Dependencies): Workflow {
+  function findOpen(ref: z.infer<typeof Ref>): Asked | undefined {
     const session = sessions.get(ref.session);
     const request = session?.requests.open.find(({ id }) => id === ref.request);
-    if (!session || !request) throw chatWords.refusal((t) => t.expired);
-    return { session, request };
+    return session && request && { session, request };
+  }
+
+  function requireOpen(ref: z.infer<typeof Ref>): Asked {
+    const asked = findOpen(ref);
+    if (!asked) throw chatWords.refusal((t) => t.expired);
+    return asked;
   }
 
   const repliesTo = ({ parent }: Message, { session, request }: Asked): boolean =>
@@ -69,6 +78,17 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
       for (const { id } of requests.openTrust)
         requests.answer(id, { kind: 'allow' }, { by, redraw: requests !== pressed.requests });
     }
+  }
+
+  /** In `plan` mode the agent cannot act on a plan that was approved, so its result has a button for that. */
+  async function carryOutPlan(ctx: Context, turn: string): Promise<void> {
+    const session = conversations.session(ctx);
+    const planned = results.get(turn);
+    if (planned?.session !== session.id || planned.conversation !== session.conversation) {
+      throw resultWords.refusal((t) => t.planLeft);
+    }
+    if (ctx.chat.mode === 'plan') await router.run(ctx, '/mode', 'edits');
+    conversations.submit(ctx, { title: resultWords[ctx.lang].carryOut, text: prompt('carry-out-plan') }, session);
   }
 
   return {
@@ -104,12 +124,13 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
         role: 'member',
         urgent: true,
         data: Ref.extend({ reply: ReplyData }),
-        check: (data, form) => void answerByButton(lookUp(data).request, data.reply, form),
-        run(ctx, { session: sessionId, request: id, reply }, form) {
-          const session = sessions.get(sessionId);
-          const request = session?.requests.open.find((other) => other.id === id);
-          if (!session || !request) return;
+        check: (data, form) => void answerByButton(requireOpen(data).request, data.reply, form),
+        run(ctx, { reply, ...ref }, form) {
+          const asked = findOpen(ref);
+          if (!asked) return;
+          const { session, request } = asked;
           const { requests } = session;
+          const { id } = request;
           const answer = answerByButton(request, reply, form);
           const trusts = reply === 'allow' && requests.openTrust.some((other) => other.id === id);
           if (trusts) trustEverywhere(session, ctx.person);
@@ -118,6 +139,7 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
           else requests.awaitFeedback(id, ctx.person);
         },
       }),
+      action({ name: 'carry-out-plan', role: 'member', data: z.string(), run: carryOutPlan }),
       action({
         name: 'allow-all',
         role: 'member',
@@ -132,7 +154,7 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
         name: 'use-sandbox',
         role: 'member',
         data: Ref,
-        check: (data) => void lookUp(data),
+        check: (data) => void requireOpen(data),
         async run(ctx, { session: id, request }) {
           const session = sessions.get(id);
           try {
@@ -140,8 +162,8 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
             await router.run(ctx, '/mode', 'sandbox');
           } finally {
             // The turn usually goes on in the sandbox, which withdraws the request. If not, it still needs an answer.
-            const open = session?.requests.open.find((other) => other.id === request);
-            if (open) outbox.rearm(requestCardKey(id, cardOf(open)));
+            const open = findOpen({ session: id, request });
+            if (open) outbox.rearm(requestCardKey(id, cardOf(open.request)));
           }
         },
       }),
@@ -151,9 +173,9 @@ export function answerWorkflow({ sessions, outbox, conversations, router }: Depe
         urgent: true,
         unrepeatable: true,
         data: Ref.extend({ key: z.string() }),
-        check: (data) => void lookUp(data),
+        check: (data) => void requireOpen(data),
         async run(_ctx, data) {
-          const { session } = lookUp(data);
+          const { session } = requireOpen(data);
           if (!session.driver?.terminal) throw sessionWords.refusal((t) => t.noTerminal);
           await session.driver.terminal
             .keys([data.key])

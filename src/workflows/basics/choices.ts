@@ -1,4 +1,5 @@
 import { unusable } from '../../../cards/agents.ts';
+import type { PickerView } from '../../../cards/basics/agent.ts';
 import { pickerCard, agentChoiceWords as words } from '../../../cards/basics/agent.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
@@ -44,6 +45,8 @@ export async function pickUsable(agents: Agents, typed: string): Promise<Agent> 
   return agent;
 }
 
+const offer = (ctx: Context, picker: PickerView): unknown => ctx.reply(pickerCard(ctx.lang, picker));
+
 /** The settings of a chat. Each command is a picker when given no argument. */
 export function choiceWorkflow({ agents, conversations, sessions, sandbox, store }: Dependencies): Workflow {
   async function agent(ctx: Context, args: string): Promise<void> {
@@ -54,9 +57,7 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
         value: other.name,
         about: other.installed() ? other.title : t.missing(other.title),
       }));
-      return void ctx.reply(
-        pickerCard(ctx.lang, { command: '/agent', title: t.pickAgent, current: ctx.chat.agent, options }),
-      );
+      return void offer(ctx, { command: '/agent', title: t.pickAgent, current: ctx.chat.agent, options });
     }
     const chosen = await pickUsable(agents, args);
     // A name is found among other words too, and those may be a task.
@@ -81,14 +82,8 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
     const { models } = agents.get(chat.agent);
     if (!args) {
       const options = [DEFAULT_MODEL, ...models].map((value) => ({ value }));
-      const view = {
-        command: '/model',
-        title: t.pickModel,
-        current: chat.model() ?? DEFAULT_MODEL,
-        options,
-        hint: t.otherModel,
-      };
-      return void ctx.reply(pickerCard(lang, view));
+      const current = chat.model() ?? DEFAULT_MODEL;
+      return void offer(ctx, { command: '/model', title: t.pickModel, current, options, hint: t.otherModel });
     }
     const typed = unquote(args).normalize('NFKC');
     const name = [DEFAULT_MODEL, ...models].find((known) => known === typed.toLowerCase()) ?? typed;
@@ -110,9 +105,7 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
     if (!chosen) {
       const options = MODES.map((value) => ({ value, about: t.modes[value] }));
       const hint = args && t.unknownMode(args);
-      return void ctx.reply(
-        pickerCard(ctx.lang, { command: '/mode', title: t.pickMode, current: ctx.chat.mode, options, hint }),
-      );
+      return void offer(ctx, { command: '/mode', title: t.pickMode, current: ctx.chat.mode, options, hint });
     }
     if ((chosen === 'auto' || chosen === 'bypass') && !ctx.isOwner)
       throw chatWords.refusal((texts) => texts.needs.owner);
@@ -142,15 +135,8 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
         { value: 'zh', about: '中文' },
         { value: 'en', about: 'English' },
       ];
-      return void ctx.reply(
-        pickerCard(ctx.lang, {
-          command: '/lang',
-          title: words[ctx.lang].pickLang,
-          current: ctx.lang,
-          options,
-          hint: args && words[ctx.lang].unknownLang(args),
-        }),
-      );
+      const { pickLang: title, unknownLang } = words[ctx.lang];
+      return void offer(ctx, { command: '/lang', title, current: ctx.lang, options, hint: args && unknownLang(args) });
     }
     ctx.chat.choose({ lang }, ctx.person);
     ctx.reply(notice('done', words[lang].langSet));

@@ -28,19 +28,16 @@ export interface SessionSummary {
   conversation?: string;
 }
 
-const summarise = (session: Session): SessionSummary => {
-  const { name, chat, checkout, agent, conversation } = session;
-  return {
-    name,
-    chat,
-    project: checkout.project.name,
-    path: checkout.folder,
-    agent,
-    conversation,
-    state: session.state,
-    pid: session.driver?.pid(),
-  };
-};
+const summarise = ({ name, chat, checkout, agent, conversation, state, driver }: Session): SessionSummary => ({
+  name,
+  chat,
+  project: checkout.project.name,
+  path: checkout.folder,
+  agent,
+  conversation,
+  state,
+  pid: driver?.pid(),
+});
 
 /** Commands that show information and change nothing. */
 export function infoWorkflow({ router, sessions, conversations, profiles, agents }: Dependencies): Workflow {
@@ -54,10 +51,7 @@ export function infoWorkflow({ router, sessions, conversations, profiles, agents
   }
 
   /** The chat's choices, and what is really in use where that is known to be something else. */
-  function accountOf(
-    chat: Chat,
-    own: Session | undefined,
-  ): Pick<StatusView, 'profile' | 'fallback' | 'model' | 'answering'> {
+  function accountOf(chat: Chat, own?: Session): Pick<StatusView, 'profile' | 'fallback' | 'model' | 'answering'> {
     const chosen = chat.choicesIn(chat.project).profiles[chat.agent] ?? DEFAULT_PROFILE;
     const { profile: used, model: answered, asked } = own?.ranOn ?? {};
     const fallback = used?.standsInFor === chosen ? used.name : undefined;

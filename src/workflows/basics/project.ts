@@ -38,14 +38,8 @@ const isLocalUrl = (text: string): boolean => /^file:\/\//i.test(text) || (isAbs
 export function projectWorkflow(deps: Dependencies): Workflow {
   const { projects, conversations, sessions, router, chats, rules, sandboxOffers } = deps;
   const showPicker = (ctx: Context, held: boolean): void => {
-    const { workspace, project } = ctx.chat;
-    ctx.reply(
-      projectPickerCard(ctx.lang, {
-        names: projects.list(workspace).map(({ name }) => name),
-        current: project?.name,
-        held,
-      }),
-    );
+    const names = projects.list(ctx.chat.workspace).map(({ name }) => name);
+    ctx.reply(projectPickerCard(ctx.lang, { names, current: ctx.chat.project?.name, held }));
   };
 
   async function enter(

@@ -61,17 +61,10 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
     if (dropped.length > 0) ctx.reply(droppedCard(lang, dropped));
     else if (!only) ctx.reply(notice('neutral', queueWords[lang].nothingRuns));
     if (!only) return;
-    if (others.length > 0) ctx.reply(whichToStopCard(lang, live));
-    else {
-      await router.perform(ctx, only.stop.intent);
-      ctx.reply(
-        stoppedCard(
-          lang,
-          only,
-          live.filter((other) => other !== only),
-        ),
-      );
-    }
+    if (others.length > 0) return void ctx.reply(whichToStopCard(lang, live));
+    await router.perform(ctx, only.stop.intent);
+    const left = live.filter((other) => other !== only);
+    ctx.reply(stoppedCard(lang, only, left));
   }
 
   /** Words that miss the running turn are not lost: they become the next one. */
@@ -113,10 +106,8 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
         async run(ctx, args) {
           // Refusing it because of words after the command would leave the work running.
           await stop(ctx);
-          if (hasWords(args))
-            ctx.reply(
-              notice('neutral', queueWords[ctx.lang].notPassedOn, queueWords[ctx.lang].sendAgain(excerpt(args))),
-            );
+          const t = queueWords[ctx.lang];
+          if (hasWords(args)) ctx.reply(notice('neutral', t.notPassedOn, t.sendAgain(excerpt(args))));
         },
       },
       { name: '/steer', role: 'member', group: 'basics', ...queueWords.help('steer'), unrepeatable: true, run: steer },

@@ -19,7 +19,7 @@ const plain = (text: string): string =>
     .replace(/[.。]$/, '')
     .trim();
 
-/** The answer that a button stands for. There is none yet if 修改 was pressed without feedback. */
+/** The answer that a button stands for. There is none yet if Revise was pressed without feedback. */
 export function answerByButton(
   { ask, remarks = [] }: OpenRequest,
   reply: RequestButton,
@@ -52,7 +52,8 @@ function filledIn({ options, multiSelect }: Question, index: number, form: FormV
   const names = fieldNames(index);
   const chosen = [form[names.choice] || []].flat().flatMap((value) => options[Number(value)]?.label ?? []);
   const other = typed(form, names.other);
-  return !other ? chosen : multiSelect ? [...chosen, other] : [[...chosen, other].join(': ')];
+  if (!other) return chosen;
+  return multiSelect ? [...chosen, other] : [[...chosen, other].join(': ')];
 }
 
 /** Agents take one answer for each question, so words that are about them all go once, with the last. */

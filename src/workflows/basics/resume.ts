@@ -9,6 +9,7 @@ import { firstWord } from '../../chat/parse.ts';
 import { isOwnerAlone } from '../../chat/privacy.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Conversations } from '../conversations.ts';
+import { requireSameCheckout } from '../conversations.ts';
 import { type OriginDependencies, Origins } from './origins.ts';
 
 interface Dependencies extends OriginDependencies {
@@ -53,8 +54,8 @@ export function resumeWorkflow(deps: Dependencies): Workflow {
 
   async function list(ctx: Context, args: string): Promise<void> {
     const { folder } = ctx.checkout();
-    if (args && (firstWord(args).rest || !WITH_DESK.includes(firstWord(args).word)))
-      throw resumeWords.refusal((t) => t.badArgument);
+    const { word, rest } = firstWord(args);
+    if (args && (rest || !WITH_DESK.includes(word))) throw resumeWords.refusal((t) => t.badArgument);
     if (args && !ctx.isOwner) throw resumeWords.refusal((t) => t.ownersOnly);
     const withDesk = Boolean(args) || isOwnerAlone(ctx, channels);
     await origins.complete();
@@ -65,11 +66,8 @@ export function resumeWorkflow(deps: Dependencies): Workflow {
           failures.push({ agent: agent.title, error: explain(ctx.lang, error) });
           return [];
         });
-        return [...found, ...olderThan(found, ctx, agent.name)].map((past) => ({
-          ...past,
-          agent: agent.name,
-          agentTitle: agent.title,
-        }));
+        const all = [...found, ...olderThan(found, ctx, agent.name)];
+        return all.map((past) => ({ ...past, agent: agent.name, agentTitle: agent.title }));
       }),
     );
     const recent = lists
@@ -91,7 +89,7 @@ export function resumeWorkflow(deps: Dependencies): Workflow {
   }
 
   async function resume(ctx: Context, { project, agent, id }: z.infer<typeof Choice>): Promise<void> {
-    if (ctx.checkout().folder !== project) throw resumeWords.refusal((t) => t.otherProject);
+    requireSameCheckout(ctx, project);
     await origins.complete();
     if (!mayContinue(ctx, id, ctx.isOwner)) throw resumeWords.refusal((t) => t.notOurs);
     const session = sessions.open({ chat: ctx.chat.id, checkout: ctx.checkout(), agent });

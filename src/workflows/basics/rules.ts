@@ -20,12 +20,8 @@ const MOST_AT_ONCE = 30;
 export function ruleWorkflow({ rules, conversations }: Dependencies): Workflow {
   const showRules = (ctx: Context): void => {
     const project = ctx.project();
-    const view = {
-      project,
-      saved: rules.of(project.path),
-      session: conversations.existing(ctx.chat)?.rules ?? [],
-    };
-    ctx.reply(rulesCard(ctx.lang, view));
+    const session = conversations.existing(ctx.chat)?.rules ?? [];
+    ctx.reply(rulesCard(ctx.lang, { project, saved: rules.of(project.path), session }));
   };
 
   /** Adds every line as a rule, or none if one cannot be a rule. */

@@ -39,7 +39,8 @@ const SPELLINGS: Record<string, string> = {
 /** A key's tmux name. Only keys pass: text would go round the queue and the checks on a prompt. */
 function keyName(word: string): string {
   const control = /^(?:c-|ctrl[+-]|\^)([a-z])$/i.exec(word)?.[1]?.toLowerCase();
-  const name = control ? `C-${control}` : /^[a-z0-9]$/i.test(word) ? word : SPELLINGS[word.toLowerCase()];
+  if (control) return `C-${control}`;
+  const name = /^[a-z0-9]$/i.test(word) ? word : SPELLINGS[word.toLowerCase()];
   if (typeof name !== 'string') throw sessionWords.refusal((t) => t.unknownKey(word));
   return name;
 }

@@ -26,7 +26,7 @@ export function takeBackWorkflow({ takeBacks, sessions, runs }: Dependencies): W
     const [step] = run.queue;
     if (step && isOutside(step)) return true;
     if (!step || !isActing(run.phase)) return false;
-    const turn = runs.live(run).session?.turns.find(({ origin }) => origin?.ref === run.id);
+    const turn = runs.live(run).session?.turns.find(({ origin }) => origin.ref === run.id);
     return !isTurn(step) || (turn !== undefined && !isWaiting(turn));
   }
 

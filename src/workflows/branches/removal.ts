@@ -22,7 +22,7 @@ interface Dependencies {
   branches: Branches;
   chats: Pick<Chats, 'get'>;
   sessions: Pick<Sessions, 'all' | 'loadAll'>;
-  runs: Pick<Runs, 'open' | 'cancel'>;
+  runs: Pick<Runs, 'openIn' | 'cancel'>;
   changes: Pick<ChangeRecords, 'all' | 'close'>;
   snapshots: Pick<Snapshots, 'hold'>;
   clock: Clock;
@@ -46,7 +46,7 @@ export function branchRemovalWorkflow(deps: Dependencies): Workflow {
     if (place?.state === 'branch' && place.folder === folder) {
       chat.setPlace(project, { state: 'removed', branch: name, root });
     }
-    await Promise.all(on(branch, runs.open()).map(({ id }) => runs.cancel(id)));
+    await Promise.all(runs.openIn(branch).map(({ id }) => runs.cancel(id)));
     await Promise.all(on(branch, sessions.all).map((session) => session.close(asker, { kind: 'cleared' })));
     for (const change of on(branch, changes.all)) {
       changes.close(change);
@@ -55,7 +55,7 @@ export function branchRemovalWorkflow(deps: Dependencies): Workflow {
   });
 
   const isBusy = (branch: Branch): boolean =>
-    on(branch, runs.open()).length > 0 ||
+    runs.openIn(branch).length > 0 ||
     on(branch, sessions.all).some(({ state }) => state !== 'asleep' && state !== 'idle');
 
   function isIdle(branch: Branch): boolean {

@@ -26,11 +26,10 @@ export class Canceller {
   constructor(private readonly deps: CancelDependencies) {}
 
   get actions(): Action[] {
-    const declared = { role: 'member' } as const;
     return [
       action({
         name: 'cancel-change',
-        ...declared,
+        role: 'member',
         data: z.object({ change: z.string(), choice: Choice.optional() }),
         run: (ctx, { change, choice }) => {
           // A crash may have come between closing the change and saying so.
@@ -39,8 +38,8 @@ export class Canceller {
           return this.cancel(ctx, closed || this.deps.changes.requireOwn(ctx.chat.id, change), choice);
         },
       }),
-      action({ name: 'reopen-change', ...declared, data: z.string(), run: (ctx, id) => this.reopen(ctx, id) }),
-      action({ name: 'close-change', ...declared, data: z.string(), run: (ctx, id) => this.closeAgain(ctx, id) }),
+      action({ name: 'reopen-change', role: 'member', data: z.string(), run: (ctx, id) => this.reopen(ctx, id) }),
+      action({ name: 'close-change', role: 'member', data: z.string(), run: (ctx, id) => this.closeAgain(ctx, id) }),
     ];
   }
 
@@ -75,7 +74,7 @@ export class Canceller {
       checkout,
       restore: { spans: [...this.spans(change), ...underWay], except: folderName(change) },
       words: { ask: t.cancel(title), about: t.willRemove(folderName(change), working), done: t.cancelled(title) },
-      // What a worker's edit tools write between the preview and its stop is covered by the same 确认.
+      // What a worker's edit tools write between the preview and its stop is covered by the same Confirm.
       confirm: (choice) => confirmed(id, working && choice.reach === 'written' ? { reach: 'written' } : choice),
       retry: command('/clawspec', 'cancel'),
       reversal: [

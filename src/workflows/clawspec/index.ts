@@ -4,8 +4,7 @@ import { changeWords } from '../../../cards/clawspec/change.ts';
 import { attachedCard, helpCard, helpWords } from '../../../cards/clawspec/help.ts';
 import { changeRow, struckCard } from '../../../cards/clawspec/status.ts';
 import { excerpt } from '../../../cards/common.ts';
-import { firstWord, nearest, unquote } from '../../chat/parse.ts';
-import type { TakeBacks } from '../../chat/take-back.ts';
+import { firstWord, hasWords, nearest, unquote } from '../../chat/parse.ts';
 import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
 import { takesAnswer } from '../../runs/answer.ts';
 import { archive } from './archive.ts';
@@ -18,11 +17,7 @@ import { Stages } from './stages.ts';
 import { type StatusDependencies, status, viewOf, worker } from './status.ts';
 import { type WorkDependencies, WorkRuns } from './work.ts';
 
-type Dependencies = CancelDependencies &
-  PlanDependencies &
-  SetupDependencies &
-  StatusDependencies &
-  WorkDependencies & { takeBacks: TakeBacks };
+type Dependencies = CancelDependencies & PlanDependencies & SetupDependencies & StatusDependencies & WorkDependencies;
 
 /** One `/clawspec <name>`. */
 type Subcommand = (ctx: Context, args: string) => unknown;
@@ -93,7 +88,7 @@ export function clawspec(given: Omit<Dependencies, 'stages'>): Workflow {
   function requireNoArgument(ctx: Context, word: string, args: string): void {
     const change = changes.of(ctx.chat.id);
     const typed = unquote(args).toLowerCase();
-    if (!/[\p{L}\p{N}]/u.test(typed) || [change?.name, change?.title.toLowerCase()].includes(typed)) return;
+    if (!hasWords(typed) || [change?.name, change?.title.toLowerCase()].includes(typed)) return;
     throw changeWords.refusal(
       (t) => t.noArguments(word, excerpt(args)),
       () => [shortcut(`/clawspec ${word}`, command('/clawspec', word), 'primary')],

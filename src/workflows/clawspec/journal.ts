@@ -18,6 +18,7 @@ import type { Stages } from './stages.ts';
 
 export interface JournalDependencies {
   access: Pick<Access, 'has'>;
+  takeBacks: TakeBacks;
   changes: ChangeRecords;
   stages: Stages;
   outbox: Outbox;
@@ -41,14 +42,11 @@ function revise({ changes, log }: JournalDependencies, id: string, journal: Jour
 }
 
 /** Adds an entry, unless it asks for nothing or has been added before. */
-function record(
-  deps: JournalDependencies,
-  { id: change, journal, plannedUpTo }: Change,
-  entry: Omit<JournalEntry, 'at'>,
-): void {
+function record(deps: JournalDependencies, change: Change, entry: Omit<JournalEntry, 'at'>): void {
+  const { journal, plannedUpTo } = change;
   if ((isAcknowledgement(entry.text) && !entry.withFiles) || journal.some(({ id }) => id === entry.id)) return;
   const at = Math.max(Date.now(), (journal.at(-1)?.at ?? 0) + 1, plannedUpTo + 1);
-  revise(deps, change, [...journal, { ...entry, at }]);
+  revise(deps, change.id, [...journal, { ...entry, at }]);
 }
 
 /** A requirement keeps its files and quote, since the conversation that plans may never have seen them. */
@@ -108,7 +106,7 @@ export function context(change: Change, entries: JournalEntry[], bytes: number):
 }
 
 /** While a chat is attached to a change, what is said in it is journalled, and what is said to the bot is discussed. */
-export function discussion(deps: JournalDependencies & { takeBacks: TakeBacks }): Workflow {
+export function discussion(deps: JournalDependencies): Workflow {
   const { access, changes, conversations, sessions, results, stages } = deps;
 
   sessions.events.on('ended', (result) => {
@@ -130,7 +128,7 @@ export function discussion(deps: JournalDependencies & { takeBacks: TakeBacks })
   });
 
   results.decorate((card, { origin, ending }, lang) => {
-    if (origin?.kind !== DISCUSS || ending.kind !== 'answered') return card;
+    if (origin.kind !== DISCUSS || ending.kind !== 'answered') return card;
     const change = changes.get(origin.ref ?? '');
     const next = change ? stageButtons(lang, { id: change.id, stage: stages.of(change) }).slice(0, 1) : [];
     return { ...card, actions: [...card.actions, ...next] };

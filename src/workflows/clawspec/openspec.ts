@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { changeWords } from '../../../cards/clawspec/change.ts';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import type { Config } from '../../config.ts';
+import { parseJson } from '../../json.ts';
 
 const Failure = z.object({ status: z.array(z.object({ message: z.string(), fix: z.string().optional() })).min(1) });
 const Created = z.object({ change: z.object({ path: z.string() }) });
@@ -137,14 +138,8 @@ export class OpenSpec {
 
 /** Ignores the exit code: OpenSpec exits with 1 for an invalid plan, and sometimes with 0 after refusing. */
 function read<T>(schema: z.ZodType<T>, { stdout, output }: Printed = { stdout: '', output: '' }): T {
-  let printed: unknown;
-  try {
-    printed = JSON.parse(stdout);
-  } catch {
-    throw changeWords.refusal((t) => t.openspecSaid(output));
-  }
-  const answer = schema.safeParse(printed);
-  if (answer.success) return answer.data;
-  const reasons = Failure.safeParse(printed).data?.status.map(({ message, fix }) => `${message} ${fix ?? ''}`.trim());
+  const answer = parseJson(stdout, schema);
+  if (answer) return answer;
+  const reasons = parseJson(stdout, Failure)?.status.map(({ message, fix }) => `${message} ${fix ?? ''}`.trim());
   throw changeWords.refusal((t) => t.openspecSaid(reasons?.join('\n') ?? output));
 }

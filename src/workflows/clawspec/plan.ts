@@ -44,7 +44,7 @@ export class Planner {
   private readonly fetched = new Map<string, { stamp: string; artifacts: Promise<Artifact[]> }>();
 
   constructor(private readonly deps: PlanDependencies) {
-    deps.sessions.events.on('ended', (result, session) => result.origin?.kind === PLAN && this.review(result, session));
+    deps.sessions.events.on('ended', (result, session) => result.origin.kind === PLAN && this.review(result, session));
   }
 
   /** OpenSpec's instructions take a second to fetch, so ask early: they change only with its settings. */
@@ -98,8 +98,8 @@ export class Planner {
   private async review(result: Result, session: Session): Promise<void> {
     const { changes, chats, config, outbox } = this.deps;
     const { id, chat, replyTo, asker, model, ending } = result;
-    const round = Round.parse(result.origin?.data);
-    const change = changes.get(result.origin?.ref ?? '');
+    const round = Round.parse(result.origin.data);
+    const change = changes.get(result.origin.ref ?? '');
     if (!change || ending.kind !== 'answered') return;
     const { lang } = chats.get(chat);
     let validation: Validation;

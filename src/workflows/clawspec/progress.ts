@@ -57,11 +57,8 @@ export const freshCounts = ({ done, total }: TaskList): Omit<WorkData, 'change' 
 });
 
 /** `tasks.md` decides what follows, never the agent's account of itself. */
-export function next(
-  { data, lang }: Run<WorkData>,
-  result: StepResult,
-  { step, done, total }: TaskList,
-): Next<WorkData> {
+export function next({ data, lang }: Run<WorkData>, result: StepResult, tasks: TaskList): Next<WorkData> {
+  const { step, done, total } = tasks;
   const t = workWords[lang];
   const wasTask = result.step.type === 'spawn_subtask';
   const ticked = done > data.done;

@@ -42,7 +42,7 @@ export class Stages {
   /** A planning turn stays with its session until its plan has been validated. */
   planTurn(change: Change): { session: Session; id: string } | undefined {
     for (const session of this.sessions.of(change.chat)) {
-      const turn = session.turns.find(({ origin }) => origin?.kind === PLAN && origin.ref === change.id);
+      const turn = session.turns.find(({ origin }) => origin.kind === PLAN && origin.ref === change.id);
       if (turn) return { session, id: turn.id };
     }
     return undefined;

@@ -1,8 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
+import type { ChangeTaskView } from '../../../cards/clawspec/plan.ts';
 
-export interface ChangeTask {
-  text: string;
-  done: boolean;
+export interface ChangeTask extends ChangeTaskView {
   /** Counted from 1. */
   line: number;
 }

@@ -11,7 +11,7 @@ import type { Context } from '../../chat/workflow.ts';
 import type { Config } from '../../config.ts';
 import { aboutRun } from '../../runs/display.ts';
 import type { Next, RunsOf } from '../../runs/kind.ts';
-import { isActive, type Run, runId } from '../../runs/run.ts';
+import { askedIn, hasEnded, isActive, type Run, runId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { checkStep, type Step } from '../../runs/step.ts';
 import type { Collection } from '../../store/collection.ts';
@@ -57,9 +57,9 @@ export class WorkRuns {
       changed: (run) => this.report(run),
       ended: (run) =>
         void changes.update(run.data.change, ({ spans }) => ({ spans: { ...spans, [run.id]: spansOf(run) } })),
-      decorate(card, { phase, data }, lang) {
-        const change = changes.get(data.change);
-        if (!change || (phase.state !== 'completed' && phase.state !== 'cancelled')) return card;
+      decorate(card, run, lang) {
+        const change = changes.get(run.data.change);
+        if (!change || !hasEnded(run)) return card;
         return withNextStep(lang, card, { id: change.id, stage: deps.stages.of(change), newer: unplanned(change) });
       },
       putAway({ data }) {
@@ -96,18 +96,9 @@ export class WorkRuns {
     const change = changes.require(ctx.chat.id);
     const { step, ...count } = this.read(change);
     changes.update(change.id, ({ runs }) => ({ runs: [...new Set([...runs, runId(ctx.id)])] }));
-    this.runs.start({
-      cause: ctx.id,
-      title: change.title,
-      chat: change.chat,
-      checkout,
-      asker: ctx.person,
-      replyTo: ctx.address.replyTo,
-      ceiling: ctx.ceiling,
-      agent: this.agent(ctx.chat),
-      steps: step ? [step] : this.repairSteps(ctx, change),
-      data: { change: change.id, ...freshCounts(count) },
-    });
+    const steps = step ? [step] : this.repairSteps(ctx, change);
+    const spec = { ...askedIn(ctx), title: change.title, checkout, agent: this.agent(ctx.chat), steps };
+    this.runs.start(spec, { change: change.id, ...freshCounts(count) });
   }
 
   /** With every task ticked, what is left to do is to make the check pass. */

@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import * as z from 'zod';
 import type { SeatView } from '../../../cards/crew/assign.ts';
 import { type StageView, stageCard, withStages } from '../../../cards/crew/stages.ts';
@@ -10,7 +10,8 @@ import { Checkout, withCheckout } from '../../projects/checkout.ts';
 import type { Snapshots } from '../../projects/snapshots/index.ts';
 import type { Attempt } from '../../runs/attempt.ts';
 import type { RunsOf } from '../../runs/kind.ts';
-import { hasEnded, type Run, type RunSpec, runId } from '../../runs/run.ts';
+import type { RunOrigin } from '../../runs/run.ts';
+import { hasEnded, type Run, runId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { briefFor, NO_BRIEF } from './brief.ts';
@@ -74,33 +75,15 @@ export class Crews {
   }
 
   /** A task with only one seat starts without a confirmation, so it keeps the chat's mode. */
-  start(
-    origin: Pick<RunSpec, 'chat' | 'asker' | 'replyTo' | 'ceiling'>,
-    { cause, title, task, checkout }: Assignment,
-    seats: Seat[],
-  ): void {
+  start(origin: RunOrigin, { title, task, checkout }: Omit<Assignment, 'cause'>, seats: Seat[]): void {
     const { store, chats } = this.deps;
-    const id = runId(cause);
-    const crew = {
-      id,
-      task,
-      seats,
-      folder: join(store.folder('handover'), id),
-      at: 0,
-      rounds: 0,
-      reminders: 0,
-      handed: [],
-    };
-    const [solo] = seats.length === 1 ? seats : [];
+    const id = runId(origin.cause);
+    const folder = store.folder(`handover/${id}`);
     for (const { role } of seats) store.folder(`handover/${id}/${role}`);
-    this.runs.start({
-      ...origin,
-      cause,
-      title,
-      checkout,
-      data: crew,
-      steps: solo ? [turnOf(id, solo, title, task)] : stageSteps(crew, chats.get(origin.chat).lang, NO_BRIEF),
-    });
+    const crew = { id, task, seats, folder, at: 0, rounds: 0, reminders: 0, handed: [] };
+    const [solo] = seats.length === 1 ? seats : [];
+    const steps = solo ? [turnOf(id, solo, title, task)] : stageSteps(crew, chats.get(origin.chat).lang, NO_BRIEF);
+    this.runs.start({ ...origin, title, checkout, steps }, crew);
   }
 
   seatView(seat: Seat): SeatView {
@@ -113,10 +96,12 @@ export class Crews {
     const turns = log.filter(({ step }) => step.type === 'spawn_subtask' && step.worker.suffix === seat.role);
     const path = data.handed.findLast(({ role }) => role === seat.role)?.path;
     const isFile = ({ step }: Attempt): boolean => step.type === 'verify_artifact' && step.path === path;
-    const ahead = phase.state === 'completed' ? -1 : data.seats.indexOf(seat) - data.at;
+    const place = data.seats.indexOf(seat);
+    const isDone = phase.state === 'completed' || place < data.at;
+    const ifNotDone = place === data.at ? 'active' : 'pending';
     return {
       ...this.seatView(seat),
-      status: ahead < 0 ? 'done' : ahead === 0 ? 'active' : 'pending',
+      status: isDone ? 'done' : ifNotDone,
       conversation: turns.at(-1)?.turn?.conversation,
       tookMs: turns.reduce((sum, { startedAt, endedAt }) => sum + endedAt - startedAt, 0),
       result: log.findLast(isFile)?.text,

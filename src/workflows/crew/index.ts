@@ -4,12 +4,13 @@ import { chatWords } from '../../../cards/chat.ts';
 import { assignedCard, proposalCard } from '../../../cards/crew/assign.ts';
 import { handoverCard } from '../../../cards/crew/stages.ts';
 import { crewWords, type Pipeline } from '../../../cards/crew/words.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { linkedDocuments } from '../../chat/linked-documents.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { askedIn } from '../../runs/run.ts';
+import type { Session } from '../../sessions/session.ts';
 import { readHandover } from './brief.ts';
-import { Assignment, type Crews } from './crews.ts';
+import { Assignment } from './crews.ts';
 import { CODE_TURN, checkCodeTurns, type LightDependencies } from './light.ts';
 import { type LookUpDependencies, lookUp } from './look-up.ts';
 import { type CrewReplyDependencies, GUEST, replies } from './replies.ts';
@@ -17,8 +18,6 @@ import { Roster } from './roster.ts';
 import { PIPELINES, route, Seat, seatsFor } from './routing.ts';
 
 interface Dependencies extends LightDependencies, LookUpDependencies, CrewReplyDependencies {
-  agents: Agents;
-  crews: Crews;
   outbox: Outbox;
 }
 
@@ -38,32 +37,28 @@ export function crewWorkflow(deps: Dependencies): Workflow {
     const routed = route(title, names);
     if (routed.kind === 'lookup') return lookUp(deps, ctx, routed.lookup);
     const seats = await roster.fill(routed.seats);
-    const { text, images, used } = await conversations.compose(
-      ctx,
-      { attachments: linkedDocuments(ctx.id, title), ...ctx.message, text: title },
-      {},
-    );
+    const words = { attachments: linkedDocuments(ctx.id, title), ...ctx.message, text: title };
+    const { text, images, used } = await conversations.compose(ctx, words, {});
     if (Buffer.byteLength(text) > TASK_BYTES) throw crewWords.refusal((t) => t.tooLong(TASK_BYTES / 1000));
     const job = { cause: ctx.id, title, task: text, checkout };
     const [seat] = seats;
     if (routed.kind === 'pipeline') propose(ctx, job, routed.pipeline, seats);
     else if (seat) {
       ctx.reply(assignedCard(ctx.lang, crews.seatView(seat), routed.kind, routed.topic));
-      const guest = seat.agent === ctx.chat.agent ? {} : { role: GUEST, suffix: seat.agent };
       if (routed.kind === 'heavy') start(ctx, job, seats);
-      else
-        conversations.submit(
-          ctx,
-          { title, text, images, origin: CODE_TURN },
-          sessions.open({ chat: ctx.chat.id, checkout, agent: seat.agent, ...guest }),
-        );
+      else conversations.submit(ctx, { title, text, images, origin: CODE_TURN }, sessionFor(ctx, seat));
     }
     used();
   }
 
-  function start({ chat, person, address, ceiling, signal }: Context, job: Assignment, seats: Seat[]): void {
-    signal.throwIfAborted();
-    crews.start({ chat: chat.id, asker: person, replyTo: address.replyTo, ceiling }, job, seats);
+  function sessionFor({ chat, checkout }: Context, { agent }: Seat): Session {
+    const guest = agent === chat.agent ? {} : { role: GUEST, suffix: agent };
+    return sessions.open({ chat: chat.id, checkout: checkout(), agent, ...guest });
+  }
+
+  function start(ctx: Context, job: Assignment, seats: Seat[]): void {
+    ctx.signal.throwIfAborted();
+    crews.start({ ...askedIn(ctx), cause: job.cause }, job, seats);
   }
 
   function propose(ctx: Context, job: Assignment, pipeline: Pipeline, seats: Seat[]): void {
@@ -96,7 +91,7 @@ export function crewWorkflow(deps: Dependencies): Workflow {
   return {
     commands: [{ name: '/code', role: 'member', group: 'runs', ...crewWords.help('code'), run: code }],
     listensAs: 'crew',
-    listen: replies(deps, crews),
+    listen: replies(deps),
     actions: [
       action({
         name: 'crew-pipeline',
@@ -122,11 +117,8 @@ export function crewWorkflow(deps: Dependencies): Workflow {
           const file = crew?.handed[at];
           const content = file && (await readHandover(crew, file.path));
           if (!content) throw chatWords.refusal((t) => t.expired);
-          outbox.once(
-            `${ctx.id}/file`,
-            { ...ctx.address, about: ctx.about },
-            handoverCard(ctx.lang, file.role, content),
-          );
+          const address = { ...ctx.address, about: ctx.about };
+          outbox.once(`${ctx.id}/file`, address, handoverCard(ctx.lang, file.role, content));
         },
       }),
     ],

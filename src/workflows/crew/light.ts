@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { withCheckNote } from '../../../cards/crew/stages.ts';
 import { runWords } from '../../../cards/runs/words.ts';
 import type { Chats } from '../../chat/chats.ts';
@@ -23,7 +22,7 @@ const needsCheck = ({ origin, ending, changes }: Result): boolean =>
 
 /** Such a turn is no run, so the check that a run would end with follows it as a run of its own. */
 export function checkCodeTurns({ runs, results, sessions, chats }: LightDependencies): void {
-  const checks = runs.register({ name: 'code-check', data: z.object({}) });
+  const checks = runs.register({ name: 'code-check' });
   const hasCheck = ({ checkout }: Result): boolean => runs.checks.of(checkout.project) !== undefined;
 
   results.decorate((card, result, lang) => (needsCheck(result) ? withCheckNote(lang, card, hasCheck(result)) : card));
@@ -41,7 +40,6 @@ export function checkCodeTurns({ runs, results, sessions, chats }: LightDependen
       asker,
       replyTo,
       steps: [checkStep(lang)],
-      data: {},
     });
   });
 }

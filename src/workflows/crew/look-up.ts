@@ -30,11 +30,8 @@ const findFiles = async (config: Config, cwd: string, pathspecs: string[]): Prom
   (await grep(config, cwd, ['-L', '-E', 'a^'], pathspecs)).split('\0').filter(Boolean);
 
 /** Answers a simple question about the checkout without starting an agent. */
-export async function lookUp(
-  { config, router }: LookUpDependencies,
-  ctx: Context,
-  { about, subject }: Lookup,
-): Promise<void> {
+export async function lookUp(deps: LookUpDependencies, ctx: Context, { about, subject }: Lookup): Promise<void> {
+  const { config, router } = deps;
   if (about === 'files' || about === 'history') return router.run(ctx, about === 'files' ? '/ls' : '/log', subject);
   const root = ctx.checkout().folder;
   const path = resolve(root, subject);

@@ -69,18 +69,12 @@ export const turnOf = (run: string, { role, agent }: Seat, title: string, text: 
 /** A turn that can write its hand-over file and nothing else, and a step that verifies the file. */
 function handOver(crew: Crew, seat: Seat, lang: Lang, title: string, request: string): Step[] {
   const { role } = seat;
+  const { verifyFile } = crewWords[lang].steps;
   const path = fileOf(crew, role);
   const text = `${request}\n\n${prompt(judges(role) ? 'crew/hand-over-verdict' : 'crew/hand-over', { path })}`;
   return [
     { ...turnOf(crew.id, seat, title, text), policy: { kind: 'folder', path: folderOf(crew, role) } },
-    {
-      type: 'verify_artifact',
-      title: crewWords[lang].steps.verifyFile,
-      tag: role,
-      path,
-      anywhere: true,
-      mayFail: true,
-    },
+    { type: 'verify_artifact', title: verifyFile, tag: role, path, anywhere: true, mayFail: true },
   ];
 }
 

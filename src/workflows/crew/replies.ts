@@ -20,6 +20,7 @@ export interface CrewReplyDependencies {
   sessions: Sessions;
   conversations: Conversations;
   agents: Agents;
+  crews: Crews;
   store: Store;
 }
 
@@ -27,11 +28,8 @@ export interface CrewReplyDependencies {
 export const GUEST = 'crew';
 
 /** A reply to a card of the crew's continues the conversation that the card is about. */
-export function replies(
-  deps: CrewReplyDependencies,
-  crews: Crews,
-): (ctx: Context, message: Message) => Promise<boolean> {
-  const { sessions, conversations, agents, store } = deps;
+export function replies(deps: CrewReplyDependencies): (ctx: Context, message: Message) => Promise<boolean> {
+  const { sessions, conversations, agents, crews, store } = deps;
 
   /** The stage that a card is about. The run's own card stands for the stage that builds. */
   function stageAbout(about: string): { run: Run<Crew>; seat: Seat } | undefined {

@@ -21,11 +21,13 @@ export class Roster {
     });
   }
 
+  /** If neither is ready, people are told what is wrong with the one that was wanted. */
   private orStandIn(name: string): Promise<string> {
-    const other = STAND_INS[name];
-    return this.ready(name).catch((refusal: unknown) =>
-      other ? this.ready(other).catch(() => Promise.reject(refusal)) : Promise.reject(refusal),
-    );
+    return this.ready(name).catch((refusal: unknown) => {
+      const other = STAND_INS[name];
+      if (!other) throw refusal;
+      return this.ready(other).catch(() => Promise.reject(refusal));
+    });
   }
 
   /** Resolves to the name, or rejects with the reason why not and its fix. */

@@ -1,15 +1,23 @@
 import { doctorWords, type Finding } from '../../../cards/doctor.ts';
-import type { Phrase } from '../../../cards/wording.ts';
+import type { Lang, Phrase, Wording } from '../../../cards/wording.ts';
 
-type Words = typeof doctorWords.zh;
+type DoctorWords = typeof doctorWords.zh;
 
-/** Makes the findings about one thing. */
-export type DoctorTopic = Record<Finding['level'], (say: (t: Words) => string, command?: string) => Finding>;
+/** Makes the findings about one thing, such as the disk or tmux. */
+export type Findings<Words = DoctorWords> = Record<
+  Finding['level'],
+  (say: (t: Words, lang: Lang) => string, command?: string) => Finding
+>;
 
-export function topic(name: string | ((t: Words) => string)): DoctorTopic {
-  const phrase: Phrase = typeof name === 'string' ? () => name : doctorWords.phrase(name);
+export function findings<Words>(topic: Phrase, words: Wording<Words>): Findings<Words> {
   const at =
-    (level: Finding['level']): DoctorTopic['ok'] =>
-    (say, command) => ({ level, topic: phrase, say: doctorWords.phrase(say), command });
+    (level: Finding['level']): Findings<Words>['ok'] =>
+    (say, command) => ({ level, topic, say: (lang) => say(words[lang], lang), command });
   return { ok: at('ok'), warning: at('warning'), problem: at('problem') };
 }
+
+export const topic = (name: keyof DoctorWords['topics']): Findings =>
+  findings((lang) => doctorWords[lang].topics[name], doctorWords);
+
+/** A program has the same name in every language. */
+export const program = (name: string): Findings => findings(() => name, doctorWords);

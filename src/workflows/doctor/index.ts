@@ -6,7 +6,7 @@ import type { Channels } from '../../chat/channels.ts';
 import { firstWord } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import { type Config, readConfig } from '../../config.ts';
-import type { AskFeishu } from './feishu.ts';
+import type { AskFeishu } from './connections.ts';
 
 interface Dependencies {
   config: Config;

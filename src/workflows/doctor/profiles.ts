@@ -8,65 +8,54 @@ import { limitIn, needsPayment } from '../../agents/accounts/limit.ts';
 import { DEFAULT_PROFILE, describe, type Profile, Profiles, profileName } from '../../agents/accounts/profiles.ts';
 import { keyIn, providerOf } from '../../agents/accounts/providers.ts';
 import type { Config } from '../../config.ts';
-
-type Words = typeof profileFaults.zh;
-type Said = Omit<Finding, 'topic'>;
+import type { Findings } from './finding.ts';
+import { findings } from './finding.ts';
 
 const TIMEOUT_MS = 15_000;
-
-const said = (level: Finding['level'], pick: (t: Words) => string, command?: string): Said => ({
-  level,
-  say: profileFaults.phrase(pick),
-  command,
-});
 
 /** One finding for each profile, and for each name in `LARKMUX_FALLBACK` that has none. */
 export function checkProfiles(config: Config): Promise<Finding[]> {
   const profiles = new Profiles(config);
   const names = profiles.names();
   const wanted = config.fallback.map(profileName).filter((name) => name !== DEFAULT_PROFILE);
-  const check = async (name: string): Promise<Said> => {
-    if (!names.includes(name)) return said('problem', (t) => t.noFallback(name), `larkmux profile add ${name}`);
+  const check = async (name: string): Promise<Finding> => {
+    const about = findings((lang) => limitWords[lang].profile(name), profileFaults);
+    if (!names.includes(name)) return about.problem((t) => t.noFallback(name), `larkmux profile add ${name}`);
     try {
-      return await tryOut(profiles.get(name));
+      return await tryOut(profiles.get(name), about);
     } catch (error) {
-      return { level: 'problem', say: (lang) => explain(lang, error) };
+      return about.problem((_t, lang) => explain(lang, error));
     }
   };
-  return Promise.all(
-    [...new Set([...names, ...wanted])].map(async (name) => ({
-      ...(await check(name)),
-      topic: limitWords.phrase((t) => t.profile(name)),
-    })),
-  );
+  return Promise.all([...new Set([...names, ...wanted])].map(check));
 }
 
 /** Asks the profile's own address for the shortest possible answer. A login cannot be tried outside its agent. */
-async function tryOut(profile: Profile): Promise<Said> {
+async function tryOut(profile: Profile, about: Findings<typeof profileFaults.zh>): Promise<Finding> {
   const provider = providerOf(profile.agent ?? '');
   const folder = provider && profile.env[provider.home];
-  if (folder && !existsSync(folder)) return said('problem', (t) => t.noLogin(folder));
+  if (folder && !existsSync(folder)) return about.problem((t) => t.noLogin(folder));
   const request = trialOf(profile);
   const key = provider && keyIn(profile.env, provider);
-  if (!request || !key) return said('ok', (t) => t.untried);
+  if (!request || !key) return about.ok((t) => t.untried);
 
   const { default: axios } = await import('axios');
   const options = { timeout: TIMEOUT_MS, maxRedirects: 0, responseType: 'text', validateStatus: null } as const;
   const { status, data } = await axios
     .post(request.url, request.body, { ...options, headers: request.headers })
     .catch((error: Error) => ({ status: 0, data: error.message }));
-  if (status === 200) return said('ok', (t) => t.answers(new URL(request.url).host));
+  if (status === 200) return about.ok((t) => t.answers(new URL(request.url).host));
 
   // Some providers quote the key that they refuse.
   const error = `${status ? `HTTP ${status} ` : ''}${data}`.replaceAll(key, '[secret]');
   const words = excerpt(error, 200);
   if (limitIn({ error }, { now: Date.now(), since: Date.now(), zone: 'UTC' })) {
-    return said('warning', (t) => t.atLimit(words));
+    return about.warning((t) => t.atLimit(words));
   }
-  if (needsPayment(error)) return said('problem', (t) => t.unpaid(words));
+  if (needsPayment(error)) return about.problem((t) => t.unpaid(words));
   return status === 401 || status === 403
-    ? said('problem', (t) => t.refused(words))
-    : said('warning', (t) => t.failed(words));
+    ? about.problem((t) => t.refused(words))
+    : about.warning((t) => t.failed(words));
 }
 
 function trialOf(profile: Profile): { url: string; headers: Record<string, string>; body: object } | undefined {

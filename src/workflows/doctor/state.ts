@@ -2,28 +2,27 @@ import { constants, existsSync, readFileSync, statSync } from 'node:fs';
 import { access, chmod, readdir, readFile, statfs } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Finding } from '../../../cards/doctor.ts';
+import { doctorWords } from '../../../cards/doctor.ts';
 import { storeWords } from '../../../cards/store.ts';
+import { listed } from '../../../cards/text.ts';
 import type { Config } from '../../config.ts';
 import { errorCode } from '../../errors.ts';
 import { FORMAT } from '../../store/migrations.ts';
 import { shellWord } from '../../tmux/syntax.ts';
-import { topic } from './finding.ts';
+import { findings, topic } from './finding.ts';
 
 const LOW_MB = 500;
 const FULL_MB = 50;
 const LISTED = 10;
 
-const STATE = topic((t) => t.topics.state);
+const STATE = topic('state');
 
-const storeProblem = (say: (t: typeof storeWords.zh) => string): Finding => ({
-  ...STATE.problem(() => ''),
-  say: storeWords.phrase(say),
-});
+const STORE = findings((lang) => doctorWords[lang].topics.state, storeWords);
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 export async function checkDisk({ stateDir }: Config): Promise<Finding> {
-  const disk = topic((t) => t.topics.disk);
+  const disk = topic('disk');
   const { bavail, bsize } = await statfs(nearestExisting(stateDir));
   const megabytes = Math.floor((bavail * bsize) / 2 ** 20);
   if (megabytes >= LOW_MB) return disk.ok((t) => t.free((megabytes / 1024).toFixed(1)));
@@ -37,9 +36,9 @@ export async function checkState(config: Config): Promise<Finding[]> {
     () => statSync(folder).isDirectory(),
     () => false,
   );
-  if (!writable) return [storeProblem((t) => t.unwritable(folder))];
-  const findings = [...exposed(config), ...(folder === config.stateDir ? await faultyDocuments(folder) : [])];
-  return findings.length > 0 ? findings : [STATE.ok((t) => t.fine)];
+  if (!writable) return [STORE.problem((t) => t.unwritable(folder))];
+  const faults = [...exposed(config), ...(folder === config.stateDir ? await faultyDocuments(folder) : [])];
+  return faults.length > 0 ? faults : [STATE.ok((t) => t.fine)];
 }
 
 function exposed({ stateDir, savedSettings, secrets }: Config): Finding[] {
@@ -60,17 +59,16 @@ async function faultyDocuments(stateDir: string): Promise<Finding[]> {
   for (const path of files.filter((file) => file.endsWith('.json'))) {
     try {
       if (JSON.parse(await readFile(path, 'utf8')).format > FORMAT) {
-        return [storeProblem((t) => t.newer(path))];
+        return [STORE.problem((t) => t.newer(path))];
       }
     } catch (error) {
       if (errorCode(error) !== 'ENOENT') unreadable.push(path);
     }
   }
-  const list = (paths: string[]): string =>
-    [...paths.slice(0, LISTED), ...(paths.length > LISTED ? ['…'] : [])].join('\n');
+
   return [
-    ...(unreadable.length > 0 ? [STATE.problem((t) => t.unreadable(list(unreadable)))] : []),
-    ...(damaged.length > 0 ? [STATE.warning((t) => t.damaged(list(damaged)))] : []),
+    ...(unreadable.length > 0 ? [STATE.problem((t, lang) => t.unreadable(listed(lang, unreadable, LISTED)))] : []),
+    ...(damaged.length > 0 ? [STATE.warning((t, lang) => t.damaged(listed(lang, damaged, LISTED)))] : []),
   ];
 }
 
@@ -79,7 +77,8 @@ async function filesIn(folder: string, depth: number): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const found = entries.map((entry) => {
     const path = join(folder, entry.name);
-    return entry.isFile() ? [path] : entry.isDirectory() && depth > 1 ? filesIn(path, depth - 1) : [];
+    if (entry.isFile()) return [path];
+    return entry.isDirectory() && depth > 1 ? filesIn(path, depth - 1) : [];
   });
   return (await Promise.all(found)).flat();
 }

@@ -4,7 +4,7 @@ import type { Agent, AgentHealth } from '../../agents/agent.ts';
 import { findProgram } from '../../agents/processes.ts';
 import type { Env } from '../../env.ts';
 import { loadPty } from '../../tmux/pty.ts';
-import { topic } from './finding.ts';
+import { program, topic } from './finding.ts';
 
 const TIMEOUT_MS = 20_000;
 const LEAST_NODE = '20.19';
@@ -25,6 +25,9 @@ const INSTALLERS = {
   apk: 'add',
 };
 
+/** The package with the C++ compiler, where it is not `gcc-c++`. */
+const COMPILERS = Object.entries({ 'apt-get': 'g++', apk: 'g++', pacman: 'gcc' });
+
 function installCommand(packages: string, env: Env): string {
   const installer = Object.entries(INSTALLERS).find(([name]) => findProgram(name, env));
   if (process.platform === 'darwin' || !installer) return `brew install ${packages}`;
@@ -33,27 +36,26 @@ function installCommand(packages: string, env: Env): string {
 
 function versionFinding(name: string, version: string, least: string): Finding {
   return version.localeCompare(least, 'en', { numeric: true }) < 0
-    ? topic(name).problem((t) => t.tooOld(version, least))
-    : topic(name).ok(() => version);
+    ? program(name).problem((t) => t.tooOld(version, least))
+    : program(name).ok(() => version);
 }
 
 export async function checkTools(env: Env): Promise<Finding[]> {
   const tools = TOOLS.map(async ({ name, flag, least }) => {
-    const program = findProgram(name, env);
-    if (!program) return topic(name).problem((t) => t.missing, installCommand(name, env));
-    const { stdout } = await execa(program, [flag], { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false });
+    const path = findProgram(name, env);
+    if (!path) return program(name).problem((t) => t.missing, installCommand(name, env));
+    const { stdout } = await execa(path, [flag], { env, extendEnv: false, timeout: TIMEOUT_MS, reject: false });
     const version = /\d+(\.\d+)+[a-z]?/.exec(stdout)?.[0];
     return version
       ? versionFinding(name, version, least)
-      : topic(name).warning((t) => t.checkFailed(`${name} ${flag}`));
+      : program(name).warning((t) => t.checkFailed(`${name} ${flag}`));
   });
   return [versionFinding('Node.js', process.versions.node, LEAST_NODE), ...(await Promise.all(tools))];
 }
 
 export function checkPty(env: Env): Promise<Finding> {
-  const terminal = topic((t) => t.topics.terminal);
-  const compiler =
-    findProgram('apt-get', env) || findProgram('apk', env) ? 'g++' : findProgram('pacman', env) ? 'gcc' : 'gcc-c++';
+  const terminal = topic('terminal');
+  const compiler = COMPILERS.find(([installer]) => findProgram(installer, env))?.[1] ?? 'gcc-c++';
   const command =
     process.platform === 'darwin' ? 'xcode-select --install' : installCommand(`python3 make ${compiler}`, env);
   return loadPty().then(
@@ -64,8 +66,8 @@ export function checkPty(env: Env): Promise<Finding> {
 
 /** Only a fault in the default agent stops the main job. */
 export function agentFinding(agent: Agent, health: AgentHealth, isDefault: boolean): Finding {
-  if (health.state === 'ready') return topic(agent.title).ok(() => health.version);
+  if (health.state === 'ready') return program(agent.title).ok(() => health.version);
   const { state, version, fix } = health;
-  const named = topic(version ? `${agent.title} ${version}` : agent.title);
+  const named = program(version ? `${agent.title} ${version}` : agent.title);
   return named[isDefault ? 'problem' : 'warning']((t) => t.agent[state], fix);
 }

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import * as z from 'zod';
 import { command, shortcut } from '../../../cards/card.ts';
 import { fileWords, folderCard, logCard } from '../../../cards/files.ts';
@@ -8,8 +8,9 @@ import { action, type Command, type Context, type Workflow } from '../../chat/wo
 import type { Config } from '../../config.ts';
 import { answeredNo, git } from '../../projects/git.ts';
 import { isInside, isRepository, realPath } from '../../projects/paths.ts';
+import { requireSameCheckout } from '../conversations.ts';
 import { type DiffDependencies, diffCommand } from './diff.ts';
-import type { Restores } from './restores.ts';
+import { pathsMeantBy } from './restores.ts';
 import { type SendFileDependencies, sendFile } from './send-file.ts';
 
 interface Dependencies extends SendFileDependencies, DiffDependencies {
@@ -20,14 +21,13 @@ const LISTED = 200;
 const COMMITS = { usual: 15, most: 200 };
 
 /** Commands that show a project without an agent. */
-export function browseWorkflow(deps: Dependencies, restores: Restores): Workflow {
+export function browseWorkflow(deps: Dependencies): Workflow {
   const { config } = deps;
 
   function locate(ctx: Context, typed: string): string {
     const root = ctx.checkout().folder;
     const plain = unquote(typed);
-    // As typed first, since a name may really hold quotes or full-width signs.
-    const spellings = [typed, plain, plain.normalize('NFKC').replaceAll('\\', '/')].map((path) => resolve(root, path));
+    const spellings = pathsMeantBy(typed, root);
     const permitted = spellings.filter((path) => isInside(root, path) && !isInside(config.stateDir, path));
     const found = permitted.find((path) => existsSync(path));
     if (found) return found;
@@ -70,13 +70,8 @@ export function browseWorkflow(deps: Dependencies, restores: Restores): Workflow
     const options = ['--no-show-signature', '--date=short', '--format=%h %ad %an%d%n  %s', `--max-count=${count}`];
     // A project may be one folder of a larger repository.
     const scope = isRepository(folder) ? [] : ['--', '.'];
-    ctx.reply(
-      logCard(
-        ctx.lang,
-        project.name,
-        await git(config, ['log', ...options, ...scope], { cwd: folder }).catch(answeredNo),
-      ),
-    );
+    const commits = await git(config, ['log', ...options, ...scope], { cwd: folder }).catch(answeredNo);
+    ctx.reply(logCard(ctx.lang, project.name, commits));
   }
 
   const declare = (name: 'file' | 'ls' | 'log', run: Command['run']): Command => ({
@@ -89,7 +84,7 @@ export function browseWorkflow(deps: Dependencies, restores: Restores): Workflow
   });
   return {
     commands: [
-      diffCommand(deps, restores),
+      diffCommand(deps),
       declare('file', (ctx, args) => open(ctx, args, 'show')),
       declare('ls', (ctx, args) => open(ctx, args, 'list')),
       declare('log', log),
@@ -108,7 +103,7 @@ export function browseWorkflow(deps: Dependencies, restores: Restores): Workflow
         role: 'member',
         data: z.object({ folder: z.string(), name: z.string() }),
         run(ctx, { folder, name }) {
-          if (ctx.checkout().folder !== folder) throw fileWords.refusal((t) => t.otherProject);
+          requireSameCheckout(ctx, folder);
           return open(ctx, name, 'download');
         },
       }),

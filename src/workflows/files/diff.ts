@@ -12,11 +12,12 @@ import { FILE_BYTES, INLINE_BYTES } from './send-file.ts';
 
 export interface DiffDependencies {
   outbox: Outbox;
+  restores: Restores;
   snapshots: Snapshots;
 }
 
 /** `/diff`: the last change, a run's, the whole branch's, or the files against a git ref. */
-export function diffCommand({ outbox, snapshots }: DiffDependencies, restores: Restores): Command {
+export function diffCommand({ outbox, restores, snapshots }: DiffDependencies): Command {
   async function ofChange({ checkout, id, title, span, warning }: Undoable, { lang }: Context): Promise<DiffView> {
     const [changes, patch] = await Promise.all([
       snapshots.changes(checkout.folder, span),

@@ -17,9 +17,9 @@ import {
   Span,
 } from '../../projects/snapshots/index.ts';
 import { spanOf } from '../../runs/evidence.ts';
-import { isActive, type Run } from '../../runs/run.ts';
+import { type Run, typedRunId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
-import { RUN } from '../../runs/turns.ts';
+import { runBehind } from '../../runs/turns.ts';
 import type { Result, Results } from '../../sessions/results.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { Collection } from '../../store/collection.ts';
@@ -91,6 +91,12 @@ const shown = (plans: Plans): Plans => ({ ...plans, written: forPeople(plans.wri
 
 export const spansOf = ({ log }: Run): Span[] => log.flatMap(({ changed, span }) => (changed && span) || []);
 
+/** The paths that a person may mean. As typed comes first, since a name may really hold quotes or full-width signs. */
+export function pathsMeantBy(typed: string, folder: string): string[] {
+  const plain = unquote(typed);
+  return [typed, plain, plain.normalize('NFKC').replaceAll('\\', '/')].map((path) => resolve(folder, path));
+}
+
 /** Previews and carries out restores, and remembers each so that it can be taken back in turn. */
 export class Restores {
   private readonly records: Collection<Undoable>;
@@ -128,7 +134,7 @@ export class Restores {
   /** A change from the log. A turn that had no card of its own stands for its whole run. */
   private logged(id: string): Undoable | undefined {
     const turn = this.deps.results.get(id);
-    const run = turn?.quiet && turn.origin.kind === RUN ? turn.origin.ref : undefined;
+    const run = turn?.quiet ? runBehind(turn) : undefined;
     return (run ? this.find(run) : undefined) ?? this.find(id);
   }
 
@@ -147,17 +153,14 @@ export class Restores {
       return last && this.logged(last.id);
     }
     if (!ctx.message) return this.find(args);
-    const run = this.deps.runs.get(unquote(args).normalize('NFKC').toLowerCase());
+    const run = this.deps.runs.get(typedRunId(args));
     return run?.chat === ctx.chat.id ? this.find(run.id) : undefined;
   }
 
   /** The chat's last change to a file or folder, as a person typed its name. */
   async lastChangeTo(ctx: Context, typed: string): Promise<{ change: Undoable; only: string } | undefined> {
     const { folder } = ctx.checkout();
-    const plain = unquote(typed);
-    // As typed first, since a name may really hold quotes or full-width signs.
-    const spellings = [typed, plain, plain.normalize('NFKC').replaceAll('\\', '/')];
-    const names = spellings.map((name) => relative(folder, resolve(folder, name)));
+    const names = pathsMeantBy(typed, folder).map((path) => relative(folder, path));
     let searched = 0;
     for (const { id } of this.log(ctx.chat.id, ctx.checkout()).newestFirst()) {
       const change = this.find(id);
@@ -173,14 +176,11 @@ export class Restores {
   }
 
   /** Restoring under a working agent would pull files from under it. */
-  requireQuiet({ folder }: Checkout): void {
+  requireQuiet(restored: Checkout): void {
     const writing = this.deps.sessions.all.some(
-      ({ checkout, current }) => checkout.folder === folder && current && current.policy.kind !== 'read-only',
+      ({ checkout, current }) => checkout.folder === restored.folder && current && current.policy.kind !== 'read-only',
     );
-    const running = this.deps.runs
-      .open()
-      .some((run) => run.checkout.folder === folder && !run.shared && isActive(run.phase));
-    if (writing || running) throw undoWords.refusal((t) => t.busy);
+    if (writing || this.deps.runs.isLocked(restored)) throw undoWords.refusal((t) => t.busy);
   }
 
   async preview(ctx: Context, proposal: Proposal): Promise<void> {
@@ -207,20 +207,15 @@ export class Restores {
     ctx.reply(restoredCard(ctx.lang, { ...result, ...view, plans: shown(result.plans) }));
   }
 
+  /** The changes that a chat has made in a checkout, oldest first. */
   private log(chat: ChatId, { folder }: Checkout): Lines<z.infer<typeof Logged>> {
     return new Lines(join(this.deps.store.folder('deeds'), `${digest(`${chat} ${folder}`)}.jsonl`), Logged);
   }
 
   private show(ctx: Context, { words, warning, reversal, confirm }: Proposal, plans: Plans, outdated: boolean): void {
     const intent = (reach: Reach): Intent => confirm({ reach, fingerprint: plans[reach].fingerprint });
-    const view = {
-      title: words.ask,
-      about: words.about,
-      warning,
-      plans: shown(plans),
-      outdated,
-      doesMore: reversal !== undefined,
-    };
-    ctx.reply(previewCard(ctx.lang, { ...view, confirm: { written: intent('written'), all: intent('all') } }));
+    const about = { title: words.ask, about: words.about, warning, doesMore: reversal !== undefined };
+    const intents = { written: intent('written'), all: intent('all') };
+    ctx.reply(previewCard(ctx.lang, { ...about, plans: shown(plans), outdated, confirm: intents }));
   }
 }

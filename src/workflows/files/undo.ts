@@ -8,11 +8,12 @@ import type { Sessions } from '../../sessions/sessions.ts';
 import { Choice, type Proposal, type Restores, type Undoable } from './restores.ts';
 
 interface Dependencies {
+  restores: Restores;
   router: Router;
   sessions: Sessions;
 }
 
-export function undoWorkflow({ router, sessions }: Dependencies, restores: Restores): Workflow {
+export function undoWorkflow({ restores, router, sessions }: Dependencies): Workflow {
   sessions.events.on('ended', (result) => restores.noteTurn(result));
   sessions.events.on('jobChangedFiles', ({ chat, ...job }) => restores.noteJob(chat, job));
 
@@ -54,14 +55,7 @@ export function undoWorkflow({ router, sessions }: Dependencies, restores: Resto
 
   return {
     commands: [
-      {
-        name: '/undo',
-        role: 'member',
-        group: 'files',
-        keepsButton: true,
-        ...undoWords.help('undo'),
-        run: preview,
-      },
+      { name: '/undo', role: 'member', group: 'files', keepsButton: true, ...undoWords.help('undo'), run: preview },
     ],
     actions: [
       action({

@@ -40,9 +40,8 @@ function next({ data, lang, queue }: Run<Batch>, { step, text }: StepResult): Ne
   if (step.type === 'ask_user') {
     if (text === t.moveOn) return {};
     const reply = data.choices.find((word) => replyLabel(lang, word) === text) ?? text;
-    return {
-      steps: [{ type: 'advance_step', title: t.reply(excerpt(reply)), text: reply, policy: data.policy, loud: true }],
-    };
+    const title = t.reply(excerpt(reply));
+    return { steps: [{ type: 'advance_step', title, text: reply, policy: data.policy, loud: true }] };
   }
   if (!isTurn(step)) return {};
   const { checkpoint, asks, error, offers } = readAnswer(text);
@@ -73,20 +72,11 @@ export class Batches {
     this.runs = deps.runs.register<Batch>({ name: 'gsd', data: Batch, next, progress, skips: true });
   }
 
-  start(
-    spec: Pick<RunSpec, 'cause' | 'chat' | 'checkout' | 'agent' | 'asker' | 'replyTo' | 'ceiling' | 'worker'> & {
-      title?: string;
-    },
-    catalog: Catalog,
-    calls: GsdCall[],
-  ): Run {
+  start(spec: Omit<RunSpec, 'title' | 'steps'> & { title?: string }, catalog: Catalog, calls: GsdCall[]): Run {
     const { lang } = this.deps.chats.get(spec.chat);
-    return this.runs.start({
-      ...spec,
-      title: spec.title ?? gsdWords[lang].batch.title(calls.length),
-      steps: calls.map((call) => ({ type: 'advance_step', ...turnFor(catalog, call), loud: true })),
-      data: { total: calls.length, choices: [] },
-    });
+    const title = spec.title ?? gsdWords[lang].batch.title(calls.length);
+    const steps = calls.map((call): Step => ({ type: 'advance_step', ...turnFor(catalog, call), loud: true }));
+    return this.runs.start({ ...spec, title, steps }, { total: calls.length, choices: [] });
   }
 
   /** The batch that waits for a reply to this session's last answer. */

@@ -4,12 +4,13 @@ import { documentCard, followUpWords, withFollowUp } from '../../../cards/gsd/fo
 import type { Router } from '../../chat/router.ts';
 import { type Action, action, type Context } from '../../chat/workflow.ts';
 import type { Runs } from '../../runs/runs.ts';
-import { RUN } from '../../runs/turns.ts';
-import { closingText, type Result, type Results } from '../../sessions/results.ts';
+import { runBehind } from '../../runs/turns.ts';
+import { closingText, type Results } from '../../sessions/results.ts';
 import type { SandboxOffers } from '../../sessions/sandbox-offers.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { Conversations } from '../conversations.ts';
+import { requireSameCheckout } from '../conversations.ts';
 import { readAnswer } from './answer.ts';
 import { documentsOf, forReading, readDocument } from './documents.ts';
 
@@ -30,7 +31,8 @@ export function followUp(deps: FollowUpDependencies): Action[] {
   results.decorate((card, result, lang) => {
     if (result.ending.kind !== 'answered') return card;
     // A run asks at a checkpoint itself, and knows what comes next until its last step.
-    const run = result.origin?.kind === RUN ? runs.get(result.origin.ref ?? '') : undefined;
+    const runId = runBehind(result);
+    const run = runId ? runs.get(runId) : undefined;
     const reading = readAnswer(closingText(result));
     const checkpoint = reading.checkpoint && (run ? { choices: [] } : reading.checkpoint);
     const offers = run && run.queue.length > 1 ? [] : reading.offers;
@@ -40,19 +42,12 @@ export function followUp(deps: FollowUpDependencies): Action[] {
     return withFollowUp(lang, card, { ...view, checkpoint, offers, offersSandbox });
   });
 
-  function latest(session: Session): Result | undefined {
-    for (const past of results.history(session.chat)) {
-      const result = past.project === session.project.path ? results.get(past.id) : undefined;
-      if (result?.session === session.id) return result;
-    }
-  }
-
   /** "approved" would mean something else once the conversation has moved on. */
   function waitingAt(turn: string): Session {
     const result = results.get(turn);
     const session = result && sessions.get(result.session);
     const waits = session && !session.current && session.conversation === result.conversation;
-    if (!waits || latest(session)?.id !== turn) throw followUpWords.refusal((t) => t.movedOn);
+    if (!waits || results.lastIn(session)?.id !== turn) throw followUpWords.refusal((t) => t.movedOn);
     return session;
   }
 
@@ -82,9 +77,4 @@ export function followUp(deps: FollowUpDependencies): Action[] {
       run: open,
     }),
   ];
-}
-
-/** A button on an old card must not act on whichever checkout the chat has moved to. */
-export function requireSameCheckout(ctx: Context, path: string): void {
-  if (ctx.checkout().folder !== path) throw followUpWords.refusal((t) => t.otherProject(path));
 }

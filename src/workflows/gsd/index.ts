@@ -5,18 +5,19 @@ import { overviewCard } from '../../../cards/gsd/overview.ts';
 import { MessageSchema } from '../../chat/input.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { SandboxOffers } from '../../sessions/sandbox-offers.ts';
+import { askedIn } from '../../runs/run.ts';
+import { requireSameCheckout } from '../conversations.ts';
 import { setAside } from '../material/waiting-files.ts';
 import type { Batches } from './batches.ts';
 import { type Catalog, findUnknown, readCatalog, turnFor } from './catalog.ts';
-import { type FollowUpDependencies, followUp, requireSameCheckout } from './follow-up.ts';
+import { type FollowUpDependencies, followUp } from './follow-up.ts';
 import { type InstallDependencies, Installer } from './install.ts';
 import { type OverviewDependencies, readOverview } from './overview.ts';
 import { type GsdCall, isCommandList, isGsdWord, mayQuote, parseCall, parseCalls, takesMaterial } from './spelling.ts';
 
 type Dependencies = OverviewDependencies &
   FollowUpDependencies &
-  InstallDependencies & { batches: Batches; outbox: Outbox; sandboxOffers: Pick<SandboxOffers, 'helps'> };
+  InstallDependencies & { batches: Batches; outbox: Outbox };
 
 /** These are larkmux's and not GSD's. */
 const OWN_COMMANDS = ['install', 'commands'];
@@ -44,7 +45,7 @@ export function gsdWorkflow(deps: Dependencies): Workflow {
   }
 
   async function perform(ctx: Context, calls: GsdCall[]): Promise<void> {
-    const { id, chat, lang, person, address, message } = ctx;
+    const { chat, lang, message } = ctx;
     const checkout = ctx.checkout();
     const only = calls.length === 1 ? calls[0] : undefined;
     if (only?.args && OWN_COMMANDS.includes(only.name))
@@ -59,7 +60,7 @@ export function gsdWorkflow(deps: Dependencies): Workflow {
     else if (message && mayQuote(calls)) ctx.reply(oneOrSeveralCard(lang, checkout.folder, calls, message));
     else if (unknown) ctx.reply(unknownCard(lang, checkout.folder, unknown));
     else if (only) await submit(ctx, catalog, only);
-    else batches.start({ cause: id, chat: chat.id, checkout, asker: person, replyTo: address.replyTo }, catalog, calls);
+    else batches.start({ ...askedIn(ctx), checkout }, catalog, calls);
   }
 
   return {

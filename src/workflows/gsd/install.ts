@@ -1,7 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { execa } from 'execa';
-import stripAnsi from 'strip-ansi';
 import { notice } from '../../../cards/common.ts';
 import {
   alreadyCard,
@@ -22,6 +20,7 @@ import { isInside, realPath } from '../../projects/paths.ts';
 import type { Store } from '../../store/store.ts';
 import type { Conversations } from '../conversations.ts';
 import { readCatalog } from './catalog.ts';
+import { runProgram } from './tool.ts';
 
 export interface InstallDependencies {
   agents: Agents;
@@ -34,15 +33,15 @@ export interface InstallDependencies {
 
 const PACKAGE = '@opengsd/gsd-core';
 const VERSION = '1.14.0';
+const NPM_OPTIONS = ['--ignore-scripts', '--omit=optional', '--prefer-offline', '--no-audit', '--loglevel=error'];
 const AGENTS = ['claude', 'codex'];
 
 const heldFor = (project: string): string => `gsd:${project}`;
 
 function isPinned(installer: string): boolean {
   const manifest = join(dirname(installer), '../package.json');
-  const { name, version } = existsSync(manifest)
-    ? JSON.parse(readFileSync(manifest, 'utf8'))
-    : { name: '', version: '' };
+  if (!existsSync(manifest)) return false;
+  const { name, version } = JSON.parse(readFileSync(manifest, 'utf8'));
   return name === PACKAGE && version === VERSION;
 }
 
@@ -90,7 +89,7 @@ export class Installer {
   }
 
   private async write(chat: Chat, { project }: InstallView): Promise<void> {
-    await this.run(process.execPath, [await this.fetch(), `--${chat.agent}`, '--local'], project);
+    await runProgram(this.deps.config, process.execPath, [await this.fetch(), `--${chat.agent}`, '--local'], project);
     // Agents read their hooks when they start.
     await this.deps.conversations.existing(chat)?.sleep();
   }
@@ -101,23 +100,8 @@ export class Installer {
     const onPath = findProgram('gsd-core', config.childEnv);
     if (onPath && isPinned(realPath(onPath))) return onPath;
     const folder = store.folder('gsd');
-    const options = [
-      '--prefix',
-      folder,
-      '--ignore-scripts',
-      '--omit=optional',
-      '--prefer-offline',
-      '--no-audit',
-      '--loglevel=error',
-    ];
-    await this.run('npm', ['install', ...options, `${PACKAGE}@${VERSION}`], folder);
-    return join(folder, 'node_modules/.bin/gsd-core');
-  }
 
-  private async run(program: string, args: string[], cwd: string): Promise<void> {
-    const { childEnv: env, toolTimeoutMs: timeout } = this.deps.config;
-    await execa(program, args, { cwd, env, extendEnv: false, timeout, stdin: 'ignore' }).catch((error: Error) => {
-      throw new Error(stripAnsi(error.message));
-    });
+    await runProgram(config, 'npm', ['install', '--prefix', folder, ...NPM_OPTIONS, `${PACKAGE}@${VERSION}`], folder);
+    return join(folder, 'node_modules/.bin/gsd-core');
   }
 }

@@ -28,20 +28,16 @@ function likelyNext(phases: PhaseView[], milestone?: string): OfferView[] {
   const current = phases[at];
   const previous = at < 0 ? phases.at(-1) : phases[at - 1];
   const verify = previous ? [fresh('verify-work', previous.number)] : [];
-  if (!current)
-    return previous
-      ? [fresh('audit-milestone'), fresh('complete-milestone', milestone), ...verify]
-      : [fresh('new-milestone')];
+  if (phases.length === 0) return [fresh('new-milestone')];
+  if (!current) return [fresh('audit-milestone'), fresh('complete-milestone', milestone), ...verify];
   const { number, plans, plansDone, discussed } = current;
   if (plans > 0) return [fresh(plansDone < plans ? 'execute-phase' : 'verify-work', number)];
   return [...(discussed ? [] : [fresh('discuss-phase', number)]), fresh('plan-phase', number), ...verify];
 }
 
 /** Counts phases with GSD's own tool if there is one that is safe to run, and else from the planning files. */
-async function count(
-  { config, projects, agents }: OverviewDependencies,
-  { project, folder }: Checkout,
-): Promise<Count> {
+async function count(deps: OverviewDependencies, { project, folder }: Checkout): Promise<Count> {
+  const { config, projects, agents } = deps;
   const trusted = projects.isTrusted(project) || agents.enabled.some((agent) => agent.trusts?.(project.path));
   const tool = (trusted ? projectTool(folder) : undefined) ?? userTool(config);
   if (!tool) return { phases: readWrittenPhases(folder) };
@@ -67,9 +63,8 @@ export async function readOverview(
     ...(hasRoadmap ? likelyNext(counted.phases, readMilestone(path)) : []),
     plain('progress'),
   ];
-  const offers = (started ? next : [plain('new-project'), plain('map-codebase')]).filter(({ name }) =>
-    catalog.has(name),
-  );
+  const likely = started ? next : [plain('new-project'), plain('map-codebase')];
+  const offers = likely.filter(({ name }) => catalog.has(name));
   const project = { name: checkout.project.name, path };
   return { project, started, hasRoadmap, ...counted, position: readPosition(path), offers };
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import stripAnsi from 'strip-ansi';
 import * as z from 'zod';
 import type { PhaseView } from '../../../cards/gsd/overview.ts';
 import type { Config } from '../../config.ts';
@@ -37,16 +38,17 @@ export function userTool({ childEnv: env }: Config): string | undefined {
   return toolsIn([env.CLAUDE_CONFIG_DIR ?? join(home, '.claude'), env.CODEX_HOME ?? join(home, '.codex')]);
 }
 
+/** Runs GSD's tool, its installer or npm, and resolves to what it printed. */
+export async function runProgram(config: Config, program: string, args: string[], cwd: string): Promise<string> {
+  const { childEnv: env, toolTimeoutMs: timeout } = config;
+  const running = execa(program, args, { cwd, env, extendEnv: false, timeout, stdin: 'ignore' });
+  const { stdout } = await running.catch((error: Error) => Promise.reject(new Error(stripAnsi(error.message))));
+  return stdout;
+}
+
 /** The current milestone's phases, as GSD counts them. */
 export async function readPhases(config: Config, tool: string, cwd: string): Promise<PhaseView[]> {
-  const options = {
-    cwd,
-    env: config.childEnv,
-    extendEnv: false,
-    timeout: config.toolTimeoutMs,
-    stdin: 'ignore',
-  } as const;
-  const { stdout } = await execa(process.execPath, [tool, 'roadmap', 'analyze'], options);
+  const stdout = await runProgram(config, process.execPath, [tool, 'roadmap', 'analyze'], cwd);
   // GSD hands long output over in a file.
   const json = stdout.startsWith('@file:') ? await readFile(stdout.slice('@file:'.length), 'utf8') : stdout;
   return Analysis.parse(JSON.parse(json)).phases.map((phase) => ({

@@ -147,10 +147,8 @@ export class PromptComposer {
     );
     const [first] = missing;
     if (!first) return;
-    forgetFiles(
-      ctx,
-      missing.map(({ attachment }) => attachment),
-    );
+    const files = missing.map(({ attachment }) => attachment);
+    forgetFiles(ctx, files);
     const names = missing.map((fetch) => downloads.nameOf(fetch)).join(', ');
     const kept = waitingFor(ctx).length > 0;
     throw intakeWords.refusal((t) => `${t.notFetched(names, first.reason)}\n${t.sendAgain(kept)}`);

@@ -30,9 +30,6 @@ export interface Reader {
   knowsCard?: boolean;
 }
 
-/** How far back in a chat's history a session's last turn is looked for. */
-const TURNS_SEARCHED = 20;
-
 /** Finds what a message replies to, unless the agent knows it already. */
 export class Quotes {
   /** Messages in threads that an agent has been given, each with its conversation. Every reply there names the first. */
@@ -70,15 +67,8 @@ export class Quotes {
     if (threaded && this.given.get(parent) === (session.conversation ?? '')) return true;
     if (card.about !== session.id) return false;
     if (['working', 'waiting'].includes(card.card.title.tone)) return true;
-    let searched = 0;
-    for (const { id } of this.deps.results.history(session.chat)) {
-      const result = this.deps.results.get(id);
-      if (result?.session === session.id) {
-        const keys = [turnCardKey(id), `${turnCardKey(id)}/result`];
-        return result.conversation === session.conversation && keys.map(digest).includes(card.id);
-      }
-      if (++searched === TURNS_SEARCHED) break;
-    }
-    return false;
+    const last = this.deps.results.lastIn(session);
+    if (!last || last.conversation !== session.conversation) return false;
+    return [turnCardKey(last.id), `${turnCardKey(last.id)}/result`].map(digest).includes(card.id);
   }
 }

@@ -10,8 +10,16 @@ const INLINE_LENGTH = 12_000;
 const SHELL_MARK = /!`|```!/;
 
 /** Marks every line as quoted, so that nothing in the text can pass for the person's own words. */
+export const asQuote = (text: string): string =>
+  text
+    .split(/\r\n|[\n\r\v\f\u0085\u2028\u2029]/)
+    .map((line) => `> ${line.replace(/[^\P{Cc}\t]/gu, '')}`)
+    .join('\n');
+
+/** A quote, or the path of a file that holds the text. */
 export function setApart(text: string, file: () => string): string {
-  if (text.length <= INLINE_LENGTH && !SHELL_MARK.test(text)) return text.replace(/^/gm, '> ');
+  const quote = asQuote(text);
+  if (text.length <= INLINE_LENGTH && !SHELL_MARK.test(quote)) return quote;
   const path = file();
   writeFileSync(path, text, { mode: 0o600 });
   return prompt('material/in-file', { path });

@@ -1,17 +1,17 @@
 import * as z from 'zod';
 import type { Card } from '../../../cards/card.ts';
 import { withNote } from '../../../cards/card.ts';
-import { promiseWords, trueStateCard } from '../../../cards/runs/promise.ts';
+import { promiseWords, whyStoppedCard } from '../../../cards/runs/promise.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import type { Agents } from '../../agents/agents.ts';
 import { prompt } from '../../assets.ts';
 import type { Chats } from '../../chat/chats.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { runOf } from '../../runs/display.ts';
-import { hasEnded, isActing, isActive, type Run } from '../../runs/run.ts';
+import { hasEnded, isActing, isMoving, type Run } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { isOutside } from '../../runs/step.ts';
-import { RUN } from '../../runs/turns.ts';
+import { RUN, runBehind } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
 import type { Result, Results } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
@@ -49,13 +49,11 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
     },
   });
 
-  function holdToPromise(
-    { id, ending, origin, chat, checkout, agent, asker, replyTo, policy }: Result,
-    session: Session,
-  ): void {
-    // A run that this session has started keeps its promise, even while the run waits for 确认.
-    const busy = ({ phase, session: from }: Run): boolean =>
-      phase.state === 'idle' || isActive(phase) || (phase.state === 'waiting-user' && from === session.id);
+  function holdToPromise(result: Result, session: Session): void {
+    const { id, ending, origin, chat, checkout, agent, asker, replyTo, policy } = result;
+    // A run that this session has started keeps its promise, even while the run waits for Confirm.
+    const busy = (run: Run): boolean =>
+      isMoving(run) || (run.phase.state === 'waiting-user' && run.session === session.id);
     if (origin.kind !== 'person' || ending.kind !== 'answered' || session.role !== MAIN) return;
     const commitment = hasWork(session) ? undefined : detect(ending.text);
     if (!commitment) return;
@@ -66,25 +64,17 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
     if (open.length > 0) return;
     const size = commitment.size === 'heavy' && !agents.get(agent).canFork ? 'medium' : commitment.size;
     const data = { size, role: `promise/${id}`, ceiling: policy, followUps: 0, fakes: 0 };
-    promises.start({
-      cause: data.role,
-      title: commitment.words,
-      chat,
-      checkout,
-      agent,
-      asker,
-      replyTo,
-      data,
-      steps: [followUp(chats.get(chat).lang, data, prompt('promise', { words: commitment.words }))],
-      session: session.id,
-      hidden: size === 'light',
-    });
+    const { words } = commitment;
+    const steps = [followUp(chats.get(chat).lang, data, prompt('promise', { words }))];
+    const place = { chat, checkout, agent, session: session.id, asker, replyTo };
+    promises.start({ ...place, cause: data.role, title: words, steps, hidden: size === 'light' }, data);
   }
 
   /** A light promise has no card of its own to say why the agent is working. */
-  function explainTurn(card: Card, { origin, trace, ending }: Result, lang: Lang): Card {
-    if (origin?.kind !== RUN || ending.kind !== 'answered' || !promises.get(origin.ref ?? '')) return card;
-    return withNote(card, promiseWords[lang][trace.tools > 0 ? 'followedUp' : 'noEvidence']);
+  function explainTurn(card: Card, result: Result, lang: Lang): Card {
+    const run = runBehind(result);
+    if (!run || result.ending.kind !== 'answered' || !promises.get(run)) return card;
+    return withNote(card, promiseWords[lang][result.trace.tools > 0 ? 'followedUp' : 'noEvidence']);
   }
 
   function tellState({ chat, lang, reply }: Context): void {
@@ -94,7 +84,7 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
     const [last] = results.history(chat.id);
     const now = Date.now();
     reply(
-      trueStateCard(lang, {
+      whyStoppedCard(lang, {
         turn: current && { ...current, elapsedMs: now - current.createdAt, silentMs: now - (activity?.at ?? now) },
         waitingFor: requests.length > 0 ? requests.flatMap(({ asker }) => asker ?? []).slice(0, 1) : undefined,
         last: last && { ...last, agoMs: now - last.at },
@@ -105,8 +95,7 @@ export function promiseWorkflow({ runs, sessions, results, agents, chats, conver
 
   /** A workflow's turn, such as a read-only discussion, continues with the same origin and policy. */
   function carryOn(ctx: Context): void {
-    const [past] = results.history(ctx.chat.id);
-    const last = past && results.get(past.id);
+    const last = results.last(ctx.chat.id);
     const { origin, policy } = last?.session === conversations.session(ctx).id ? last : {};
     const same = origin && policy && isFromWorkflow(origin) && origin.kind !== RUN && { origin, policy };
     conversations.submit(ctx, { title: promiseWords[ctx.lang].followUp, text: prompt('carry-on'), ...same });

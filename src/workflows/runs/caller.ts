@@ -12,7 +12,7 @@ import { checkoutOf } from '../../projects/branches/record.ts';
 import { type Checkout, ownCheckout } from '../../projects/checkout.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
 import type { Projects } from '../../projects/projects.ts';
-import { RUN } from '../../runs/turns.ts';
+import { runBehind } from '../../runs/turns.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 
@@ -53,10 +53,9 @@ export const otherChat = (): Refusal => refusal('a session works for its own cha
 /** Whether `--chat` means this chat: `local`, or an id with or without its channel. */
 export const namesChat = (typed: string, id: ChatId): boolean => id === typed || id.endsWith(`:${typed}`);
 
-export function callerOf(
-  { sessions, chats, channels, access, projects, branches }: CallerDependencies,
-  call: CallSource,
-): Caller {
+export function callerOf(deps: CallerDependencies, call: CallSource): Caller {
+  const { sessions, chats, channels, access, projects, branches } = deps;
+
   function findChat(typed: string): Chat {
     if (namesChat(typed, LOCAL_CHAT)) return chats.get(LOCAL_CHAT);
     const known = chats.all().filter(({ id }) => channels.find(id) && access.hears(id));
@@ -83,17 +82,13 @@ export function callerOf(
   };
 }
 
-/** The id of the run whose step the caller is working on. */
-export const stepRunOf = ({ session }: Caller): string | undefined =>
-  session?.current?.origin?.kind === RUN ? session.current.origin.ref : undefined;
-
 /** How much the prompts of a caller's run may do. */
 export interface Trust {
-  /** Its prompts need 确认, as its scripts always do. */
+  /** Its prompts need Confirm, as its scripts always do. */
   needsConfirmation: boolean;
-  /** The widest policy that its prompts get without 确认. */
+  /** The widest policy that its prompts get without Confirm. */
   unconfirmedLimit: Policy;
-  /** The policy of the caller's own turn, if that is narrower than `ask`. Not even 确认 lifts it. */
+  /** The policy of the caller's own turn, if that is narrower than `ask`. Not even Confirm lifts it. */
   hardLimit?: Policy;
 }
 
@@ -104,7 +99,7 @@ export function trustOf(caller: Caller): Trust {
   const mode = caller.chat.modeIn(caller.checkout);
   const limit: Policy = turn ? ceilingForPrograms(mode) : { kind: 'ask' };
   const usual = policyOf(mode);
-  // A run started by another run's step always needs 确认, or runs could start each other for ever.
-  const needsConfirmation = isWider(usual, limit) || stepRunOf(caller) !== undefined;
+  // A run started by another run's step always needs Confirm, or runs could start each other for ever.
+  const needsConfirmation = isWider(usual, limit) || runBehind(turn) !== undefined;
   return { needsConfirmation, hardLimit, unconfirmedLimit: capped(limit, hardLimit) };
 }

@@ -17,7 +17,7 @@ import { cleanCommand, firstWord } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { Project } from '../../projects/projects.ts';
 import { lastWriter } from '../../runs/evidence.ts';
-import { type Run, type RunSpec, runId } from '../../runs/run.ts';
+import { askedIn, runId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { anotherTurn, checkStep, isTurn, type Step } from '../../runs/step.ts';
 
@@ -56,13 +56,7 @@ const WORDS = {
 };
 
 export function checkWorkflow({ runs }: Dependencies): Workflow {
-  const checks = runs.register({ name: 'check', data: z.object({}) });
-  const origin = ({ id, chat, person, address }: Context): Pick<RunSpec, 'cause' | 'chat' | 'asker' | 'replyTo'> => ({
-    cause: id,
-    chat: chat.id,
-    asker: person,
-    replyTo: address.replyTo,
-  });
+  const checks = runs.register({ name: 'check' });
 
   /** `shown` is the check that the person has agreed to replace. */
   function set({ lang, reply }: Context, project: Project, line: string, shown?: string): void {
@@ -91,7 +85,7 @@ export function checkWorkflow({ runs }: Dependencies): Workflow {
     } else if (means('status')) {
       const last = runs.checks.lastResult(checkout);
       reply(checkStatusCard(lang, project.name, current, last && { ...last, agoMs: Date.now() - last.at }));
-    } else checks.start({ ...origin(ctx), checkout, title: runWords[lang].check, steps: [checkStep(lang)], data: {} });
+    } else checks.start({ ...askedIn(ctx), checkout, title: runWords[lang].check, steps: [checkStep(lang)] });
   }
 
   /** The agent that wrote last in the failed run repairs it, with the rights that it had. Otherwise the chat's does. */
@@ -108,9 +102,10 @@ export function checkWorkflow({ runs }: Dependencies): Workflow {
     const text = prompt('check-repair', { command: last.command, output: last.output });
     const writer = failed && lastWriter(failed);
     const turn: Step = writer ? anotherTurn(writer, title, text) : { type: 'advance_step', title, text };
-    const { agent, session, worker, ceiling }: Partial<Run> = writer || failed?.session ? (failed ?? {}) : {};
+    const repairer = writer || failed?.session ? failed : undefined;
+    const { agent, session, worker, ceiling } = repairer ?? {};
     const steps = [turn, checkStep(ctx.lang)];
-    checks.start({ ...origin(ctx), agent, session, worker, ceiling, checkout, title, steps, data: {} });
+    checks.start({ ...askedIn(ctx), agent, session, worker, ceiling, checkout, title, steps });
   }
 
   return {

@@ -2,18 +2,19 @@ import * as z from 'zod';
 import type { FormValues } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { common, excerpt } from '../../../cards/common.ts';
-import { listWords, runRow, runsCard, whichRunCard, wishedCard } from '../../../cards/runs/list.ts';
-import { finalCard, wishButton } from '../../../cards/runs/run.ts';
+import { controlledCard, listWords, runRow, runsCard, whichRunCard } from '../../../cards/runs/list.ts';
+import { controlButton, finalCard } from '../../../cards/runs/run.ts';
 import type { Message } from '../../chat/channel.ts';
 import type { Outbox } from '../../chat/outbox.ts';
-import { looksLikeCommand, unquote } from '../../chat/parse.ts';
+import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Log } from '../../log.ts';
 import { isWider } from '../../permissions/modes.ts';
 import { takesAnswer } from '../../runs/answer.ts';
 import { aboutRun, callCardKey, decorated } from '../../runs/display.ts';
-import { hasEnded, isActive, type Run } from '../../runs/run.ts';
+import { hasEnded, isActive, isHalted, isMoving, type Run, typedRunId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
+import { runBehind } from '../../runs/turns.ts';
 import type { Conversations } from '../conversations.ts';
 import { isComplaint } from '../promises/detect.ts';
 
@@ -31,13 +32,10 @@ const Ref = z.object({ run: z.string(), calls: z.number() });
 const Control = Ref.extend({ wish: z.enum(['pause', 'continue', 'skip', 'cancel']) });
 const Answered = Ref.extend({ answer: z.string().optional() });
 
-const isMoving = ({ phase }: Run): boolean => phase.state === 'idle' || isActive(phase);
-
 /** The runs that each control applies to. */
 const APPLIES: Record<z.infer<typeof Control>['wish'], (run: Run) => boolean> = {
   pause: isMoving,
-  continue: ({ phase }) =>
-    isActive(phase) ? phase.halt !== undefined : phase.state === 'paused' || phase.state === 'blocked',
+  continue: (run) => (isActive(run.phase) ? run.phase.halt !== undefined : isHalted(run)),
   skip: ({ phase }) => phase.state === 'blocked',
   cancel: (run) => !hasEnded(run),
 };
@@ -77,7 +75,7 @@ export function controlWorkflow({ runs, conversations, outbox, log }: Dependenci
 
   /** The run of this chat that an argument names. */
   function named({ chat }: Context, typed: string): Run {
-    const id = unquote(typed).normalize('NFKC').toLowerCase();
+    const id = typedRunId(typed);
     const run = /^[\da-f]{10}$/.test(id) ? runs.get(id) : undefined;
     if (run?.chat !== chat.id) throw listWords.refusal((t) => t.unknown(excerpt(typed, 20)));
     return run;
@@ -98,7 +96,7 @@ export function controlWorkflow({ runs, conversations, outbox, log }: Dependenci
     else if (ctx.ceiling && (!run.ceiling || isWider(run.ceiling, ctx.ceiling)))
       throw listWords.refusal((t) => t.peopleOnly);
     else runs.resume(run.id);
-    ctx.reply(wishedCard(ctx.lang, wanted, runs.view(runs.get(run.id) ?? run)));
+    ctx.reply(controlledCard(ctx.lang, wanted, runs.view(runs.get(run.id) ?? run)));
   }
 
   /** Brings a run's question, its state or its result to the end of the chat. */
@@ -198,9 +196,9 @@ export function controlWorkflow({ runs, conversations, outbox, log }: Dependenci
     live: (chat) =>
       runs.open(chat.id).flatMap((run) => {
         // Stopping a hidden run's turn ends the run too, so `/stop` does not offer the run separately.
-        const covered = run.hidden && runs.live(run).session?.current?.origin?.ref === run.id;
+        const covered = run.hidden && runBehind(runs.live(run).session?.current) === run.id;
         if (covered || !(isMoving(run) || run.phase.state === 'waiting-user')) return [];
-        const stop = wishButton(common[chat.lang].stop, runs.view(run), 'cancel', 'danger');
+        const stop = controlButton(common[chat.lang].stop, runs.view(run), 'cancel', 'danger');
         return { description: `${listWords[chat.lang].title}: ${excerpt(run.title)}`, stop };
       }),
     status: (chat) => runs.open(chat.id).map((run) => runRow(chat.lang, runs.view(run))),

@@ -78,12 +78,8 @@ export function stepsOf({ goal, steps, action_queue }: Plan, context: PlanContex
         return { type: action.type, ...work(action.message) };
       case 'spawn_subtask': {
         const worker = { role: `${cause}/${at}`, suffix: 'task' };
-        return {
-          type: action.type,
-          ...work(action.message),
-          worker,
-          agent: action.agent && context.agent(action.agent),
-        };
+        const agent = action.agent && context.agent(action.agent);
+        return { type: action.type, ...work(action.message), worker, agent };
       }
       case 'run_script': {
         const { type, command, message: title = command, timeout_seconds: seconds } = action;
@@ -91,23 +87,15 @@ export function stepsOf({ goal, steps, action_queue }: Plan, context: PlanContex
       }
       case 'verify_artifact': {
         const { type, path, contains, message: title = t.verify(path) } = action;
-        return {
-          type,
-          title,
-          path,
-          contains,
-          anywhere: outsideWorkspace || !isInside(checkout.folder, resolve(checkout.folder, path)),
-        };
+        const anywhere = outsideWorkspace || !isInside(checkout.folder, resolve(checkout.folder, path));
+        return { type, title, path, contains, anywhere };
       }
       case 'ask_user':
         return { type: action.type, title: action.message, question: action.message, choices: action.choices };
-      default:
-        return {
-          type: action.type,
-          title: action.message,
-          reason: action.message,
-          suggestion: action.recovery_suggestion,
-        };
+      default: {
+        const { type, message: reason, recovery_suggestion: suggestion } = action;
+        return { type, title: reason, reason, suggestion };
+      }
     }
   });
   const shown = planned.flatMap((step) => {

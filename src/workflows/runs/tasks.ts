@@ -13,8 +13,9 @@ import type { Next } from '../../runs/kind.ts';
 import { hasEnded, type Run, type RunSpec } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { isOutside, isTurn } from '../../runs/step.ts';
+import { runBehind } from '../../runs/turns.ts';
 import { detect } from '../promises/detect.ts';
-import { type Caller, type CallerDependencies, CallSource, callerOf, refusal, stepRunOf, trustOf } from './caller.ts';
+import { type Caller, type CallerDependencies, CallSource, callerOf, refusal, trustOf } from './caller.ts';
 import { confirmation, Plan, stepsOf, Words } from './plan.ts';
 import { NO_RUN, statusOf, type TaskStatus } from './status.ts';
 
@@ -25,7 +26,7 @@ interface Dependencies extends CallerDependencies {
 }
 
 /** A person's answer is passed on with the next prompt. */
-function next({ queue: [, ...rest] }: Run, { step, text: answer }: StepResult): Next {
+function next({ queue: [, ...rest] }: Run, { step, text: answer }: StepResult): Next<void> {
   if (step.type !== 'ask_user') return {};
   const first = rest.find(isTurn);
   const withAnswer = first && {
@@ -38,7 +39,7 @@ function next({ queue: [, ...rest] }: Run, { step, text: answer }: StepResult): 
 /** `larkmux task`. Any agent can call these routes, so what they start unconfirmed is limited. */
 export function taskWorkflow(deps: Dependencies): Workflow {
   const { runs, access, agents } = deps;
-  const tasks = runs.register({ name: 'task', data: z.object({}), skips: true, next });
+  const tasks = runs.register<void>({ name: 'task', skips: true, next });
   const changes = new EventEmitter().setMaxListeners(0);
   runs.events.on('changed', ({ id }) => changes.emit(id));
 
@@ -56,7 +57,7 @@ export function taskWorkflow(deps: Dependencies): Workflow {
   }
 
   function ownRun(caller: Caller): Run | undefined {
-    const id = stepRunOf(caller);
+    const id = runBehind(caller.session?.current);
     return id ? runs.get(id) : undefined;
   }
 
@@ -78,13 +79,11 @@ export function taskWorkflow(deps: Dependencies): Workflow {
     return run;
   }
 
-  function start(
-    { chat, checkout, outsideWorkspace, session }: Caller,
-    spec: Pick<RunSpec, 'cause' | 'title' | 'steps' | 'shared'>,
-  ): Run {
+  function start(caller: Caller, spec: Pick<RunSpec, 'cause' | 'title' | 'steps' | 'shared'>): Run {
+    const { chat, checkout, outsideWorkspace, session } = caller;
     const asker = session?.current?.asker ?? (roomOf(chat.id) === LOCAL_CHAT ? undefined : access.owners[0]);
     const from = { session: session?.id, agent: session?.agent, replyTo: session?.current?.replyTo };
-    return tasks.start({ ...spec, ...from, chat: chat.id, checkout, outsideWorkspace, asker, data: {} });
+    return tasks.start({ ...spec, ...from, chat: chat.id, checkout, outsideWorkspace, asker });
   }
 
   function plan(caller: Caller, planned: Plan): Run {

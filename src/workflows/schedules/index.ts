@@ -63,10 +63,8 @@ export function scheduleWorkflow(deps: Dependencies): Workflow {
     const { chat, person: asker } = ctx;
     const id = idFor(ctx.id);
     const reading = previews.read(args);
-    const card = await previews.cardFor(
-      { id, chat: chat.id, project: ctx.project(), agent: chat.agent, asker },
-      reading,
-    );
+    const asking = { id, chat: chat.id, project: ctx.project(), agent: chat.agent, asker };
+    const card = await previews.cardFor(asking, reading);
     if (!deps.outbox.has(cardKeyOf(id))) ctx.show(cardKeyOf(id), card);
   }
 

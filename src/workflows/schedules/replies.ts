@@ -9,6 +9,7 @@ import type { Runs } from '../../runs/runs.ts';
 import { type Results, wholeText } from '../../sessions/results.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { Conversations } from '../conversations.ts';
+import { asQuote } from '../material/sections.ts';
 import { isTickCause } from './tick.ts';
 
 export interface ScheduleReplyDependencies {
@@ -29,7 +30,7 @@ export async function hearReply(deps: ScheduleReplyDependencies, ctx: Context, m
 
   const session = isFolder(run.checkout.folder) ? sessions.get(last.turn.session) : undefined;
   const result = results.get(last.id);
-  const quote = (result ? wholeText(result) : last.text).replace(/^/gm, '> ');
+  const quote = asQuote(result ? wholeText(result) : last.text);
   await conversations.say(ctx, message, session ? { session } : { wrap: (text) => prompt('quoted', { quote, text }) });
   return true;
 }

@@ -11,12 +11,8 @@ export interface RightsDependencies {
 }
 
 /** The most that a tick may do at this moment on behalf of these people. `auto` and `bypass` take owners. */
-export function rightsOf(
-  { access, chats }: RightsDependencies,
-  chat: ChatId,
-  checkout: Checkout,
-  people: Person[],
-): Policy {
+export function rightsOf(deps: RightsDependencies, chat: ChatId, checkout: Checkout, people: Person[]): Policy {
+  const { access, chats } = deps;
   const mode = chats.get(chat).modeIn(checkout);
   const areOwners = people.every((person) => access.has(person, 'owner'));
   return capped(policyOf(mode), areOwners ? undefined : ceilingForPrograms(mode));

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { projectWords } from '../../../cards/basics/project.ts';
 import { excerpt } from '../../../cards/common.ts';
 import { scheduleWords } from '../../../cards/schedules/words.ts';
@@ -30,11 +29,11 @@ export interface TickStarterDependencies extends RightsDependencies, TaskDepende
 
 /** Makes a tick's branch and its run. Both are named after the tick, so doing it again makes no second one. */
 export class TickStarter {
-  private readonly prompts: RunsOf<object>;
+  private readonly prompts: RunsOf<void>;
   private readonly roster: Roster;
 
   constructor(private readonly deps: TickStarterDependencies) {
-    this.prompts = deps.runs.register({ name: 'schedule', data: z.object({}) });
+    this.prompts = deps.runs.register({ name: 'schedule' });
     this.roster = new Roster(deps.agents);
   }
 
@@ -57,16 +56,16 @@ export class TickStarter {
 
     const rights = rightsOf(this.deps, chat, checkout, [schedule.confirmedBy, asker]);
     const title = scheduleWords[chats.get(chat).lang].tick(excerpt(what, 200));
-    const origin = { chat, asker, ceiling: capped(rights, schedule.ceiling) };
-    const spec = { ...origin, cause, title, checkout, agent, worker: { role: cause, suffix: 'schedule' } };
-    if (task.kind === 'code') crews.start(origin, { cause, title, task: task.text, checkout }, seats);
+    const origin = { cause, chat, asker, ceiling: capped(rights, schedule.ceiling) };
+    const spec = { ...origin, title, checkout, agent, worker: { role: cause, suffix: 'schedule' } };
+    if (task.kind === 'code') crews.start(origin, { title, task: task.text, checkout }, seats);
     else if (task.kind === 'gsd') batches.start(spec, task.catalog, task.calls);
     else {
       const turn =
         task.kind === 'command'
           ? { command: task.command, text: task.text }
           : { text: prompt('schedule-tick', { text: task.text }) };
-      this.prompts.start({ ...spec, steps: [{ type: 'advance_step', title: what, ...turn }], data: {} });
+      this.prompts.start({ ...spec, steps: [{ type: 'advance_step', title: what, ...turn }] });
     }
   }
 }

@@ -32,13 +32,10 @@ export async function readTask(
   if (what.length > TASK_LENGTH) throw scheduleWords.refusal((t) => t.tooLong(TASK_LENGTH));
 
   if (word === '/code') {
-    const routed = route(
-      rest,
-      agents.known.map(({ name }) => name),
-    );
-    return routed.kind === 'lookup'
-      ? { kind: 'prompt', text: rest }
-      : { kind: 'code', text: rest, seats: routed.seats };
+    const names = agents.known.map(({ name }) => name);
+    const routed = route(rest, names);
+    if (routed.kind === 'lookup') return { kind: 'prompt', text: rest };
+    return { kind: 'code', text: rest, seats: routed.seats };
   }
 
   const calls = parseCalls(what);

@@ -47,8 +47,7 @@ function places({ chats, sessions, conversations, projects }: DestinationDepende
 
 function lastAsker({ results, access }: DestinationDependencies, chat: Chat): Person | undefined {
   if (roomOf(chat.id) === LOCAL_CHAT) return LOCAL_PERSON;
-  const [past] = results.history(chat.id);
-  const asker = past && results.get(past.id)?.asker;
+  const asker = results.last(chat.id)?.asker;
   return asker && access.has(asker, 'member') ? asker : access.owners[0];
 }
 
@@ -60,11 +59,8 @@ interface Wanted {
   from?: string;
 }
 
-export function findDestination(
-  deps: DestinationDependencies,
-  { project: name, chat: chatId, from }: Wanted,
-): Destination | undefined {
-  const { access } = deps;
+export function findDestination(deps: DestinationDependencies, wanted: Wanted): Destination | undefined {
+  const { project: name, chat: chatId, from } = wanted;
   const caller = deps.sessions.get(from ?? '');
   const home = caller && deps.chats.get(caller.chat);
   if (home && chatId && !namesChat(chatId, home.id)) throw otherChat();
@@ -75,7 +71,7 @@ export function findDestination(
       Boolean(!branch || chatId || home));
   const found = places(deps).find(
     ({ chat, checkout }) =>
-      isMeant(checkout) && access.hears(chat.id) && (home || !chatId || namesChat(chatId, chat.id)),
+      isMeant(checkout) && deps.access.hears(chat.id) && (home || !chatId || namesChat(chatId, chat.id)),
   );
   if (!found) return undefined;
   // An agent that could prompt another chat's conversation could have it retold in its own.

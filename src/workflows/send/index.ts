@@ -10,9 +10,10 @@ import type { Channels } from '../../chat/channels.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
 import type { Workflow } from '../../chat/workflow.ts';
 import { isFolder } from '../../projects/projects.ts';
-import { type Run, runId } from '../../runs/run.ts';
+import { isHalted, runId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import type { Session } from '../../sessions/session.ts';
+import type { TurnSpec } from '../../sessions/turn.ts';
 import type { Store } from '../../store/store.ts';
 import type { Batches } from '../gsd/batches.ts';
 import { findUnknown, readCatalog, turnFor } from '../gsd/catalog.ts';
@@ -52,9 +53,9 @@ interface Sending extends SendInput {
   to: Destination;
 }
 
-const QUOTED = 2000;
+type ClawSpecRequest = Extract<SendRequest, { kind: 'clawspec' }>;
 
-const isHalted = ({ phase }: Run): boolean => phase.state === 'paused' || phase.state === 'blocked';
+const QUOTED = 2000;
 
 /** `larkmux send`. Any program can call it, so its work has a ceiling, and it confirms and approves nothing. */
 export function sendWorkflow(deps: Dependencies): Workflow {
@@ -86,10 +87,7 @@ export function sendWorkflow(deps: Dependencies): Workflow {
     return workReceipt(deps, sending.id);
   }
 
-  async function submitTurn(
-    sending: Sending,
-    turn: { title: string; text: string; command?: string },
-  ): Promise<Receipt> {
+  async function submitTurn(sending: Sending, turn: Pick<TurnSpec, 'title' | 'text' | 'command'>): Promise<Receipt> {
     const { id, fresh, to } = sending;
     const { policy, model, asker } = to;
     const documents = await readLinked(deps, programContext(outbox, id, turn.title, to), turn.text);
@@ -117,10 +115,7 @@ export function sendWorkflow(deps: Dependencies): Workflow {
   }
 
   /** A change belongs to a chat that is in its project. A program may move only the local chat there. */
-  function enterProject(
-    { id, text, to }: Sending,
-    { args, subcommand }: Extract<SendRequest, { kind: 'clawspec' }>,
-  ): void {
+  function enterProject({ id, text, to }: Sending, { args, subcommand }: ClawSpecRequest): void {
     const { chat, checkout } = to;
     const named = subcommand === 'use' && unquote(firstWord(args).rest);
     if (named && named !== checkout.project.name) throw refusal(`send it to the project ${named} instead.`);
@@ -174,10 +169,8 @@ export function sendWorkflow(deps: Dependencies): Workflow {
   function send(input: SendInput): Promise<Sent> {
     const to = findDestination(deps, input);
     if (!to || !isFolder(to.checkout.folder)) {
-      const { project, chat } = input;
-      throw refusal(
-        `there is no project ${project}${chat ? ' in that chat' : ''}. Send "/project ${project}" in a chat.`,
-      );
+      const where = input.chat ? ' in that chat' : '';
+      throw refusal(`there is no project ${input.project}${where}. Send "/project ${input.project}" in a chat.`);
     }
     return carryOut({ ...input, id: `send-${randomUUID()}`, to }, readRequest(router, input.text));
   }

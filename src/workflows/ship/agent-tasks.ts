@@ -8,23 +8,17 @@ import type { Checkout } from '../../projects/checkout.ts';
 import type { Feedback } from '../../projects/forges/forge.ts';
 import { isFolder } from '../../projects/projects.ts';
 import { bringIn } from '../../projects/shipping/deliver.ts';
-import { type Places, Repository } from '../../projects/shipping/repository.ts';
-import type { ShipRoute } from '../../projects/shipping/route.ts';
+import { Repository } from '../../projects/shipping/repository.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { Conversations } from '../conversations.ts';
+import { asQuote } from '../material/sections.ts';
+import type { Preview } from './shipment.ts';
 
 export interface AgentTaskDependencies {
   config: Config;
   conversations: Pick<Conversations, 'submit'>;
   sessions: Pick<Sessions, 'open'>;
 }
-
-/** Every line is marked, so that nothing in the text can pass for the end of the quote. */
-const quoted = (text: string): string =>
-  text
-    .split(/\r\n|[\n\r\v\f\u0085\u2028\u2029]/)
-    .map((line) => `> ${line.replace(/[^\P{Cc}\t]/gu, '')}`)
-    .join('\n');
 
 const MOST_FEEDBACK = 60_000;
 
@@ -33,11 +27,7 @@ export class AgentTasks {
   constructor(private readonly deps: AgentTaskDependencies) {}
 
   /** Fetches for the agent, which has no login to the remote, and has it merge. */
-  async catchUp(
-    ctx: Context,
-    checkout: Checkout,
-    { places, route }: { places: Places; route: ShipRoute },
-  ): Promise<void> {
+  async catchUp(ctx: Context, checkout: Checkout, { places, route }: Pick<Preview, 'places' | 'route'>): Promise<void> {
     requireFolder(checkout);
     const { refs, files } = await bringIn(new Repository(this.deps.config, places), route);
     if (refs.length === 0) throw shipWords.refusal((t) => t.upToDate);
@@ -53,13 +43,13 @@ export class AgentTasks {
   }
 
   fixDeclinedPush(ctx: Context, checkout: Checkout, said: string): void {
-    this.submit(ctx, checkout, shipWords[ctx.lang].tasks.declined, prompt('ship/declined', { said: quoted(said) }));
+    this.submit(ctx, checkout, shipWords[ctx.lang].tasks.declined, prompt('ship/declined', { said: asQuote(said) }));
   }
 
   address(ctx: Context, checkout: Checkout, number: number, feedback: Feedback[]): void {
     const items = feedback.map(({ kind, from, place, text }) => {
       const heading = [kind === 'check' ? 'Failed check' : 'Comment by', excerpt(from, 200), place && `on ${place}`];
-      return quoted(`${heading.filter(Boolean).join(' ')}:\n${text}`);
+      return asQuote(`${heading.filter(Boolean).join(' ')}:\n${text}`);
     });
     const text = prompt('ship/feedback', { number, feedback: items.join('\n\n').slice(0, MOST_FEEDBACK) });
     this.submit(ctx, checkout, shipWords[ctx.lang].tasks.feedback(number), text);

@@ -17,7 +17,7 @@ export interface ClearerDependencies {
   chats: Chats;
   config: Config;
   log: Log;
-  runs: Pick<Runs, 'open'>;
+  runs: Pick<Runs, 'openIn'>;
   sessions: Pick<Sessions, 'all'>;
 }
 
@@ -35,7 +35,7 @@ export interface Merge {
 
 /** Whether a turn or a run has yet to end in this checkout. */
 const isBusy = ({ sessions, runs }: Pick<ClearerDependencies, 'sessions' | 'runs'>, { folder }: Checkout): boolean =>
-  runs.open().some(({ checkout }) => checkout.folder === folder) ||
+  runs.openIn({ folder }).length > 0 ||
   sessions.all.some(({ checkout, current, queue }) => checkout.folder === folder && (current || queue.length > 0));
 
 /** Clears a merged branch away, unless it holds work that was not merged. */

@@ -30,7 +30,7 @@ export interface DeliveryDependencies {
   secrets: Pick<Secrets, 'hide'>;
 }
 
-/** What follows 确认. Each step first looks whether it has been done, so all of it can be repeated after a crash. */
+/** What follows Confirm. Each step first looks whether it has been done, so all of it can be repeated after a crash. */
 export class Deliveries {
   constructor(private readonly deps: DeliveryDependencies) {}
 
@@ -79,17 +79,8 @@ export class Deliveries {
     }
     const pull = await openOrUpdate(openForge(config, remote.login), route, draft, askers);
     const draftedBody = draft.by === 'person' ? undefined : draft.body;
-    const followed = follower.follow({
-      chat,
-      checkout,
-      asker,
-      replyTo,
-      places,
-      route,
-      login: remote.login,
-      pull,
-      draftedBody,
-    });
+    const { login } = remote;
+    const followed = follower.follow({ chat, checkout, asker, replyTo, places, route, login, pull, draftedBody });
     const updated = preview.updates === pull.number;
     return shippedCard(lang, { ...route, ...pull, followed, head: commit, updated, conflicts: contents.conflicts });
   }

@@ -16,18 +16,17 @@ import { digest } from '../../store/store.ts';
 import { type AgentTaskDependencies, AgentTasks, requireFolder } from './agent-tasks.ts';
 import { Clearer, type ClearerDependencies } from './clearer.ts';
 import { Deliveries, type DeliveryDependencies } from './deliveries.ts';
+import { tasksIn } from './drafter.ts';
 import { type Followed, Follower } from './follower.ts';
 import { mergePullRequest } from './merge.ts';
 import { type PreviewDependencies, Previews } from './previews.ts';
-import { type ShipmentDependencies, Shipments } from './shipments.ts';
+import { type ShipmentDependencies, ShipmentRef, Shipments } from './shipments.ts';
 
 type Dependencies = AgentTaskDependencies &
   ClearerDependencies &
   Omit<DeliveryDependencies, 'clearer' | 'follower'> &
   Omit<PreviewDependencies, 'follower'> &
   Omit<ShipmentDependencies, 'deliveries' | 'previews'> & { branches: Branches; results: Results };
-
-const ShipmentRef = z.object({ folder: z.string(), id: z.string() });
 
 /** From finished work to a merge: `/ship`, and the buttons on the cards that follow it. */
 export function shipWorkflow(deps: Dependencies): Workflow {
@@ -51,7 +50,7 @@ export function shipWorkflow(deps: Dependencies): Workflow {
     sessions.all.some(
       ({ checkout, current }) =>
         checkout.folder === folder && current && isLive(current) && current.origin.kind !== 'ship',
-    ) || runs.open().some(({ checkout, phase, silent }) => checkout.folder === folder && isActive(phase) && !silent);
+    ) || runs.openIn({ folder }).some(({ phase, silent }) => isActive(phase) && !silent);
 
   function shipCommand(ctx: Context): void {
     // Asking for a topic's checkout would make it a branch, with nothing on it.
@@ -77,17 +76,15 @@ export function shipWorkflow(deps: Dependencies): Workflow {
     const repository = new Repository(config, await findPlaces(config, checkout));
     const suffix = digest(ctx.id).slice(0, 6);
     if (!(await currentBranch(repository))?.endsWith(suffix)) {
-      const [task] = [...results.history(ctx.chat.id)].filter(
-        ({ repeatable, project }) => repeatable && project === checkout.project.path,
-      );
-      const ref = `refs/heads/${branchName(secrets.hide(task?.title ?? '', ctx.chat.id), suffix)}`;
+      const [task = ''] = tasksIn(deps, ctx.chat.id, checkout);
+      const ref = `refs/heads/${branchName(secrets.hide(task, ctx.chat.id), suffix)}`;
       await repository.inCheckout(['update-ref', ref, 'HEAD']);
       await repository.inCheckout(['symbolic-ref', '-m', 'checkout: /ship', 'HEAD', ref]);
     }
     ship(ctx, checkout);
   }
 
-  async function resolve(ctx: Context, ref: z.infer<typeof ShipmentRef>): Promise<void> {
+  async function resolve(ctx: Context, ref: ShipmentRef): Promise<void> {
     const { checkout, stage } = shipments.require(ref, 'previewed', 'obstructed');
     if (stage.name === 'obstructed' && stage.obstacle.kind === 'declined') {
       tasks.fixDeclinedPush(ctx, checkout, stage.obstacle.detail);

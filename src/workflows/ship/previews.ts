@@ -1,11 +1,9 @@
-import * as z from 'zod';
 import { shortcut } from '../../../cards/card.ts';
 import { runWords } from '../../../cards/runs/words.ts';
 import { withSecretFilesButton } from '../../../cards/ship/parts.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { TakenBack } from '../../chat/take-back.ts';
 import type { Config } from '../../config.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import type { PullRequest } from '../../projects/forges/forge.ts';
 import { openForge } from '../../projects/forges/index.ts';
@@ -18,12 +16,12 @@ import type { Runs } from '../../runs/runs.ts';
 import { checkStep } from '../../runs/step.ts';
 import type { Secrets } from '../../secrets/index.ts';
 import { withoutCredit } from './describe.ts';
-import { Drafter, type DrafterDependencies } from './drafter.ts';
+import type { DrafterDependencies } from './drafter.ts';
+import { draftFor } from './drafter.ts';
 import type { Follower } from './follower.ts';
 import type { Preview, ShipCheck, ShipDraft, Shipment } from './shipment.ts';
 
 export interface PreviewDependencies extends DrafterDependencies {
-  branches: Pick<Branches, 'at'>;
   config: Config;
   follower: Pick<Follower, 'draftedBody'>;
   runs: Runs;
@@ -32,12 +30,10 @@ export interface PreviewDependencies extends DrafterDependencies {
 
 /** Finds out all that a preview shows. It changes no file and no branch, and can be repeated after a crash. */
 export class Previews {
-  private readonly drafter: Drafter;
-  private readonly checks: RunsOf<object>;
+  private readonly checks: RunsOf<void>;
 
   constructor(private readonly deps: PreviewDependencies) {
-    this.drafter = new Drafter(deps);
-    this.checks = deps.runs.register({ name: 'ship-check', data: z.object({}) });
+    this.checks = deps.runs.register({ name: 'ship-check' });
   }
 
   async prepare(shipment: Shipment, signal: AbortSignal): Promise<Preview> {
@@ -65,7 +61,7 @@ export class Previews {
 
     const [check, drafted] = await Promise.all([
       this.check(shipment, signal),
-      shipment.written ?? this.drafter.draft(shipment, route, contents, signal),
+      shipment.written ?? draftFor(this.deps, { shipment, route, contents }, signal),
     ]);
     const draft = secrets.hide(pull && !shipment.written ? this.forUpdate(drafted, pull) : drafted, chat);
     const work = await captureWork(repository, withSecretFiles);
@@ -82,11 +78,9 @@ export class Previews {
     return { ...draft, title: pull.title, body, by: isDraft ? 'agent' : 'person' };
   }
 
-  private async check(
-    { id, chat, checkout, asker, replyTo }: Shipment,
-    signal: AbortSignal,
-  ): Promise<ShipCheck | undefined> {
+  private async check(shipment: Shipment, signal: AbortSignal): Promise<ShipCheck | undefined> {
     const { chats, runs } = this.deps;
+    const { id, chat, checkout, asker, replyTo } = shipment;
     if (!runs.checks.of(checkout.project)) return undefined;
     signal.throwIfAborted();
     const { lang } = chats.get(chat);
@@ -100,7 +94,6 @@ export class Previews {
       hidden: true,
       silent: true,
       steps: [checkStep(lang)],
-      data: {},
     });
     signal.addEventListener('abort', () => void runs.cancel(started.id));
     await runs.archived(started.id);

@@ -25,7 +25,7 @@ export const ShipDraft = Description.extend({
 });
 export type ShipDraft = z.infer<typeof ShipDraft>;
 
-/** What a person is shown, and so exactly what 确认 ships. */
+/** What a person is shown, and so exactly what Confirm ships. */
 export const Preview = z.object({
   places: Places,
   route: ShipRoute,

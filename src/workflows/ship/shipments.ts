@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Card, FormValues, Person } from '../../../cards/card.ts';
 import { errorCard, notice } from '../../../cards/common.ts';
 import { obstructedCard } from '../../../cards/ship/outcome.ts';
@@ -35,10 +36,8 @@ export interface ShipmentDependencies {
 }
 
 /** What a button knows of its shipment. */
-export interface ShipmentRef {
-  folder: string;
-  id: string;
-}
+export const ShipmentRef = z.object({ folder: z.string(), id: z.string() });
+export type ShipmentRef = z.infer<typeof ShipmentRef>;
 
 /** After a wait this long, people have stopped watching, and only a new message notifies them. */
 const LONG_WAIT_MS = 20_000;

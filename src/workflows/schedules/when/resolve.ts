@@ -38,7 +38,8 @@ function minutesOf({ hour, minute, period, exact }: TimeOfDay, earlier?: TimeOfD
   const lent = earlier && !exact && hour > earlier.hour && hour < 12 ? earlier.period : undefined;
   const known = period ?? lent;
   const isUnclear = !exact && hour >= 1 && hour <= LAST_UNCLEAR_HOUR;
-  const hours = known ? [hourIn(known, hour)] : isUnclear ? [hour, hour + 12] : [hour];
+  if (known) return [hourIn(known, hour) * 60 + minute];
+  const hours = isUnclear ? [hour, hour + 12] : [hour];
   return hours.map((other) => other * 60 + minute);
 }
 
