@@ -19,8 +19,8 @@ interface Dependencies {
   dir: string;
   host: Pick<Host, 'emit'>;
   log: Log;
-  /** What to call a process, or nothing if it is no job. By default, its command line. */
-  titleOf?(process: RunningProcess): string | undefined;
+  /** What to call a process, or nothing if it is no job. */
+  titleOf(process: RunningProcess): string | undefined;
 }
 
 /**
@@ -55,7 +55,7 @@ export class Leftovers {
   /** Reports the new ones as jobs of this turn. Call it before `ended`, if the turn ran a command. */
   report(turn: string, chosen: Choice = all): void {
     for (const found of this.unreported().filter(chosen)) {
-      const title = this.deps.titleOf ? this.deps.titleOf(found) : found.command;
+      const title = this.deps.titleOf(found);
       if (!title || this.released) continue;
       const { id, group, pid } = found;
       this.deps.host.emit({ type: 'job', turn, job: { id, kind: 'command', title } });
@@ -66,11 +66,8 @@ export class Leftovers {
 
   /** Ends those of the running turn, which have not been reported yet. */
   async stopUnreported(chosen: Choice = all): Promise<void> {
-    await Promise.all(
-      this.unreported()
-        .filter(chosen)
-        .map(({ group }) => endGroup(this.deps.dir, group)),
-    );
+    const unwanted = this.unreported().filter(chosen);
+    await Promise.all(unwanted.map(({ group }) => endGroup(this.deps.dir, group)));
   }
 
   async stop(id: string): Promise<void> {

@@ -1,16 +1,10 @@
 // Rules for plain commands. They look at what a line does, and past the `cd` before it and the filters after it.
 import { shellWord } from '../tmux/syntax.ts';
 import type { ToolCall } from './call.ts';
-import { isDestructive, onlyReads, scriptOf, staysInside } from './commands.ts';
+import { changesFolder, isDestructive, onlyReads, type Script, scriptOf, staysInside } from './commands.ts';
 import { type Facts, folderName, isInCheckout } from './facts.ts';
 import type { Rule } from './rule.ts';
 import { lineOf, parseScript, type Word } from './shell.ts';
-
-/** The commands of a line that need permission, and the folder that they run in. */
-export interface CommandsToJudge {
-  cwd: string;
-  commands: Word[][];
-}
 
 /** Subcommands that no further argument can turn into a different program. */
 const SAFE_PREFIX =
@@ -23,15 +17,16 @@ const DOES_MORE =
 /** What agents put before a command to make it plain or to bound its time. */
 const HARMLESS_START = /^(?:(?:CI|NO_COLOR|FORCE_COLOR)=\w+ )*(?:timeout \d+[sm]? )?/;
 
-/** Nothing if the line is not plain, or pipes into anything but a filter, since that could run what it is fed. */
-export function commandsToJudge(call: ToolCall, facts: Facts): CommandsToJudge | undefined {
+/**
+ * The commands of a line that need permission. Nothing if the line is not plain, or pipes into anything but a filter,
+ * since that could run what it is fed.
+ */
+export function commandsToJudge(call: ToolCall, facts: Facts): Script | undefined {
   const script = scriptOf(call);
   const joined = script && parseScript(call.detail)?.slice(-script.commands.length);
   if (!script || !joined) return undefined;
   const acting = joined.filter(({ words }) => joined.length === 1 || !onlyReads(words, script.cwd, facts));
-  if (acting.length === 0 || acting.some(({ after }) => after === '|')) return undefined;
-  // After a `cd` in mid-line, relative paths would no longer be the ones that were checked.
-  if (acting.some(({ words }) => /^(cd|pushd|popd)$/.test(words[0]?.text ?? ''))) return undefined;
+  if (acting.length === 0 || acting.some(({ after, words }) => after === '|' || changesFolder(words))) return undefined;
   return { cwd: script.cwd, commands: acting.map(({ words }) => withoutHarmlessStart(words)) };
 }
 

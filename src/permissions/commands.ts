@@ -15,6 +15,9 @@ const goesUp = (path: string): boolean => path.split('/').includes('..');
 const needsNoFolder = ({ words }: ShellCommand): boolean =>
   ['echo', 'true'].includes(words[0]?.text ?? '') && !words.some(({ expands }) => expands);
 
+/** After such a command in mid-line, relative paths would no longer be the ones that were checked. */
+export const changesFolder = ([program]: Word[]): boolean => /^(cd|pushd|popd)$/.test(program?.text ?? '');
+
 /** A leading `cd <folder> &&` gives the script's folder, provided that a failed `cd` would stop all that uses it. */
 export function scriptOf({ kind, detail, cwd }: ToolCall): Script | undefined {
   const commands = kind === 'command' ? parseScript(detail) : undefined;

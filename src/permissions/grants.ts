@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import { escapeRegExp } from '../secrets/matcher.ts';
+import { escapeRegExp } from '../regexp.ts';
 import type { Grant, ToolCall } from './call.ts';
-import { onlyReads, scriptOf } from './commands.ts';
+import { changesFolder, onlyReads, scriptOf } from './commands.ts';
 import { contains, type Facts, isInCheckout, runsLater } from './facts.ts';
 import type { Word } from './shell.ts';
 
@@ -52,8 +52,7 @@ export function isGranted(call: ToolCall, grants: Grant[], facts: Facts): boolea
       if (!script || (script.cwd !== call.cwd && !isInCheckout(script.cwd, facts))) return false;
       const granted = (words: Word[]): boolean =>
         grants.some((grant) => grant.kind === 'command' && matchesCommand(grant.pattern, words));
-      // After a `cd` in mid-line, relative paths would no longer be the ones that were checked.
-      const stays = script.commands.every(([program]) => !/^(cd|pushd|popd)$/.test(program?.text ?? ''));
+      const stays = !script.commands.some(changesFolder);
       return script.commands.every((words) => granted(words) || (stays && onlyReads(words, script.cwd, facts)));
     }
     case 'other':

@@ -1,6 +1,5 @@
+import { anyOf } from '../regexp.ts';
 import { lineOf, type Word } from './shell.ts';
-
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
 
 const GIT_SHOWS = anyOf(
   /^-([nU]?\d*|[pw]|-)$/,

@@ -1,4 +1,5 @@
-import { type ChildProcess, type ExecFileException, execFile } from 'node:child_process';
+import { type ChildProcess, execFile } from 'node:child_process';
+import { cp } from 'node:fs/promises';
 import { pipeline, Readable } from 'node:stream';
 import { snapshotWords } from '../../cards/snapshots.ts';
 import type { Config } from '../config.ts';
@@ -39,14 +40,12 @@ process.on('exit', () => {
   for (const child of running) child.kill();
 });
 
-interface Ended {
-  error: ExecFileException | null;
-  stdout: Buffer;
-  stderr: Buffer;
-}
-
-/** Not through execa, which takes as long as a short git command does. A turn that writes waits for several. */
-function run(config: Config, args: string[], { cwd, input = '', env, extraEnv }: GitOptions): Promise<Ended> {
+/**
+ * Runs git under the time limit, never waiting for a password, and resolves to exactly what it wrote. Not through
+ * execa, which takes as long as a short git command does: a turn that writes waits for several.
+ */
+export function gitBytes(config: Config, args: string[], given: GitOptions): Promise<Buffer> {
+  const { cwd, input = '', env, extraEnv, onMessages } = given;
   const inherited = Object.entries(config.childEnv).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
   const options = {
     cwd,
@@ -55,10 +54,15 @@ function run(config: Config, args: string[], { cwd, input = '', env, extraEnv }:
     maxBuffer: MAX_OUTPUT_BYTES,
     encoding: 'buffer' as const,
   };
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
     const child = execFile('git', args, options, (error, stdout, stderr) => {
       running.delete(child);
-      resolve({ error, stdout, stderr });
+      onMessages?.(stderr.toString());
+      if (!error) resolve(stdout);
+      else if (error.killed) reject(tooSlow(args, config));
+      else if (typeof error.code !== 'number') reject(error);
+      else
+        reject(new GitError(stderr.toString().trim() || `git ended with ${error.code}`, error.code, stdout.toString()));
     });
     running.add(child);
     // Git may end before it has read its input. Its exit code then says why.
@@ -68,17 +72,9 @@ function run(config: Config, args: string[], { cwd, input = '', env, extraEnv }:
   });
 }
 
-/** Runs git under the time limit, never waiting for a password, and resolves to exactly what it wrote. */
-export async function gitBytes(config: Config, args: string[], options: GitOptions): Promise<Buffer> {
-  const { error, stdout, stderr } = await run(config, args, options);
-  if (error?.killed)
-    throw snapshotWords.refusal((t) =>
-      t.slow(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))}`, config.toolTimeoutMs / 1000),
-    );
-  options.onMessages?.(stderr.toString());
-  if (!error) return stdout;
-  if (typeof error.code !== 'number') throw error;
-  throw new GitError(stderr.toString().trim() || `git ended with ${error.code}`, error.code, stdout.toString());
+function tooSlow(args: string[], { toolTimeoutMs }: Config): Error {
+  const subcommand = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
+  return snapshotWords.refusal((t) => t.slow(`git ${subcommand}`, toolTimeoutMs / 1000));
 }
 
 /** The same as text, without the final newline. */
@@ -89,3 +85,6 @@ export const git = async (config: Config, args: string[], options: GitOptions): 
 export function answeredNo(error: unknown): undefined {
   if (!(error instanceof GitError)) throw error;
 }
+
+/** Git trusts what an index says of a file only if the index is the newer of the two, so the copy keeps its time. */
+export const copyIndex = (from: string, to: string): Promise<void> => cp(from, to, { preserveTimestamps: true });

@@ -35,7 +35,7 @@ export function holdsOnlyPlaceholders(folder: string): boolean {
   return names?.every((name) => isPlaceholder(join(folder, name)) || isEmptyFolder(join(folder, name))) ?? false;
 }
 
-export function lstatOf(path: string): Stats | undefined {
+export function lstatOf(path: string | Buffer): Stats | undefined {
   // It still throws for some paths, such as one below a file.
   return orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
 }

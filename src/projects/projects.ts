@@ -7,9 +7,10 @@ import { choice, command, type Intent, shortcut } from '../../cards/card.ts';
 import type { Config } from '../config.ts';
 import { userHome } from '../env.ts';
 import type { Document, Store } from '../store/store.ts';
+import { branchesFolder } from './branches/names.ts';
 import { git } from './git.ts';
 import { isNearMiss } from './near-miss.ts';
-import { isInside, realPath } from './paths.ts';
+import { isInside, isSamePath, realPath } from './paths.ts';
 
 /** A repository or folder. To work in it, use a `Checkout`. */
 export const Project = z.object({
@@ -102,9 +103,9 @@ export class Projects {
     if (!typed || /\p{Cc}/u.test(typed) || !isFolder(given)) throw projectWords.refusal((t) => t.addWhat(typed));
     if (isInside(workspace, given)) return this.locate(workspace, typed);
     const path = realPath(given);
-    const { stateDir, home } = this.config;
-    const holdsTooMuch = [this.userHome, stateDir, workspace].some((folder) => isInside(path, folder));
-    if (holdsTooMuch || isInside(stateDir, path) || isInside(join(home, '.branches'), path)) {
+    const { stateDir, childEnv } = this.config;
+    const holdsTooMuch = [userHome(childEnv), stateDir, workspace].some((folder) => isInside(path, folder));
+    if (holdsTooMuch || isInside(stateDir, path) || isInside(branchesFolder(this.config), path)) {
       throw projectWords.refusal((t) => t.cannotAdd(path));
     }
     const known = this.added.data.find((project) => project.path === path);
@@ -134,19 +135,15 @@ export class Projects {
     return true;
   }
 
-  /** Whether larkmux itself created this folder. Only such a folder is trusted without asking. */
-  wasCreatedEmpty(folder: string): boolean {
-    return existsSync(folder) && this.createdEmpty.data[realPath(folder)] === folderStamp(folder);
-  }
-
   /** An agent remembers only the folder that it asked about, so trust given on one branch is kept for the next. */
   trust({ path }: Project): void {
     if (isFolder(path)) this.trustedOnBranch.update((all) => Object.assign(all, { [path]: folderStamp(path) }));
   }
 
-  /** Whether larkmux may answer an agent's question about trusting this project, or a branch of it. */
+  /** Whether larkmux may answer an agent's question about trust: it created the folder, or a person has said yes. */
   isTrusted({ path }: Project): boolean {
-    return this.wasCreatedEmpty(path) || (isFolder(path) && this.trustedOnBranch.data[path] === folderStamp(path));
+    const stamps = [this.createdEmpty.data[path], this.trustedOnBranch.data[path]];
+    return isFolder(path) && stamps.includes(folderStamp(path));
   }
 
   /** Clones beside the target and then renames, so that a clone cut short is never taken for a project. */
@@ -164,22 +161,15 @@ export class Projects {
     return project;
   }
 
-  private get userHome(): string {
-    return userHome(this.config.childEnv);
-  }
-
   private resolve(workspace: string, typed: string): string {
-    return resolve(
-      workspace,
-      typed.replace(/^([~～]|\$HOME)(?=\/|$)/, () => this.userHome),
-    );
+    const expanded = typed.replace(/^([~～]|\$HOME)(?=\/|$)/, () => userHome(this.config.childEnv));
+    return resolve(workspace, expanded);
   }
 
   /** By where the path leads, or else by name, unless the workspace has a folder of that name. */
   private findAdded(workspace: string, path: string): Project | undefined {
     const name = existsSync(path) ? undefined : relative(workspace, path).toLowerCase();
-    const isThere = (project: Project): boolean => isInside(project.path, path) && isInside(path, project.path);
-    return this.added.data.find((project) => isThere(project) || project.name.toLowerCase() === name);
+    return this.added.data.find((project) => isSamePath(project.path, path) || project.name.toLowerCase() === name);
   }
 
   /** A project lies strictly inside its workspace, and does not overlap the state folder. */

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { orUndefined } from '../errors.ts';
@@ -29,10 +29,6 @@ function stat(path: string): Stats | undefined {
 /** Changes whenever the content does. What is too recent to tell has none. */
 const versionOf = ({ ino, size, ctimeMs }: Stats): string | undefined =>
   Date.now() - ctimeMs > SETTLED_MS ? `${ino}/${size}/${ctimeMs}` : undefined;
-
-function entriesOf(folder: string): Dirent[] {
-  return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-}
 
 /**
  * The env files and files of credentials under one folder. They are known by their names and git is not asked,
@@ -86,7 +82,8 @@ export class EnvFiles {
 
   /** Notes the folder's env files, and returns its subfolders. */
   private list(folder: string): string[] {
-    const entries = entriesOf(folder).filter(({ name }) => !NOT_THE_PROJECTS.test(name));
+    const all = orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+    const entries = all.filter(({ name }) => !NOT_THE_PROJECTS.test(name));
     for (const path of entries.map(({ name }) => `${folder}/${name}`)) if (listsSecrets(path)) this.add(path);
     return entries
       .filter((entry) => entry.isDirectory())

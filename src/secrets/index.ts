@@ -16,7 +16,7 @@ const MOST_IN_A_TEXT = 2000;
 /** Fields that steer the program or never leave this machine, and so must stay as they are. */
 const NOT_SHOWN = new Set(['intent', 'kind', 'tone', 'style', 'path', 'id']);
 
-export interface SecretsDependencies {
+interface Dependencies {
   store: Store;
   log: Log;
   /** The folders that a chat works in. Without a chat, those of every chat that has work going on. */
@@ -39,7 +39,7 @@ export class Secrets {
   private readonly envFiles = new Map<string, EnvFiles>();
   private matcher?: Matcher;
 
-  constructor(private readonly deps: SecretsDependencies) {
+  constructor(private readonly deps: Dependencies) {
     this.remembered = deps.store.document('hidden-values', z.array(z.string()), []);
     this.names = deps.store.document('hidden-names', z.array(z.string()), []);
   }

@@ -1,4 +1,5 @@
 import querystring from 'node:querystring';
+import { anyOf, escapeRegExp } from '../regexp.ts';
 import { lettersIn } from './letters.ts';
 import { looksRandom } from './values.ts';
 
@@ -29,8 +30,6 @@ const COMMON_WORDS = new Set(
 const LINE_STARTS = /\r?\n[+-]?[ │]*/g;
 /** A command keeps its shape, so that a second command cannot be approved in the guise of a secret. */
 const SHELL_SIGNS = /(?:[\s;|&<>`]|\$\()+/g;
-
-export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
 export type Range = [start: number, end: number];
 
@@ -180,13 +179,11 @@ function standingAlone(secret: string): string {
 }
 
 /** What stands before a password: a name such as `DB_PASSWORD=`, or an option. */
-const BEFORE_A_PASSWORD = [
+const BEFORE_A_PASSWORD = anyOf(
   /(?:PASS|PWD?|PIN|SECRET|TOKEN|KEY)[A-Z0-9_\\]{0,30}["']?[ \t]{0,9}[=:][ \t]{0,9}\\?["']?/,
   /(?:[Pp]assw(?:or)?d|[Ss]ecret)["']?(?:=|: ?| = (?=["']))["']?/,
   /--password |mysql\w{0,5} [^\n]{0,80}-p/,
-]
-  .map(({ source }) => source)
-  .join('|');
+).source;
 
 /** Matches a value only where it is given as a password, in a URL too. */
 function assigned(secret: string): string {

@@ -1,27 +1,18 @@
 import { basename } from 'node:path';
+import { anyOfAnyCase } from '../regexp.ts';
 
-const ENV_FILE = new RegExp(
-  [
-    /^\.env([._ ~-].*|rc(\..*)?)?$/,
-    /\.env(\.(?![cm]?[jt]sx?$|d\.ts$)[\w-]+)?$/,
-    /^env\.(local|dev|development|staging|prod|production)$/,
-    /^\.(dev\.vars|flaskenv)$/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'i',
+const ENV_FILE = anyOfAnyCase(
+  /^\.env([._ ~-].*|rc(\..*)?)?$/,
+  /\.env(\.(?![cm]?[jt]sx?$|d\.ts$)[\w-]+)?$/,
+  /^env\.(local|dev|development|staging|prod|production)$/,
+  /^\.(dev\.vars|flaskenv)$/,
 );
-const CREDENTIALS_FILE = new RegExp(
-  [
-    /^\.(npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials|my\.cnf|s3cfg|secrets?)$/,
-    /^\.?(secrets?|credentials?|auth|tokens?)([._-][\w.-]*)?\.(json|ya?ml|toml|ini|properties|txt|conf|cfg)$/,
-    /^(credentials|kubeconfig|master\.key)$/,
-    /(service[-_]?account|client[-_]secret|adminsdk).*\.json$/,
-    /\.(tfvars|tfstate)(\.json|\.backup)?$/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'i',
+const CREDENTIALS_FILE = anyOfAnyCase(
+  /^\.(npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials|my\.cnf|s3cfg|secrets?)$/,
+  /^\.?(secrets?|credentials?|auth|tokens?)([._-][\w.-]*)?\.(json|ya?ml|toml|ini|properties|txt|conf|cfg)$/,
+  /^(credentials|kubeconfig|master\.key)$/,
+  /(service[-_]?account|client[-_]secret|adminsdk).*\.json$/,
+  /\.(tfvars|tfstate)(\.json|\.backup)?$/,
 );
 const KEY_FILE = /^id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)|\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx)$/i;
 /** Git's own settings hold the token of a remote that was cloned with one. */

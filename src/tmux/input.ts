@@ -8,8 +8,8 @@ import { command } from './syntax.ts';
  */
 export type PaneInput = { key: string } | { paste: string } | { note: string };
 
-/** A buffer for each text that is to be pasted. tmux reads a long text several times faster outside a block. */
-export class PasteBuffers {
+export class InputScript {
+  /** A buffer for each text that is to be pasted. tmux reads a long text several times faster outside a block. */
   private readonly names: Map<string, string>;
 
   constructor(inputs: PaneInput[]) {
@@ -17,9 +17,11 @@ export class PasteBuffers {
     this.names = new Map(texts.map((text) => [text, randomUUID()]));
   }
 
-  /** None if there is nothing to paste. */
-  nameOf(text: string): string | undefined {
-    return this.names.get(text);
+  commandsFor(input: PaneInput, pane: string[]): string[] {
+    if ('key' in input) return [command('send-keys', ...pane, '--', input.key)];
+    if ('note' in input) return [command('set', '-p', ...pane, '@note', input.note)];
+    const name = this.names.get(input.paste);
+    return name ? [command('paste-buffer', '-pr', '-b', name, ...pane)] : [];
   }
 
   /** The script that fills the buffers, runs `line`, and deletes them. */
@@ -30,13 +32,6 @@ export class PasteBuffers {
       ...[...this.names.values()].map((name) => command('delete-buffer', '-b', name)),
     ];
   }
-}
-
-export function inputCommands(input: PaneInput, pane: string[], buffers: PasteBuffers): string[] {
-  if ('key' in input) return [command('send-keys', ...pane, '--', input.key)];
-  if ('note' in input) return [command('set', '-p', ...pane, '@note', input.note)];
-  const name = buffers.nameOf(input.paste);
-  return name ? [command('paste-buffer', '-pr', '-b', name, ...pane)] : [];
 }
 
 /** An escape character could end a paste early and have the rest taken as keys. */

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { tmuxMissing } from '../../cards/agents.ts';
 import { ExitWatch } from './exit-watch.ts';
-import { inputCommands, type PaneInput, PasteBuffers } from './input.ts';
+import { InputScript, type PaneInput } from './input.ts';
 import {
   byAge,
   isPaneOf,
@@ -81,12 +81,8 @@ export class Tmux {
     const name = sessionName(target.session);
     // tmux 3.2a ignores `default-size` for a detached session.
     const size = ['-x', String(COLUMNS), '-y', String(ROWS)];
-    return this.launch(
-      target,
-      program,
-      ['new-session', '-d', ...size, '-s', name, '-n', windowName(target)],
-      `=${name}:`,
-    );
+    const start = ['new-session', '-d', ...size, '-s', name, '-n', windowName(target)];
+    return this.launch(target, program, start, `=${name}:`);
   }
 
   /** Adds a window beside a session's other program, and makes it the one that a person sees on attaching. */
@@ -133,9 +129,8 @@ export class Tmux {
 
   /** Lets a program start that waits to be seen. Resolves false if it was not waiting. */
   async release(target: Target): Promise<boolean> {
-    return (
-      (await this.inPane(target, (pane) => [command('display', '-p', ...pane, IS_RELEASED), release(pane)])) === '0'
-    );
+    const before = await this.inPane(target, (pane) => [command('display', '-p', ...pane, IS_RELEASED), release(pane)]);
+    return before === '0';
   }
 
   async picture(target: Target, history: number): Promise<PaneImage | undefined> {
@@ -149,10 +144,8 @@ export class Tmux {
   }
 
   keys(target: Target, keys: string[]): Promise<boolean> {
-    return this.send(
-      target,
-      keys.map((key) => ({ key })),
-    );
+    const inputs = keys.map((key) => ({ key }));
+    return this.send(target, inputs);
   }
 
   /**
@@ -160,7 +153,7 @@ export class Tmux {
    * format `when` is false at that moment. A paste loses its control characters, apart from tabs and newlines.
    */
   async send(target: Target, inputs: PaneInput[], when = '1'): Promise<boolean> {
-    const buffers = new PasteBuffers(inputs);
+    const script = new InputScript(inputs);
     const commands = (pane: string[]): string[] => {
       // tmux 3.3a crashes, with every session in it, on a paste into a dead pane.
       const guard = command('if', '-F', ...pane, `#{?pane_dead,0,${when}}`);
@@ -168,12 +161,12 @@ export class Tmux {
         command('copy-mode', '-q', ...pane),
         // Otherwise tmux would repeat the keys in the window's other panes.
         command('set', '-p', ...pane, 'synchronize-panes', 'off'),
-        ...inputs.flatMap((input) => inputCommands(input, pane, buffers)),
+        ...inputs.flatMap((input) => script.commandsFor(input, pane)),
         command('display', '-p', 'sent'),
       ];
       return [`${guard} { ${steps.join(' ; ')} }`];
     };
-    return (await this.inPane(target, commands, buffers)) === 'sent';
+    return (await this.inPane(target, commands, script)) === 'sent';
   }
 
   /** Ends a session's programs wherever they are, with SIGHUP, and frees its name. Other sessions' programs live on. */
@@ -226,17 +219,13 @@ export class Tmux {
   }
 
   /** Runs commands on the target's own pane, in the same call that checks its label. Empty if there is no such pane. */
-  private async inPane(
-    target: Target,
-    commands: (pane: string[]) => string[],
-    buffers?: PasteBuffers,
-  ): Promise<string> {
+  private async inPane(target: Target, commands: (pane: string[]) => string[], input?: InputScript): Promise<string> {
     const attempt = async (id: string | undefined): Promise<string | undefined> => {
       if (!id) return undefined;
       const pane = ['-t', id];
       const body = [command('display', '-p', FOUND), ...commands(pane)].join(' ; ');
       const line = `${command('if', '-F', ...pane, isPaneOf(target))} { ${body} }`;
-      const output = await this.run(buffers?.around(line) ?? [line]);
+      const output = await this.run(input?.around(line) ?? [line]);
       return output.startsWith(FOUND) ? output.slice(FOUND.length + 1) : undefined;
     };
     return (await attempt(this.paneIds.get(labelOf(target)))) ?? (await attempt((await this.find(target))?.id)) ?? '';

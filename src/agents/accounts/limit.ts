@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DAY_MS } from '../../clock.ts';
+import { anyOfAnyCase } from '../../regexp.ts';
 import { type Moment, resetTimeIn } from './reset-time.ts';
 
 /** A provider's refusal that waiting will end. */
@@ -16,9 +17,7 @@ const WORDS_LENGTH = 1000;
 /** No plan's period is longer than a month, so a later time has been misread. */
 const LONGEST_MS = 32 * DAY_MS;
 
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
-
-const LIMIT = anyOf(
+const LIMIT = anyOfAnyCase(
   /(hit|reached|exceeded|exhausted) (your|the) .{0,40}(limit|quota|capacity)/,
   /(limit|quota)s?[ _](has been |is )?(reached|exceeded|exhausted)/,
   /usage[ _]limit|rate[ _-]?limit|too many requests|resource_exhausted|out of (extra )?usage/,
@@ -27,14 +26,14 @@ const LIMIT = anyOf(
 );
 
 /** Errors that only a payment will end, unless they state a time. */
-const UNPAID = anyOf(
+const UNPAID = anyOfAnyCase(
   /insufficient[ _](account )?(balance|credits?|funds|user_quota)|balance is too low|out of credits|more credits/,
   /plan and billing details|payment required|arrear|(error|status|code|http)\W{0,4}402\b|key limit exceeded/,
   /(plan|package|subscription) (has |is )?expired|余额不足|额度不足|欠费|已到期|充值/,
 );
 
 /** A refused key, or a request that would be refused at any time, whatever else the error says. */
-const PERMANENT = anyOf(
+const PERMANENT = anyOfAnyCase(
   /(error|status|code|http)\W{0,4}401\b|(invalid|incorrect).{0,5}api.?key/,
   /too (long|large)|context (length|window|limit)|(model|output|input) token limit|size limit/,
   /(usage|credits) (is |are )?required|(does not|doesn't) (yet )?include|暂未开放/,

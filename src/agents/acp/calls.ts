@@ -19,11 +19,11 @@ export function toolCall(update: acp.ToolCallUpdate, cwd: string): ToolCall {
   const paths = [...new Set([...(update.locations ?? []), ...diffs].map(({ path }) => resolve(cwd, path)))];
   const { command } = (update.rawInput ?? {}) as { command?: unknown };
   const input = kind === 'other' ? JSON.stringify(update.rawInput) : undefined;
-  const subject = kind === 'edit' ? paths.join('\n') : kind === 'command' && typeof command === 'string' && command;
+  const shellLine = kind === 'command' && typeof command === 'string' ? command : '';
+  const subject = kind === 'edit' ? paths.join('\n') : shellLine;
   return {
     id: update.toolCallId,
-    // A saved rule for any other tool goes by its name, so a bare kind would cover them all.
-    name: update.name ?? (kind === 'other' ? update.title : kind === 'command' ? 'shell' : update.kind) ?? 'tool',
+    name: update.name ?? usualName(update, kind) ?? 'tool',
     kind,
     detail: subject || [update.title, input].filter(Boolean).join('\n'),
     paths,
@@ -31,6 +31,12 @@ export function toolCall(update: acp.ToolCallUpdate, cwd: string): ToolCall {
       update.kind === 'delete' ? paths : diffs.filter(({ oldText }) => !oldText).map(({ path }) => resolve(cwd, path)),
     diff: diffs.map(unifiedDiff).join('') || undefined,
   };
+}
+
+function usualName(update: acp.ToolCallUpdate, kind: ToolCall['kind']): string | null | undefined {
+  if (kind === 'command') return 'shell';
+  // A saved rule for any other tool goes by its name, so a bare kind would cover them all.
+  return kind === 'other' ? update.title : update.kind;
 }
 
 export const textOf = (content: acp.ToolCallContent[] | null | undefined): string =>

@@ -24,7 +24,7 @@ const KNOWN: Record<string, AcpProgram> = {
     env: { OPENCODE_PERMISSION: JSON.stringify({ edit: 'ask', bash: 'ask', webfetch: 'ask' }) },
   },
   gemini: { title: 'Gemini CLI', argv: ['gemini', '--acp'], install: npm('@google/gemini-cli') },
-  kimi: { title: 'Kimi Code', argv: ['kimi', 'acp'], install: 'npm install -g @moonshot-ai/kimi-code' },
+  kimi: { title: 'Kimi Code', argv: ['kimi', 'acp'], install: npm('@moonshot-ai/kimi-code') },
   cursor: { title: 'Cursor', argv: ['cursor-agent', 'acp'], install: 'https://cursor.com/cli', unasked: 'edits' },
   copilot: { title: 'GitHub Copilot', argv: ['copilot', '--acp', '--stdio'], install: npm('@github/copilot') },
   kiro: { title: 'Kiro', argv: ['kiro-cli-chat', 'acp'], install: 'https://kiro.dev/cli' },

@@ -1,4 +1,3 @@
-import { codexWords } from '../../../cards/codex.ts';
 import { prompt } from '../../assets.ts';
 import type { Env } from '../../env.ts';
 import type { Prompt, SlashCommand } from '../agent.ts';
@@ -15,9 +14,4 @@ export function wordsOf({ text, command }: Prompt, env: Env, cwd: string): strin
   if (!command) return text;
   const isBuiltIn = BUILT_IN.includes(command) && !skills(env, cwd).some(({ name }) => name === command);
   return (isBuiltIn ? prompt(`codex-${command}`, { text }) : `$${command} ${text}`).trim();
-}
-
-export function compaction({ text }: Prompt): [method: string, params: object] {
-  if (text) throw codexWords.refusal((t) => t.compactAlone);
-  return ['thread/compact/start', {}];
 }

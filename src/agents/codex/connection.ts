@@ -5,16 +5,15 @@ import pLimit from 'p-limit';
 import { prompt as promptText } from '../../assets.ts';
 import type { Log } from '../../log.ts';
 import { realPath } from '../../projects/paths.ts';
-import type { Answer, Host, Launch, Prompt } from '../agent.ts';
+import type { Answer, Host, Launch, Policy, Prompt } from '../agent.ts';
 import { tryAgain } from '../hook-routing.ts';
 import type { Leftovers } from '../leftovers.ts';
-import { quotaOf } from './account.ts';
 import { codexHome } from './config.ts';
 import { SlowHooks } from './hooks.ts';
 import { CodexJobs } from './jobs.ts';
 import type { Memory } from './memory.ts';
-import { callOf, type HookedCall, hookReply } from './own-hooks.ts';
-import { prepare } from './prompt.ts';
+import { callOf, type HookedCall, refusalReply } from './own-hooks.ts';
+import { narrow, prepare } from './prompt.ts';
 import type { Notification, ServerRequest } from './protocol.ts';
 import { CodexRequests } from './requests.ts';
 import type { Rpc } from './rpc.ts';
@@ -24,7 +23,7 @@ import type { Server } from './server.ts';
 import { writesUnasked } from './settings.ts';
 import { Threads } from './threads.ts';
 import { TurnTracker } from './turns.ts';
-import { TokenCounter } from './usage.ts';
+import { quotaOf, TokenCounter } from './usage.ts';
 
 interface Dependencies {
   rpc: Rpc;
@@ -60,16 +59,14 @@ export class Connection {
   private sending: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly deps: Dependencies) {
-    const { rpc, host, memory, launch, log } = deps;
+    const { rpc, launch } = deps;
     this.rpc = rpc;
     this.jobs = new CodexJobs(deps);
     this.tokens = new TokenCounter(deps);
     this.requests = new CodexRequests({ ...deps, steer: (text) => this.steer(text) });
     this.hosts = new NewHosts({ ...deps, requests: this.requests, stopTurn: () => this.stopTurn() });
     this.turns = new TurnTracker({
-      host,
-      memory,
-      log,
+      ...deps,
       cwd: launch.cwd,
       jobs: this.jobs,
       tokens: this.tokens,
@@ -147,6 +144,11 @@ export class Connection {
     await this.sending;
   }
 
+  async narrow(policy: Policy): Promise<void> {
+    this.threads.policy = policy;
+    await narrow(policy, this.deps);
+  }
+
   /** Answers the hook of a tool for which Codex raises no approval. */
   async gate(hooked: HookedCall, hungUp: AbortSignal): Promise<object> {
     const { readable, env } = this.deps.launch;
@@ -156,8 +158,8 @@ export class Connection {
     hungUp.addEventListener('abort', () => this.rpc.open && this.requests.close(id));
     const answer = await this.requests.judge(id, callOf(hooked), grants);
     if (!answer) throw tryAgain();
-    if (answer.kind === 'allow') return hookReply(undefined);
-    return hookReply((answer.kind === 'deny' && answer.feedback) || promptText('claude-denied'));
+    if (answer.kind === 'allow') return {};
+    return refusalReply((answer.kind === 'deny' && answer.feedback) || promptText('claude-denied'));
   }
 
   async steer(text: string): Promise<boolean> {

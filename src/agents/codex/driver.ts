@@ -8,7 +8,7 @@ import { Connection } from './connection.ts';
 import { Memory } from './memory.ts';
 import { gateHook, gateScript, type HookedCall } from './own-hooks.ts';
 import { healthOf, LOGGED_OUT, loggedOut, TITLE } from './program.ts';
-import { loadSkills, narrow } from './prompt.ts';
+import { loadSkills } from './prompt.ts';
 import type { Rpc } from './rpc.ts';
 import { CommandGuard } from './sandbox/guard.ts';
 import { Server } from './server.ts';
@@ -89,10 +89,7 @@ export class CodexDriver implements Driver {
 
   async narrow(policy: Policy): Promise<void> {
     await this.relaunching;
-    const { launch, host, memory, connection } = this;
-    if (!this.started || !connection) return;
-    connection.threads.policy = policy;
-    await narrow(policy, { rpc: connection.rpc, launch, host, memory });
+    if (this.started) await this.connection?.narrow(policy);
   }
 
   async clear(): Promise<void> {
@@ -112,11 +109,7 @@ export class CodexDriver implements Driver {
 
   async detach(): Promise<void> {
     this.life.abort();
-    this.abandonPrompt();
-    this.released();
-    this.started = false;
-    this.connection?.close();
-    this.leftovers.release();
+    this.letGo();
     await this.work;
   }
 
@@ -232,12 +225,16 @@ export class CodexDriver implements Driver {
     this.memory.note({ jobs: [] });
   }
 
-  private reportLoss(): void {
+  private letGo(): void {
     this.started = false;
     this.abandonPrompt();
     this.released();
     this.connection?.close();
     this.leftovers.release();
+  }
+
+  private reportLoss(): void {
+    this.letGo();
     const cleanUp = async (): Promise<string> => {
       const detail = await this.server.lastOutput();
       await this.endServer();

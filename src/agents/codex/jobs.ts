@@ -143,10 +143,9 @@ export class CodexJobs {
   }
 
   private async terminals(threadId: string): Promise<BackgroundTerminal[]> {
-    return (
-      (await this.deps.rpc.tryCall<ListPage<BackgroundTerminal>>('thread/backgroundTerminals/list', { threadId }))
-        ?.data ?? []
-    );
+    const { rpc } = this.deps;
+    const page = await rpc.tryCall<ListPage<BackgroundTerminal>>('thread/backgroundTerminals/list', { threadId });
+    return page?.data ?? [];
   }
 
   /** A command is in the thread's history only once it has ended. */

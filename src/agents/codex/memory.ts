@@ -1,11 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readNotes, writeNotes } from '../files.ts';
-import { Tokens } from '../schemas.ts';
+import { Job, Tokens } from '../schemas.ts';
 
-const NotedJob = z.object({
-  id: z.string(),
-  kind: z.enum(['command', 'subagent', 'wake-up']),
+const NotedJob = Job.pick({ id: true, kind: true }).extend({
   thread: z.string(),
   /** The number in a command's guard line, in `sandbox` mode. */
   guard: z.string().optional(),

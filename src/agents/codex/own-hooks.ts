@@ -67,8 +67,6 @@ export function callOf({ tool_name: name, tool_use_id: id, tool_input: input, cw
   return { id, name, kind: 'read', detail: path, paths: [path] };
 }
 
-export function hookReply(refusal: string | undefined): object {
-  if (refusal === undefined) return {};
-  const decision = { permissionDecision: 'deny', permissionDecisionReason: refusal };
-  return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } };
-}
+export const refusalReply = (reason: string): object => ({
+  hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: reason },
+});

@@ -48,7 +48,7 @@ export async function loggedOut(rpc: Rpc): Promise<boolean> {
   );
   if (account || !requiresOpenaiAuth) return false;
   // A server that cannot read its settings also asks for a login. This rejects with the real cause.
-  await rpc.call('config/read', {});
+  await rpc.readConfig();
   return true;
 }
 

@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { codexWords } from '../../../cards/codex.ts';
 import { assetPath } from '../../assets.ts';
 import type { Host, Launch, Policy, Prompt } from '../agent.ts';
-import { compaction, wordsOf } from './commands.ts';
+import { wordsOf } from './commands.ts';
 import { CLIENT_ID_PREFIX } from './items.ts';
 import type { Memory } from './memory.ts';
 import { hasRules } from './program.ts';
@@ -11,7 +12,7 @@ import type { Rpc } from './rpc.ts';
 import { needsSeal, settingsFor, UNSEAL, writesUnasked } from './settings.ts';
 
 interface Dependencies {
-  rpc: Pick<Rpc, 'call'>;
+  rpc: Rpc;
   launch: Pick<Launch, 'cwd' | 'env' | 'instructions' | 'setPlaceholders'>;
   host: Pick<Host, 'beforeWrite'>;
   memory: Pick<Memory, 'notes'>;
@@ -19,10 +20,11 @@ interface Dependencies {
 
 /** Does what must come before a prompt, and gives the call that starts its turn. */
 export async function prepare(prompt: Prompt, deps: Dependencies): Promise<[method: string, params: object]> {
-  const { turn, command, images, policy, model } = prompt;
+  const { turn, text, command, images, policy, model } = prompt;
   const { rpc, launch, memory } = deps;
   const { cwd, instructions } = launch;
-  if (command === 'compact') return compaction(prompt);
+  if (command === 'compact' && text) throw codexWords.refusal((t) => t.compactAlone);
+  if (command === 'compact') return ['thread/compact/start', {}];
   // The skill may have been installed a moment ago.
   if (command) await loadSkills(rpc, cwd);
   const words = wordsOf(prompt, launch.env, cwd);
@@ -46,8 +48,7 @@ export async function loadSkills(rpc: Pick<Rpc, 'call'>, cwd: string): Promise<v
 
 /** Sets the policy for turns that larkmux does not start: those typed at the desk, and those that Codex wakes for. */
 export async function narrow(policy: Policy, deps: Dependencies): Promise<void> {
-  const settings = await confine(policy, deps);
-  await deps.rpc.call('thread/settings/update', { threadId: deps.memory.notes.thread, ...settings });
+  await deps.rpc.updateSettings(deps.memory.notes.thread, await confine(policy, deps));
 }
 
 /** Gets the thread ready for a policy, and gives the settings that enforce it. */
@@ -56,20 +57,18 @@ async function confine(policy: Policy, { rpc, launch, host, memory }: Dependenci
   if (writesUnasked(policy, rules)) await host.beforeWrite();
   // The sandbox cannot open up a folder that does not exist.
   if (policy.kind === 'folder') mkdirSync(policy.path, { recursive: true });
-  const { ownProfile, sandboxProfile } = memory.notes;
+  const { thread, ownProfile, sandboxProfile } = memory.notes;
   if (sandboxProfile && policy.kind !== 'read-only') return settingsFor(policy, launch.cwd, { sandboxProfile });
   const seals = rules && !ownProfile;
-  const update = (settings: object): Promise<unknown> =>
-    rpc.call('thread/settings/update', { threadId: memory.notes.thread, ...settings });
-  if (seals && !needsSeal(policy)) await update(UNSEAL);
+  if (seals && !needsSeal(policy)) await rpc.updateSettings(thread, UNSEAL);
   // A turn with no sandbox forgets what the user's profile hides.
-  if (ownProfile) await update({ approvalPolicy: 'untrusted', permissions: ownProfile });
+  if (ownProfile) await rpc.updateSettings(thread, { approvalPolicy: 'untrusted', permissions: ownProfile });
   return settingsFor(policy, launch.cwd, { ownProfile, sealed: seals && needsSeal(policy) });
 }
 
 /** A thread keeps the last model that it was given, so going back to the default means naming it. */
-async function defaultModel(rpc: Pick<Rpc, 'call'>, cwd: string): Promise<string | undefined> {
-  const { config } = await rpc.call<{ config: { model: string | null } }>('config/read', { cwd });
+async function defaultModel(rpc: Rpc, cwd: string): Promise<string | undefined> {
+  const config = await rpc.readConfig(cwd);
   if (config.model) return config.model;
   const { data } = await rpc.call<ListPage<{ id: string; isDefault: boolean }>>('model/list', {});
   return data.find((model) => model.isDefault)?.id;

@@ -71,6 +71,12 @@ export interface Thread {
   updatedAt: number;
 }
 
+export interface CodexConfig {
+  model: string | null;
+  model_provider: string | null;
+  model_reasoning_effort: string | null;
+}
+
 export interface ListPage<T> {
   data: T[];
   nextCursor?: string | null;

@@ -8,7 +8,14 @@ import { WebSocket } from 'ws';
 import { codexWords } from '../../../cards/codex.ts';
 import { Refusal } from '../../../cards/wording.ts';
 import type { Env } from '../../env.ts';
-import { INITIALIZE, type Notification, type RpcId, type ServerRequest } from './protocol.ts';
+import {
+  type CodexConfig,
+  INITIALIZE,
+  type Notification,
+  type RpcId,
+  type ServerRequest,
+  type Thread,
+} from './protocol.ts';
 
 interface Listener {
   notified(notification: Notification): void;
@@ -87,6 +94,21 @@ export class Rpc {
     return this.call<T>(method, params).catch((error) =>
       error instanceof Refusal ? undefined : Promise.reject(error),
     );
+  }
+
+  /** Undefined for a thread that has gone since it was announced. */
+  async readThread(threadId: string): Promise<Thread | undefined> {
+    return (await this.tryCall<{ thread: Thread }>('thread/read', { threadId }))?.thread;
+  }
+
+  /** The settings that hold in a folder, from all of Codex's sources. */
+  async readConfig(cwd?: string): Promise<CodexConfig> {
+    return (await this.call<{ config: CodexConfig }>('config/read', { cwd })).config;
+  }
+
+  /** They hold from the thread's next turn on. */
+  async updateSettings(threadId: string | undefined, settings: object): Promise<void> {
+    await this.call('thread/settings/update', { threadId, ...settings });
   }
 
   reply(id: RpcId, result: object): void {

@@ -8,7 +8,7 @@ import type { Rpc } from './rpc.ts';
 import { settingsFor } from './settings.ts';
 
 interface Dependencies {
-  rpc: Pick<Rpc, 'call' | 'tryCall'>;
+  rpc: Rpc;
   launch: Launch;
   host: Pick<Host, 'emit'>;
   memory: Memory;
@@ -65,11 +65,12 @@ export class Threads {
   /** Rejoins the conversation on a server that outlived the bot. Resolves false if the server has dropped it. */
   adopt(): Promise<boolean> {
     return this.inOrder(async () => {
-      const { thread: own, since } = this.deps.memory.notes;
-      const { data: loaded } = await this.deps.rpc.call<ListPage<string>>('thread/loaded/list', {});
+      const { rpc, memory } = this.deps;
+      const { thread: own, since } = memory.notes;
+      const { data: loaded } = await rpc.call<ListPage<string>>('thread/loaded/list', {});
       if (!own || !loaded.includes(own)) return false;
       this.choose(own);
-      const threads = await Promise.all(loaded.toSorted().map((id) => (id === own ? undefined : this.read(id))));
+      const threads = await Promise.all(loaded.toSorted().map((id) => (id === own ? undefined : rpc.readThread(id))));
       const others = threads.filter((thread) => thread !== undefined);
       const active = (thread: Thread): boolean => thread.status.type === 'active';
       // Subagents first: a turn is not over while they work.
@@ -91,7 +92,7 @@ export class Threads {
   /** Goes along with a person who has typed `/new` or `/resume` in the TUI. */
   follow(id: string): Promise<void> {
     return this.inOrder(async () => {
-      const thread = id === this.id ? undefined : await this.read(id);
+      const thread = id === this.id ? undefined : await this.deps.rpc.readThread(id);
       if (thread) await this.moveTo(thread);
     });
   }
@@ -105,12 +106,12 @@ export class Threads {
   /** In Plan mode the model is told to change nothing, whatever the chat's mode allows. */
   async leavePlanMode(): Promise<void> {
     if (this.mode?.mode !== 'plan') return;
-    const { rpc } = this.deps;
+    const { rpc, launch } = this.deps;
     const { model } = this.mode.settings;
     // Plan mode has a reasoning effort of its own.
-    const config = await this.config();
+    const config = await rpc.readConfig(launch.cwd);
     const settings = { model, reasoning_effort: config.model_reasoning_effort ?? null, developer_instructions: null };
-    await rpc.call('thread/settings/update', { threadId: this.id, collaborationMode: { mode: 'default', settings } });
+    await rpc.updateSettings(this.id, { collaborationMode: { mode: 'default', settings } });
   }
 
   /** The session's id of the conversation's newest turn. */
@@ -133,11 +134,6 @@ export class Threads {
     return this.deps.memory.notes.ownProfile ? { model } : { model, cwd, sandbox: 'read-only' };
   }
 
-  private async config(): Promise<Record<string, unknown>> {
-    const { rpc, launch } = this.deps;
-    return (await rpc.call<{ config: Record<string, unknown> }>('config/read', { cwd: launch.cwd })).config;
-  }
-
   private tellModel(name: string | undefined): void {
     if (!name || name === this.model) return;
     this.deps.host.emit({ type: 'model', name });
@@ -156,17 +152,18 @@ export class Threads {
   }
 
   private async reopen(): Promise<Thread | undefined> {
-    const { conversation: threadId, fork } = this.deps.launch;
+    const { rpc, launch } = this.deps;
+    const { conversation: threadId, fork } = launch;
     if (!threadId) return undefined;
     const missed = !fork && threadId === this.id ? await this.missed(threadId, 'full') : [];
     // A thread keeps its provider for good, whatever the settings say. Only a copy can go to another.
-    const [config, stored] = await Promise.all([this.config(), this.read(threadId)]);
+    const [config, stored] = await Promise.all([rpc.readConfig(launch.cwd), rpc.readThread(threadId)]);
     // A thread that is resumed before its first turn never gets subagents, and a new one loses nothing.
     if (stored && (await this.isUnused(stored))) return undefined;
     const modelProvider = config.model_provider ?? 'openai';
     const method = fork || (stored && stored.modelProvider !== modelProvider) ? 'thread/fork' : 'thread/resume';
     const params = { ...this.openingParams, threadId, modelProvider, excludeTurns: true };
-    const opened = await this.deps.rpc.call<Opened>(method, params);
+    const opened = await rpc.call<Opened>(method, params);
     this.mode = opened.collaborationMode;
     this.tellModel(opened.model);
     // The last server may have taken a prompt, or even answered it, after the bot died.
@@ -190,14 +187,13 @@ export class Threads {
   }
 
   private async switchTo({ id: threadId, name, preview }: Thread, continues = false): Promise<void> {
-    const { launch } = this.deps;
+    const { rpc, launch, memory } = this.deps;
     // A thread with neither turns nor a name is not saved, and cannot be joined.
-    if (!name && !preview) await this.deps.rpc.call('thread/name/set', { threadId, name: launch.name });
-    const settings = settingsFor(this.policy, launch.cwd, this.deps.memory.notes);
-    await this.deps.rpc.call('thread/settings/update', { threadId, ...settings });
+    if (!name && !preview) await rpc.call('thread/name/set', { threadId, name: launch.name });
+    await rpc.updateSettings(threadId, settingsFor(this.policy, launch.cwd, memory.notes));
     const left = this.id !== threadId && this.id;
     // Codex drops a thread that nobody has joined, and its commands with it.
-    if (left && !this.hasJobs(left)) await this.deps.rpc.call('thread/unsubscribe', { threadId: left });
+    if (left && !this.hasJobs(left)) await rpc.call('thread/unsubscribe', { threadId: left });
     this.choose(threadId, continues);
   }
 
@@ -243,10 +239,5 @@ export class Threads {
   private unreported(turns: CodexTurn[]): CodexTurn[] {
     const { since } = this.deps.memory.notes;
     return turns.filter((turn) => turn.status === 'inProgress' || isAfter(turn.id, since)).reverse();
-  }
-
-  /** Undefined for a thread that has gone since it was announced. */
-  private async read(threadId: string): Promise<Thread | undefined> {
-    return (await this.deps.rpc.tryCall<Opened>('thread/read', { threadId }))?.thread;
   }
 }

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import type { Log } from '../../log.ts';
 import { Lines } from '../../store/lines.ts';
 import type { Host, Tokens } from '../agent.ts';
+import type { Quota } from '../schemas.ts';
 import type { Memory } from './memory.ts';
-import type { Thread, TokenUsage } from './protocol.ts';
+import type { RateLimits, Thread, TokenUsage } from './protocol.ts';
 import type { Rpc } from './rpc.ts';
 
 const StoredTokens = z
@@ -34,11 +35,18 @@ const minus = (a: Tokens, b: Tokens): Tokens => ({
   cached: a.cached - b.cached,
 });
 
+export const quotaOf = ({ primary, secondary }: RateLimits): Quota[] =>
+  [primary, secondary].flatMap((window) => {
+    if (!window?.windowDurationMins) return [];
+    const { usedPercent, windowDurationMins: minutes, resetsAt } = window;
+    return { minutes, usedPercent, resetsAt: resetsAt ? resetsAt * 1000 : undefined };
+  });
+
 /** Counting writes to the disk twice, and the news of a response comes just as its tool call waits for an answer. */
 const GATHER_MS = 1000;
 
 interface Dependencies {
-  rpc: Pick<Rpc, 'tryCall'>;
+  rpc: Pick<Rpc, 'readThread'>;
   host: Pick<Host, 'emit'>;
   memory: Memory;
   log: Log;
@@ -88,7 +96,7 @@ export class TokenCounter {
     if (!this.deps.memory.notes.counted) return;
     for (const thread of threads) {
       const responses: StoredResponse[] = [];
-      for (const { payload } of newestFirst(await this.read(thread))) {
+      for (const { payload } of newestFirst(await this.deps.rpc.readThread(thread))) {
         if (payload.root_turn_id < codexTurn) break;
         if (payload.root_turn_id === codexTurn) responses.unshift(payload);
       }
@@ -98,15 +106,11 @@ export class TokenCounter {
 
   /** Leaves out what a conversation used before this server opened it. */
   async skipEarlier(thread: string, source = thread): Promise<void> {
-    const stored = await this.read(source);
+    const stored = await this.deps.rpc.readThread(source);
     const [newest] = newestFirst(stored);
     if (newest) this.count(undefined, thread, newest.payload.thread_token_usage, newest.payload.usage);
     // A copy starts from its original's total, without its lines.
     else if (stored?.forkedFromId) await this.skipEarlier(thread, stored.forkedFromId);
-  }
-
-  private async read(threadId: string): Promise<Thread | undefined> {
-    return (await this.deps.rpc.tryCall<{ thread: Thread }>('thread/read', { threadId }))?.thread;
   }
 }
 

@@ -1,17 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
-import {
-  appendFile,
-  constants,
-  copyFile,
-  cp,
-  lstat,
-  mkdir,
-  readFile,
-  readlink,
-  symlink,
-  writeFile,
-} from 'node:fs/promises';
+import fs from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
 import type { Config } from '../../config.ts';
@@ -70,20 +59,22 @@ export async function carryOver(from: string, to: string, paths: string[]): Prom
   const limit = pLimit(COPIES_AT_ONCE);
   await Promise.all(missing.map((path) => limit(() => copy(from, to, path))));
   const patterns = missing.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}\n`);
-  await appendFile(join(to, '.git/info/exclude'), `\n${patterns.join('')}`);
+  await fs.appendFile(join(to, '.git/info/exclude'), `\n${patterns.join('')}`);
 }
 
 async function copy(from: string, to: string, path: string): Promise<void> {
   const [original, target] = [join(from, path), join(to, path)];
-  const found = await lstat(original).catch(() => undefined);
-  await mkdir(dirname(target), { recursive: true });
-  if (found?.isFile()) await copyFile(original, target, constants.COPYFILE_FICLONE);
-  if (found?.isFile()) await relocate(from, to, path);
+  const found = await fs.lstat(original).catch(() => undefined);
+  await fs.mkdir(dirname(target), { recursive: true });
+  if (found?.isFile()) {
+    await fs.copyFile(original, target, fs.constants.COPYFILE_FICLONE);
+    await relocate(from, to, path);
+  }
   // Git lists a repository of its own, such as a cloned skill, as one folder.
-  if (found?.isDirectory()) await cp(original, target, { recursive: true, verbatimSymlinks: true });
+  if (found?.isDirectory()) await fs.cp(original, target, { recursive: true, verbatimSymlinks: true });
   if (found?.isSymbolicLink()) {
-    const leadsTo = resolve(dirname(original), await readlink(original));
-    await symlink(leadsTo.startsWith(from + sep) ? to + leadsTo.slice(from.length) : leadsTo, target);
+    const leadsTo = resolve(dirname(original), await fs.readlink(original));
+    await fs.symlink(leadsTo.startsWith(from + sep) ? to + leadsTo.slice(from.length) : leadsTo, target);
   }
 }
 
@@ -91,7 +82,7 @@ async function copy(from: string, to: string, path: string): Promise<void> {
 async function relocate(from: string, to: string, path: string): Promise<void> {
   const folder = AGENT_FOLDER.exec(path)?.[0];
   if (!folder) return;
-  const bytes = await readFile(join(to, path));
+  const bytes = await fs.readFile(join(to, path));
   if (!bytes.includes(join(from, folder)) || !isUtf8(bytes)) return;
-  await writeFile(join(to, path), bytes.toString().split(join(from, folder)).join(join(to, folder)));
+  await fs.writeFile(join(to, path), bytes.toString().split(join(from, folder)).join(join(to, folder)));
 }

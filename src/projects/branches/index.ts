@@ -50,14 +50,10 @@ export class Branches {
   private readonly records: Collection<Branch>;
   private readonly known: Map<string, Branch>;
   private readonly creating = new Map<string, Promise<Branch>>();
-  private readonly config: Config;
-  private readonly clock: Clock;
 
-  constructor({ store, config, clock, log }: { store: Store; config: Config; clock: Clock; log: Log }) {
-    this.config = config;
-    this.clock = clock;
-    this.events = new Events(log);
-    this.records = store.collection('branches', Branch);
+  constructor(private readonly deps: { store: Store; config: Config; clock: Clock; log: Log }) {
+    this.events = new Events(deps.log);
+    this.records = deps.store.collection('branches', Branch);
     this.known = new Map(this.records.all().map((branch) => [branch.id, branch]));
   }
 
@@ -76,7 +72,7 @@ export class Branches {
 
   /** Whether the project is in git and has a commit to start from. */
   async canBranch(project: Project): Promise<boolean> {
-    return (await findSource(this.config, project)) !== undefined;
+    return (await findSource(this.deps.config, project)) !== undefined;
   }
 
   /** Moves no chat. Refuses a project that cannot have branches. */
@@ -96,7 +92,7 @@ export class Branches {
   }
 
   unshipped(branch: Branch): Promise<Unshipped> {
-    return findUnshipped(this.config, branch);
+    return findUnshipped(this.deps.config, branch);
   }
 
   /** Deletes the folder with whatever is in it, so look at `unshipped` first. */
@@ -111,11 +107,12 @@ export class Branches {
   }
 
   private async build(id: string, { project, task, chat, asker, formerRoot }: NewBranch): Promise<Branch> {
-    const source = await findSource(this.config, project);
+    const { config, clock } = this.deps;
+    const source = await findSource(config, project);
     if (!source) throw branchWords.refusal((t) => t.noCommit(project.name));
     const suffix = id.slice(0, 6);
     const name = branchName(task, suffix);
-    const parent = join(branchesFolder(this.config), folderName(project.name, digest(project.path).slice(0, 4)));
+    const parent = join(branchesFolder(config), folderName(project.name, digest(project.path).slice(0, 4)));
     mkdirSync(parent, { recursive: true });
     const isFree = formerRoot !== undefined && !existsSync(formerRoot) && !existsSync(historyOf(formerRoot));
     const root = isFree ? formerRoot : join(realPath(parent), folderName(task, suffix));
@@ -124,10 +121,10 @@ export class Branches {
     await deleteFolders(root);
     try {
       const [{ baseCommit, upstream }, { wanted, leftBehind }] = await Promise.all([
-        cloneBranch(this.config, source, { root, history: historyOf(root), branch: name }),
-        findOutsideGit(this.config, source),
+        cloneBranch(config, source, { root, history: historyOf(root), branch: name }),
+        findOutsideGit(config, source),
       ]);
-      const missingSubmodules = await copySubmodules(this.config, source.root, root);
+      const missingSubmodules = await copySubmodules(config, source.root, root);
       await carryOver(source.root, root, wanted);
       const branch = this.save({
         id,
@@ -139,8 +136,8 @@ export class Branches {
         folder: resolve(root, source.prefix),
         chat,
         asker: { id: asker.id, name: asker.name },
-        createdAt: this.clock.now(),
-        preparedAt: this.clock.now(),
+        createdAt: clock.now(),
+        preparedAt: clock.now(),
         start: { leftBehind: leftBehind.length, upstream, missingSubmodules },
       });
       this.events.emit('created', branch);

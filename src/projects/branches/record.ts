@@ -1,15 +1,8 @@
 import * as z from 'zod';
 import { PersonSchema } from '../../person.ts';
 import type { Checkout } from '../checkout.ts';
+import { PullRequest } from '../forges/forge.ts';
 import { Project } from '../projects.ts';
-
-const BranchPullRequest = z.object({
-  url: z.string(),
-  number: z.number(),
-  state: z.enum(['open', 'merged', 'closed']),
-});
-
-export type BranchPullRequest = z.infer<typeof BranchPullRequest>;
 
 /** A branch with a folder of its own: a local clone that shares nothing writable with its project. */
 export const Branch = z.object({
@@ -41,7 +34,7 @@ export const Branch = z.object({
     /** Submodules that could not be checked out. */
     missingSubmodules: z.array(z.string()),
   }),
-  pullRequest: BranchPullRequest.optional(),
+  pullRequest: PullRequest.pick({ url: true, number: true, state: true }).optional(),
 });
 
 export type Branch = z.infer<typeof Branch>;

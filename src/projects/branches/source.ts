@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Config } from '../../config.ts';
 import { answeredNo, git } from '../git.ts';
 import { isFolder, type Project } from '../projects.ts';
+import { splitNul } from '../snapshots/names.ts';
 
 /** A project's repository, as it is now. */
 export interface SourceRepository {
@@ -36,15 +37,12 @@ export async function findSource(config: Config, project: Project): Promise<Sour
 /** A repository's own settings, in order. A remote given as a relative path is made to work from anywhere. */
 export async function settingsOf(config: Config, root: string): Promise<Setting[]> {
   const listed = await git(config, ['config', '--local', '--includes', '--list', '-z'], { cwd: root });
-  return listed
-    .split('\0')
-    .filter(Boolean)
-    .map((entry) => {
-      const [name = '', ...lines] = entry.split('\n');
-      const value = lines.length > 0 ? lines.join('\n') : 'true';
-      const isRelativeRemote = /^remote\..+\.(push)?url$/.test(name) && /^\.\.?\//.test(value);
-      return [name, isRelativeRemote ? resolve(root, value) : value];
-    });
+  return splitNul(listed).map((entry) => {
+    const [name = '', ...lines] = entry.split('\n');
+    const value = lines.length > 0 ? lines.join('\n') : 'true';
+    const isRelativeRemote = /^remote\..+\.(push)?url$/.test(name) && /^\.\.?\//.test(value);
+    return [name, isRelativeRemote ? resolve(root, value) : value];
+  });
 }
 
 export const settingIn = (settings: Setting[], name: string): string | undefined =>

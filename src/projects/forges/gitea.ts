@@ -4,7 +4,16 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { ForgeApi, type ForgeTransport, type ProgramConfig, runProgram } from './api.ts';
 import { type Forge, ForgeError } from './forge.ts';
-import { Comment, isSent, Pull, pullFrom, Statuses, toComments, toFailures, toPullRequest } from './github-shapes.ts';
+import {
+  Comment,
+  isSent,
+  Pull,
+  pullFrom,
+  pullRequestCalls,
+  Statuses,
+  toComments,
+  toFailures,
+} from './github-shapes.ts';
 import type { Hosted } from './hosted.ts';
 
 const Logins = z.array(z.object({ name: z.string(), url: z.string(), ssh_host: z.string().optional() }));
@@ -51,10 +60,7 @@ export function gitea(config: ProgramConfig, { path }: Hosted, login: string): F
   return {
     program: 'tea',
     find: async (branch) => pullFrom(branch, await api.list(Pull, '/pulls?state=open')),
-    get: (number) => api.get(Pull, `/pulls/${number}`).then(toPullRequest),
-    open: (head, base, description) =>
-      api.json(Pull, 'POST', '/pulls', { head, base, ...description }).then(toPullRequest),
-    edit: (number, description) => api.json(Pull, 'PATCH', `/pulls/${number}`, description).then(toPullRequest),
+    ...pullRequestCalls(api),
     async feedback({ number, head }) {
       const reviews = (await api.list(Review, `/pulls/${number}/reviews`)).filter(isSent);
       const onLines: Comment[] = [];

@@ -1,6 +1,7 @@
 // Gitea's API follows GitHub's, so these serve both.
 import * as z from 'zod';
-import { type Feedback, type PullRequest, placeOf } from './forge.ts';
+import type { ForgeApi } from './api.ts';
+import { type Feedback, type Forge, type PullRequest, placeOf } from './forge.ts';
 
 const Side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullish() });
 
@@ -16,13 +17,20 @@ export const Pull = z.object({
 });
 type Pull = z.infer<typeof Pull>;
 
-export const toPullRequest = (pull: Pull): PullRequest => ({
+const toPullRequest = (pull: Pull): PullRequest => ({
   number: pull.number,
   url: pull.html_url,
   state: pull.merged_at ? 'merged' : pull.state,
   head: pull.head.sha,
   title: pull.title,
   body: pull.body ?? '',
+});
+
+export const pullRequestCalls = (api: ForgeApi): Pick<Forge, 'get' | 'open' | 'edit'> => ({
+  get: (number) => api.get(Pull, `/pulls/${number}`).then(toPullRequest),
+  open: (head, base, description) =>
+    api.json(Pull, 'POST', '/pulls', { head, base, ...description }).then(toPullRequest),
+  edit: (number, description) => api.json(Pull, 'PATCH', `/pulls/${number}`, description).then(toPullRequest),
 });
 
 /** A fork may have a branch of the same name. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ForgeApi, type ProgramConfig, requestThrough } from './api.ts';
 import type { Feedback, Forge } from './forge.ts';
-import { Comment, Pull, pullFrom, Statuses, toComments, toFailures, toPullRequest } from './github-shapes.ts';
+import { Comment, Pull, pullFrom, pullRequestCalls, Statuses, toComments, toFailures } from './github-shapes.ts';
 import type { Hosted } from './hosted.ts';
 
 const CheckRun = z.object({
@@ -18,6 +18,11 @@ const MergeSettings = z.object({
   allow_merge_commit: z.boolean().default(true),
   allow_squash_merge: z.boolean().default(true),
 });
+
+function mergeMethod(allowed: z.infer<typeof MergeSettings>): string {
+  if (allowed.allow_merge_commit) return 'merge';
+  return allowed.allow_squash_merge ? 'squash' : 'rebase';
+}
 
 const WITH_COLOURS = '--allow-escape-sequences';
 
@@ -41,10 +46,7 @@ export function github(config: ProgramConfig, { host, path }: Hosted): Forge {
       const head = encodeURIComponent(`${path.split('/')[0]}:${branch}`);
       return pullFrom(branch, await api.list(Pull, `/pulls?state=open&head=${head}`));
     },
-    get: (number) => api.get(Pull, `/pulls/${number}`).then(toPullRequest),
-    open: (head, base, description) =>
-      api.json(Pull, 'POST', '/pulls', { head, base, ...description }).then(toPullRequest),
-    edit: (number, description) => api.json(Pull, 'PATCH', `/pulls/${number}`, description).then(toPullRequest),
+    ...pullRequestCalls(api),
     async feedback({ number, head }) {
       return [
         ...toFailedRuns(head, await api.pages(CheckRuns, `/commits/${head}/check-runs`)),
@@ -61,8 +63,7 @@ export function github(config: ProgramConfig, { host, path }: Hosted): Forge {
         return requestThrough(config, 'gh', host, [WITH_COLOURS])('GET', `repos/${path}${logPath}`);
       }),
     async merge(number, sha) {
-      const allowed = await api.get(MergeSettings, '');
-      const method = allowed.allow_merge_commit ? 'merge' : allowed.allow_squash_merge ? 'squash' : 'rebase';
+      const method = mergeMethod(await api.get(MergeSettings, ''));
       await api.text('PUT', `/pulls/${number}/merge`, { sha, merge_method: method });
     },
   };

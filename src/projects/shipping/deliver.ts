@@ -59,8 +59,9 @@ export async function push(repository: Repository, route: ShipRoute, remote: str
     // It is there already if a push from before a crash has arrived, whether or not others have built on it since.
     if (!tip || !(await repository.contains(tip, commit))) {
       const isBehind = tip !== undefined && !(await repository.contains(commit, tip));
-      const kind = isBehind ? 'behind' : error.message.includes('[remote rejected]') ? 'declined' : 'other';
-      throw new Obstructed({ kind, detail: error.message.replace(/^hint:.*\n?/gm, '').trim() });
+      const detail = error.message.replace(/^hint:.*\n?/gm, '').trim();
+      if (isBehind) throw new Obstructed({ kind: 'behind', detail });
+      throw new Obstructed({ kind: detail.includes('[remote rejected]') ? 'declined' : 'other', detail });
     }
   }
   await repository.inCheckout(['update-ref', refOf(route, route.branch), commit]);

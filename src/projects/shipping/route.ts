@@ -93,9 +93,8 @@ async function fetchMoved(
   tips: Map<string, string>,
 ): Promise<void> {
   const refs = [...tips.keys()].map((name) => refOf(route, name));
-  const known = (await repository.inProject(['for-each-ref', '--format=%(objectname) %(refname)', ...refs])).split(
-    '\n',
-  );
+  const listing = await repository.inProject(['for-each-ref', '--format=%(objectname) %(refname)', ...refs]);
+  const known = listing.split('\n');
   const moved = [...tips].filter(([name, tip]) => !known.includes(`${tip} ${refOf(route, name)}`));
   const wanted = moved.map(([name]) => `+refs/heads/${name}:${refOf(route, name)}`);
   if (wanted.length > 0) await repository.fetch(remote, wanted);

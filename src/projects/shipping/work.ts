@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { isSecretFile } from '../../secrets/names.ts';
-import { answeredNo, type GitOptions } from '../git.ts';
+import { answeredNo, copyIndex, type GitOptions } from '../git.ts';
 import { lstatOf } from '../placeholders.ts';
+import { differencesIn, indexEntry } from '../snapshots/differences.ts';
 import { nulSeparated, splitNul, withParents } from '../snapshots/names.ts';
 import type { Repository } from './repository.ts';
 
@@ -25,8 +26,6 @@ export type Work = z.infer<typeof Work>;
 
 /** What git keeps while an operation waits for its conflicts to be resolved. */
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
-/** One file of `git diff --raw -z`. */
-const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ (\w)\0([^\0]+)\0/g;
 /** A submodule in `git ls-files --stage -z`. */
 const SUBMODULE_ENTRY = /(?<=^|\0)160000 \w+ \d\t([^\0]+)/g;
 
@@ -73,8 +72,7 @@ export async function captureWork(repository: Repository, withSecretFiles: boole
   try {
     const head = await repository.inCheckout(['rev-parse', '--verify', 'HEAD']);
     const index = join(gitDir, 'index');
-    // Git takes a file that is as new as the index for possibly changed, so the copy must keep its time.
-    if (existsSync(index)) await cp(index, extraEnv.GIT_INDEX_FILE, { preserveTimestamps: true });
+    if (existsSync(index)) await copyIndex(index, extraEnv.GIT_INDEX_FILE);
 
     const changed = await unstagedFiles(repository);
     const nested = changed.filter((path) => path.endsWith('/'));
@@ -84,17 +82,15 @@ export async function captureWork(repository: Repository, withSecretFiles: boole
     if (gone.size > 0) await run(['update-index', '--force-remove', '-z', '--stdin'], nulSeparated([...gone]));
     await run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], nulSeparated(files));
 
-    const changes = [...(await run(['diff-index', '--cached', '--raw', '-z', head])).matchAll(RAW_CHANGE)];
-    const secret = changes.filter(
-      ([, , , status, path = '']) => !withSecretFiles && status !== 'D' && isSecretFile(path),
-    );
-    const asCommitted = secret.map(([, mode, blob, , path]) => `${mode} ${blob}\t${path}\0`).join('');
-    if (asCommitted) await run(['update-index', '-z', '--index-info'], asCommitted);
+    const changes = differencesIn(splitNul(await run(['diff-index', '--cached', '--raw', '-z', head])).reverse());
+    const secret = changes.filter(({ status, path }) => !withSecretFiles && status !== 'deleted' && isSecretFile(path));
+    const asCommitted = secret.map(({ path, old }) => indexEntry(path, old, head));
+    if (secret.length > 0) await run(['update-index', '-z', '--index-info'], nulSeparated(asCommitted));
     return {
       head,
       tree: await run(['write-tree']),
       uncommitted: changes.length > secret.length,
-      secretFiles: secret.map(([, , , , path = '']) => path),
+      secretFiles: secret.map(({ path }) => path),
       nested,
     };
   } finally {

@@ -1,7 +1,8 @@
-import { chmod, mkdir, readdir, rename, rm, rmdir, symlink, unlink, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, rename, rm, rmdir, symlink, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { inBatches } from './batches.ts';
 import { EXECUTABLE, LINK } from './differences.ts';
-import { decode, lstatOnDisk, onDisk, readable, withParents } from './names.ts';
+import { lstatOnDisk, namesOnDisk, onDisk, readable, withParents } from './names.ts';
 import type { Edit } from './plan.ts';
 import { DRAFT, type Snapshot, type Vault } from './vault.ts';
 
@@ -28,8 +29,7 @@ export async function apply(vault: Vault, edits: Edit[]): Promise<string[]> {
   }
   // After a failed removal, a link may still be in the way of a new file.
   const writes = edits.filter(({ target, current }) => target && (current || !failures.length));
-  for (let from = 0; from < writes.length; from += AT_ONCE) {
-    const batch = writes.slice(from, from + AT_ONCE);
+  for (const batch of inBatches(writes, AT_ONCE)) {
     const contents = await vault.objects(batch.flatMap(({ target }) => target?.hash ?? []));
     for (const edit of batch) await put(at(edit.path), edit, contents).catch(failed(edit.path));
   }
@@ -47,7 +47,8 @@ async function put(path: string, { target, ownerOnly }: Edit, contents: Map<stri
   if (target.mode === LINK) await symlink(content, draft);
   else {
     // Of a file's permissions a snapshot knows little, so one that is still there keeps its own.
-    const access = was?.isFile() ? was.mode & 0o666 : ownerOnly ? 0o600 : 0o666;
+    const usual = ownerOnly ? 0o600 : 0o666;
+    const access = was?.isFile() ? was.mode & 0o666 : usual;
     const mode = access | (target.mode === EXECUTABLE ? (access & 0o444) >> 2 : 0);
     await writeFile(draft, content, { mode, flag: 'wx' });
     if (was?.isFile()) await chmod(draft, mode);
@@ -57,8 +58,8 @@ async function put(path: string, { target, ownerOnly }: Edit, contents: Map<stri
 
 /** Fails if there is anything in it but folders. */
 async function removeEmpty(folder: string): Promise<void> {
-  for (const name of await readdir(onDisk(folder), 'buffer')) {
-    const path = join(folder, decode(name));
+  for (const name of namesOnDisk(folder)) {
+    const path = join(folder, name);
     if (lstatOnDisk(path)?.isDirectory()) await removeEmpty(path);
   }
   await rmdir(onDisk(folder));

@@ -32,7 +32,13 @@ const STATUS: Record<string, FileChange['status']> = { A: 'added', D: 'deleted',
 
 export const same = (a?: Version, b?: Version): boolean => a?.hash === b?.hash && a?.mode === b?.mode;
 
+export const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
+
 export const endsOf = ({ path, from }: FileChange): string[] => (from ? [from, path] : [path]);
+
+/** A line for `update-index --index-info`. With no version it removes the file. `anyHash` gives a hash's length. */
+export const indexEntry = (path: string, version: Version | undefined, anyHash: string): string =>
+  `${version?.mode ?? 0} ${version?.hash ?? '0'.repeat(anyHash.length)}\t${path}`;
 
 /** A difference as people are shown it. */
 export function fileChange({ old: _old, new: _new, ...file }: Difference): FileChange {

@@ -84,15 +84,11 @@ export class EditLog {
     for (const path of paths) {
       const stats = lstatOnDisk(path);
       if (!stats) copies[path] = null;
-      if (!stats?.isFile() || !canSave(path, stats)) continue;
-      try {
-        const content = readFileSync(path);
-        const name = nameOf(content);
-        copies[path] = name;
-        this.later(() => writeFile(join(this.folder, name), content, { mode: 0o600 }));
-      } catch {
-        // It went while it was being read, so nothing is known of it.
-      }
+      const content = stats?.isFile() && canSave(path, stats) && orUndefined(() => readFileSync(path));
+      if (!content) continue;
+      const name = nameOf(content);
+      copies[path] = name;
+      this.later(() => writeFile(join(this.folder, name), content, { mode: 0o600 }));
     }
     return copies;
   }

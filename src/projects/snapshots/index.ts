@@ -11,7 +11,7 @@ import { type Changes, changes, lastCompared, patch, type Span } from './compare
 import { EDITS, type EditCall } from './edit-log.ts';
 import { ignoredNow } from './ignored.ts';
 import { PRINTS } from './line-prints.ts';
-import { canSave, lstatOnDisk, nameIn, nulSeparated } from './names.ts';
+import { canSave, lstatOnDisk, nameIn, nulSeparated, splitNul } from './names.ts';
 import { type Plans, plan, type Reach, type Restore } from './plan.ts';
 import { baseOfBranch, diffAgainst, type RefDiff } from './refs.ts';
 import { mayBeIgnored } from './rule-files.ts';
@@ -67,14 +67,12 @@ export class Snapshots {
   ) {}
 
   async take(project: string): Promise<string> {
-    const vault = this.vault(project);
-    return (await vault.exclusive(() => take(vault))).id;
+    return (await this.exclusive(project, take)).id;
   }
 
   /** Does the slow part of a first snapshot ahead of time. */
   prepare(project: string): Promise<void> {
-    const vault = this.vault(project);
-    return vault.exclusive(async () => {
+    return this.exclusive(project, async (vault) => {
       await seed(vault);
       // A turn that has come meanwhile takes its own snapshot, and should not wait for two.
       if (!vault.isWanted) await take(vault);
@@ -84,16 +82,14 @@ export class Snapshots {
 
   /** The paths that the latest snapshot left out, apart from dependencies and build output. Folders end in `/`. */
   async unsaved(project: string): Promise<string[] | undefined> {
-    const vault = this.vault(project);
-    const latest = await vault.exclusive(() => vault.latest());
+    const latest = await this.exclusive(project, (vault) => vault.latest());
     const isMade = (path: string): boolean => MADE_BY_TOOLS.some((name) => `/${path}`.includes(join('/', name)));
     return latest && Object.keys({ ...latest.leftOut, ...latest.unsaved }).filter((path) => !isMade(path));
   }
 
   /** Whether a change to these absolute paths, made after the latest snapshot, could be taken back. */
   covers(project: string, paths: string[]): Promise<boolean> {
-    const vault = this.vault(project);
-    return vault.exclusive(async () => {
+    return this.exclusive(project, async (vault) => {
       const latest = await vault.latest();
       const names = paths.flatMap((path) => {
         const name = nameIn(vault.project, path);
@@ -135,8 +131,7 @@ export class Snapshots {
 
   /** The files as they are now against a commit of the project's repository. Nothing, if it has no such commit. */
   diffAgainst(project: string, ref: string): Promise<RefDiff | undefined> {
-    const vault = this.vault(project);
-    return vault.exclusive(() => diffAgainst(vault, ref));
+    return this.exclusive(project, (vault) => diffAgainst(vault, ref));
   }
 
   /** Where the current branch left the one that it is based on. */
@@ -145,14 +140,12 @@ export class Snapshots {
   }
 
   preview(project: string, restore: Restore): Promise<Plans> {
-    const vault = this.vault(project);
-    return vault.exclusive(async () => (await planAnew(vault, restore)).plans);
+    return this.exclusive(project, async (vault) => (await planAnew(vault, restore)).plans);
   }
 
   /** Plans again, and goes ahead only if that comes to what was confirmed. */
   restore(project: string, restore: Restore, { reach, fingerprint, begin }: Confirmed): Promise<Restored> {
-    const vault = this.vault(project);
-    return vault.exclusive(async () => {
+    return this.exclusive(project, async (vault) => {
       const { now, plans } = await planAnew(vault, restore);
       const chosen = plans[reach];
       if (fingerprint && fingerprint !== chosen.fingerprint) return { kind: 'outdated', plans };
@@ -186,18 +179,21 @@ export class Snapshots {
     const emptied = await vault.exclusive(async () => {
       lastCompared.delete(vault);
       vault.forgetOlder();
-      await this.store.prune(join(FOLDER, name, 'refs/taken'), KEEP_MS);
-      await this.store.prune(join(FOLDER, name, EDITS), KEEP_MS);
-      await this.store.prune(join(FOLDER, name, PRINTS), KEEP_MS);
+      for (const part of ['refs/taken', EDITS, PRINTS]) await this.store.prune(join(FOLDER, name, part), KEEP_MS);
       vault.prints.renew();
       if (!readdirSync(join(dir, 'refs/taken')).length) return rm(dir, { recursive: true }).then(() => true);
       // As in any repository, a saved file stays in the index when it comes to be ignored.
       const ignored = await vault.git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
-      if (ignored) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], ignored);
+      await vault.unstage(splitNul(ignored));
       return false;
     });
     // Packing can take a while, so turns do not wait for it. Objects under an hour old stay: a turn may need them.
     if (!emptied) await vault.git(['gc', '--quiet', '--prune=1.hour.ago']);
+  }
+
+  private exclusive<T>(project: string, work: (vault: Vault) => Promise<T>): Promise<T> {
+    const vault = this.vault(project);
+    return vault.exclusive(() => work(vault));
   }
 
   private vault(project: string): Vault {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { answeredNo } from '../git.ts';
+import { inBatches } from './batches.ts';
 import { type Comparison, differences } from './compare.ts';
-import { same, type Version } from './differences.ts';
+import { type Difference, pathsOf, same, type Version } from './differences.ts';
 import { checksumOf, DISPOSABLE, linesIn } from './line-prints.ts';
 import { decode, lstatOnDisk, stampOf } from './names.ts';
 import type { PathStep } from './steps.ts';
@@ -32,7 +33,7 @@ const AT_ONCE = 500;
 
 export class LastCopies {
   private readonly contents = new Map<string, Buffer>();
-  private sinceStart?: Promise<{ path: string; old?: Version }[]>;
+  private sinceStart?: Promise<Difference[]>;
   private fromUnsaved?: Promise<string[]>;
 
   /** `steps` are all that happened in the spans, oldest first, whether or not they are taken back. */
@@ -68,14 +69,14 @@ export class LastCopies {
     if (lost.size === 0) return { holders: [], deletions: [] };
     const holds = (version?: Version): boolean => this.lines(version).some((line) => lost.has(line));
     return {
-      holders: losing.filter(({ current }) => holds(current)).map(({ path }) => path),
+      holders: pathsOf(losing.filter(({ current }) => holds(current))),
       deletions: this.steps.filter(
         (step) => step.by === 'unknown' && !step.new && !undone.has(step) && holds(step.old),
       ),
     };
   }
 
-  private changedSinceStart(): Promise<{ path: string; old?: Version }[]> {
+  private changedSinceStart(): Promise<Difference[]> {
     const before = this.steps[0]?.comparison.before ?? this.now;
     this.sinceStart ??= differences(this.vault, [{ before, after: this.now }]).then((found) => found.flat());
     return this.sinceStart;
@@ -142,9 +143,8 @@ export class LastCopies {
 
   private async load(versions: (Version | undefined)[]): Promise<void> {
     const missing = versions.flatMap((version) => (version && !this.contents.has(version.hash) ? version.hash : []));
-    for (let from = 0; from < missing.length; from += AT_ONCE) {
-      for (const [hash, content] of await this.vault.objects(missing.slice(from, from + AT_ONCE)))
-        this.contents.set(hash, content);
+    for (const batch of inBatches(missing, AT_ONCE)) {
+      for (const [hash, content] of await this.vault.objects(batch)) this.contents.set(hash, content);
     }
   }
 

@@ -3,6 +3,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
+import { orUndefined } from '../../errors.ts';
 import { digest } from '../../store/store.ts';
 import { canSave, lstatOnDisk, onDisk } from './names.ts';
 
@@ -75,11 +76,9 @@ export class LinePrints {
   private read(path: string): string | undefined {
     const file = join(this.project, path);
     const stats = lstatOnDisk(file);
-    try {
-      return stats?.isFile() && canSave(file, stats) ? readFileSync(onDisk(file), 'latin1') : undefined;
-    } catch {
-      return undefined;
-    }
+    return stats?.isFile() && canSave(file, stats)
+      ? orUndefined(() => readFileSync(onDisk(file), 'latin1'))
+      : undefined;
   }
 
   private fileOf(path: string, stamp: string): string {

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
+import { accessSync, constants, readdirSync, type Stats } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { isInside, realPath } from '../paths.ts';
+import { lstatOf } from '../placeholders.ts';
 
 // A file's name is bytes, and need not be UTF-8: an archive made on Windows brings GBK names. In a string, each such
 // byte is kept as a lone surrogate (U+DC80 to U+DCFF), which no real text holds and which survives JSON.
@@ -47,13 +48,9 @@ export function nameIn(project: string, path: string): string | undefined {
   return name && !/(^|\/)\.git(\/|$)/i.test(name) ? name : undefined;
 }
 
-export function lstatOnDisk(path: string): Stats | undefined {
-  try {
-    return lstatSync(onDisk(path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+export const lstatOnDisk = (path: string): Stats | undefined => lstatOf(onDisk(path));
+
+export const namesOnDisk = (folder: string): string[] => readdirSync(onDisk(folder), 'buffer').map(decode);
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
 

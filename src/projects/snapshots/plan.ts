@@ -1,11 +1,10 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../store/store.ts';
 import type { Changes, Span } from './compare.ts';
-import { same, type Version } from './differences.ts';
+import { pathsOf, same, type Version } from './differences.ts';
 import { LastCopies } from './last-copies.ts';
-import { decode, lstatOnDisk, onDisk, readable, withParents } from './names.ts';
-import { carryOver, type PathStep, type SpanHistory } from './steps.ts';
+import { lstatOnDisk, namesOnDisk, readable, withParents } from './names.ts';
+import { type PathStep, replay, type SpanHistory } from './steps.ts';
 import type { Snapshot, Vault } from './vault.ts';
 
 /** What to take back. */
@@ -69,13 +68,10 @@ export async function plan(
   const allowed = (path: string): boolean => !except || !within(except, path);
   const wanted = (path: string): boolean => allowed(path) && (!only || within(only, readable(path)));
   const steps = history.steps.filter(({ path }) => allowed(path));
-  const current = await vault.versions(
-    now.id,
-    steps.map(({ path }) => path),
-  );
+  const current = await vault.versions(now.id, pathsOf(steps));
   const situation = { vault, steps, current, copies: new LastCopies(vault, now, steps, allowed) };
   const chosen = steps.filter(({ path }) => wanted(path));
-  const by = (...hands: PathStep['by'][]): Set<PathStep> => new Set(chosen.filter((step) => hands.includes(step.by)));
+  const by = (...who: PathStep['by'][]): Set<PathStep> => new Set(chosen.filter((step) => who.includes(step.by)));
   const written = await planFor(situation, by('tools', 'doubt', 'shared'), by('doubt', 'shared'));
   const all = by('unknown', 'doubt').size === 0 ? written : await planFor(situation, new Set(chosen), by('shared'));
   return { written, all, commits: history.commits, uncovered: history.uncovered.filter(wanted) };
@@ -105,7 +101,7 @@ async function draft(
   const { vault, steps } = situation;
   const byPath = new Map<string, PathStep[]>();
   for (const step of steps) if (undone.has(step)) byPath.set(step.path, [step, ...(byPath.get(step.path) ?? [])]);
-  const withOthers = new Set(steps.filter((step) => !undone.has(step)).map(({ path }) => path));
+  const withOthers = new Set(pathsOf(steps.filter((step) => !undone.has(step))));
   const candidates: Edit[] = [];
   const conflicts = new Set<string>();
   for (const [path, newestFirst] of byPath) {
@@ -114,15 +110,22 @@ async function draft(
     if (stuck) conflicts.add(path);
     if (same(target, current)) continue;
     const exact = newestFirst.some((step) => same(step.old, target)) && !withOthers.has(path);
-    const action = !target ? 'remove' : !current ? 'recreate' : exact ? 'revert' : 'merge';
+    const action = actionFor(current, target, exact);
     candidates.push({ path, action, current, target, ownerOnly: newestFirst.some((step) => step.ownerOnly) });
   }
   const removed = new Set(candidates.filter(({ target }) => !target).map(({ path }) => path));
-  const blocked = new Set(
-    candidates.filter(({ path, current }) => !current && obstructed(vault.project, path, removed)),
-  );
-  for (const { path } of blocked) conflicts.add(path);
-  return { edits: candidates.filter((edit) => !blocked.has(edit)), conflicts: [...conflicts].sort() };
+  const edits: Edit[] = [];
+  for (const edit of candidates) {
+    if (!edit.current && obstructed(vault.project, edit.path, removed)) conflicts.add(edit.path);
+    else edits.push(edit);
+  }
+  return { edits, conflicts: [...conflicts].sort() };
+}
+
+function actionFor(current: Version | undefined, target: Version | undefined, exact: boolean): Edit['action'] {
+  if (!target) return 'remove';
+  if (!current) return 'recreate';
+  return exact ? 'revert' : 'merge';
 }
 
 /** Takes back each step in turn, newest first, as far as that can be done cleanly. */
@@ -136,7 +139,7 @@ async function unwind(
   for (const [index, step] of steps.entries()) {
     // Someone has taken it back already.
     if (!same(target, step.new) && steps.slice(index).some(({ old }) => same(target, old))) continue;
-    const undone = pinned.has(step) ? undefined : await carryOver(vault, target, step.new, step.old);
+    const undone = pinned.has(step) ? undefined : await replay(vault, target, step.new, step.old);
     if (!undone) return { target, stuck: true };
     target = undone.version;
   }
@@ -147,7 +150,7 @@ async function unwind(
 function obstructed(project: string, path: string, removed: Set<string>): boolean {
   const stays = (name: string): boolean =>
     lstatOnDisk(join(project, name))?.isDirectory()
-      ? readdirSync(onDisk(join(project, name)), 'buffer').some((child) => stays(join(name, decode(child))))
+      ? namesOnDisk(join(project, name)).some((child) => stays(join(name, child)))
       : !removed.has(name);
   const first = withParents(path).findLast((name) => !lstatOnDisk(join(project, name))?.isDirectory()) ?? path;
   return lstatOnDisk(join(project, first)) !== undefined && stays(first);

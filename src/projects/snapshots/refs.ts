@@ -1,7 +1,5 @@
-import { cp } from 'node:fs/promises';
-import { join, relative, resolve } from 'node:path';
-import { BASE_NAMES } from '../git.ts';
-import { realPath } from '../paths.ts';
+import { join, resolve } from 'node:path';
+import { BASE_NAMES, copyIndex } from '../git.ts';
 import type { Changes } from './compare.ts';
 import { endsOf, fileChange, patchesIn, showable, WITH_PATCHES } from './differences.ts';
 import { ignoredNow } from './ignored.ts';
@@ -58,10 +56,8 @@ async function indexWithNewFiles(vault: Vault, settings: string[]): Promise<stri
   ]);
   const copy = join(vault.dir, INDEX);
   vault.discard(INDEX, `${INDEX}.lock`);
-  // Git trusts what an index says of a file only if the index is the newer of the two.
-  await cp(resolve(vault.project, own), copy, { preserveTimestamps: true });
-  const stateFolder = `${relative(vault.project, realPath(vault.config.stateDir))}/`;
-  const files = splitNul(untracked).filter((path) => !path.endsWith('/') && !path.startsWith(stateFolder));
+  await copyIndex(resolve(vault.project, own), copy);
+  const files = splitNul(untracked).filter((path) => !path.endsWith('/') && !vault.isOwnState(path));
   const add = ['--literal-pathspecs', 'add', '--intent-to-add', '--pathspec-from-file=-', '--pathspec-file-nul'];
   const options = { input: nulSeparated(files), extraEnv: { GIT_INDEX_FILE: copy } };
   if (files.length > 0) await vault.projectGit([...settings, ...add], options);

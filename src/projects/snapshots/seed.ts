@@ -1,12 +1,13 @@
 // Reading every file of a large project takes many seconds. Its repository has already stored most of them, and its
 // index tells which are unchanged, so a new vault starts from there. It keeps only what is certain to be exact.
 import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
-import { cp, readFile } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { isRepository, realPath } from '../paths.ts';
+import { copyIndex } from '../git.ts';
+import { isRepository } from '../paths.ts';
 import { IndexFile, versionOf } from './index-file.ts';
-import { lstatOnDisk, MAX_FILE_BYTES, nulSeparated, splitNul } from './names.ts';
+import { lstatOnDisk, MAX_FILE_BYTES, splitNul } from './names.ts';
 import type { Vault } from './vault.ts';
 
 const DRAFT = 'seed-index';
@@ -37,8 +38,7 @@ async function borrow(vault: Vault): Promise<void> {
   const filters = await vault.askProject(['config', '--name-only', '--get-regexp', '^filter\\.']);
   if (filters?.split('\n').some((name) => !name.startsWith('filter.lfs.'))) return;
 
-  // Git trusts what an index says of a file only if the index is the newer of the two.
-  await cp(index, join(vault.dir, DRAFT), { preserveTimestamps: true });
+  await copyIndex(index, join(vault.dir, DRAFT));
   await linkObjects(objects, join(vault.dir, 'objects'));
   const [converted, doubtful] = await Promise.all([
     vault.projectGit(['ls-files', '-z', '--', '.', CONVERTED], {
@@ -46,9 +46,7 @@ async function borrow(vault: Vault): Promise<void> {
     }),
     doubtfulFiles(vault),
   ]);
-  const dropped = [...splitNul(converted), ...doubtful];
-  if (dropped.length > 0)
-    await vault.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(dropped), DRAFT);
+  await vault.unstage([...splitNul(converted), ...doubtful], DRAFT);
   // Against this commit, which is no snapshot, git lists only the files that have to be read.
   vault.write('HEAD', await vault.git(['commit-tree', await vault.git(['write-tree'], '', DRAFT)], '{}'));
   renameSync(join(vault.dir, DRAFT), join(vault.dir, 'index'));
@@ -89,12 +87,11 @@ async function readDraft(vault: Vault): Promise<IndexFile> {
 
 /** For each entry, its file's size, or -1 unless git watches the file and it is small and readable by others too. */
 async function ordinarySizes(vault: Vault, index: IndexFile): Promise<number[]> {
-  const stateFolder = `${relative(vault.project, realPath(vault.config.stateDir))}/`;
   const sizes: number[] = [];
   for (const entry of index.entries) {
     if (sizes.length % AT_ONCE === 0) await breathe();
     const path = index.path(entry);
-    const stats = index.isWatched(entry) && !path.startsWith(stateFolder) && lstatOnDisk(`${vault.project}/${path}`);
+    const stats = index.isWatched(entry) && !vault.isOwnState(path) && lstatOnDisk(`${vault.project}/${path}`);
     const isOrdinary = stats && stats.size <= MAX_FILE_BYTES && stats.mode & 0o400 && stats.mode & 0o077;
     sizes.push(isOrdinary ? stats.size : -1);
   }

@@ -1,8 +1,9 @@
 import { isAbsolute, relative } from 'node:path';
 import { authorship, filesOf, type Rewrite, toolEditsOf } from './authorship.ts';
+import { inBatches } from './batches.ts';
 import { commits } from './branches.ts';
 import { type Changes, type Comparison, compareAll, type Span } from './compare.ts';
-import { endsOf, LINK, PLAIN, same, type Version } from './differences.ts';
+import { endsOf, LINK, PLAIN, pathsOf, same, type Version } from './differences.ts';
 import { nameIn } from './names.ts';
 import type { FileContent } from './reports.ts';
 import { leavesOut, type Vault } from './vault.ts';
@@ -32,13 +33,10 @@ const AT_ONCE = 25;
 /** Oldest first. */
 export async function historyOf(vault: Vault, spans: Span[]): Promise<SpanHistory> {
   const history: SpanHistory = { steps: [], commits: [], uncovered: [] };
-  for (let from = 0; from < spans.length; from += AT_ONCE) {
-    const batch = await Promise.all(spans.slice(from, from + AT_ONCE).map((span) => withoutOthers(vault, span)));
-    const comparisons = await compareAll(
-      vault,
-      batch.map(({ span }) => span),
-    );
-    for (const [n, comparison] of comparisons.entries()) {
+  for (const some of inBatches(spans, AT_ONCE)) {
+    const batch = await Promise.all(some.map((span) => withoutOthers(vault, span)));
+    const ownSpans = batch.map(({ span }) => span);
+    for (const [n, comparison] of (await compareAll(vault, ownSpans)).entries()) {
       for (const step of await stepsOf(vault, comparison)) {
         history.steps.push(batch[n]?.shared.has(step.path) ? { ...step, by: 'shared' } : step);
       }
@@ -69,15 +67,12 @@ export async function withoutOthers(vault: Vault, whole: Span): Promise<{ span: 
   ];
   if (theirs.length === 0) return { span, shared };
   const before = (await vault.read([span.before]))(span.before);
-  const files: Map<string, Version | undefined> = await vault.versions(
-    before.id,
-    theirs.map(({ path }) => path),
-  );
+  const files: Map<string, Version | undefined> = await vault.versions(before.id, pathsOf(theirs));
   for (const { path, by, old, new: fresh } of theirs) {
     // A turn may have begun before this span did.
     if (same(files.get(path), fresh)) continue;
-    const carried =
-      by === 'tools' || by === 'unknown' ? await carryOver(vault, files.get(path), old, fresh) : undefined;
+    const hasOneAuthor = by === 'tools' || by === 'unknown';
+    const carried = hasOneAuthor && (await replay(vault, files.get(path), old, fresh));
     if (carried) files.set(path, carried.version);
     else shared.add(path);
   }
@@ -85,7 +80,7 @@ export async function withoutOthers(vault: Vault, whole: Span): Promise<{ span: 
 }
 
 /** Makes the change from `from` to `to` in `current`, if it can be made cleanly. */
-export async function carryOver(
+export async function replay(
   vault: Vault,
   current: Version | undefined,
   from: Version | undefined,
@@ -142,12 +137,8 @@ async function stepsOf(vault: Vault, comparison: Comparison): Promise<PathStep[]
 function wholeFiles(vault: Vault, { span, differences }: Comparison): Set<string> {
   const written = span.turn ? [] : span.written;
   const names = new Set(written.flatMap((path) => [relative(vault.project, path), nameIn(vault.project, path)]));
-  return new Set(
-    differences
-      .map(endsOf)
-      .filter((ends) => ends.some((end) => names.has(end)))
-      .flat(),
-  );
+  const touched = differences.filter((file) => endsOf(file).some((end) => names.has(end)));
+  return new Set(touched.flatMap(endsOf));
 }
 
 /** One file's way through a turn: the tools' edits, and what others did before, between and after them. */

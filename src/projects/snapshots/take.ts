@@ -1,18 +1,19 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { existsSync, readFileSync, type Stats } from 'node:fs';
+import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { snapshotWords } from '../../../cards/snapshots.ts';
+import { orUndefined } from '../../errors.ts';
 import { GitError } from '../git.ts';
-import { realPath } from '../paths.ts';
 import { holdsOnlyPlaceholders, isPlaceholder, PLACEHOLDER_FOLDERS } from '../placeholders.ts';
+import { inBatches } from './batches.ts';
 import { position } from './branches.ts';
 import { ignoredNow } from './ignored.ts';
 import {
   canSave,
-  decode,
   lstatOnDisk,
+  namesOnDisk,
   narrowedTo,
   nulSeparated,
   onDisk,
@@ -60,7 +61,7 @@ async function save(vault: Vault): Promise<Snapshot> {
     survey(vault).then((all) => markIgnored(vault, withoutPlaceholders(vault, all))),
     position(vault, last),
   ]);
-  const { add, drop, ...sorted } = await sort(vault, entries, last);
+  const { add, drop, ...sorted } = await sortOut(vault, entries, last);
   const notes = { ...place, ...sorted, unsaved: unsavedIn(vault.project, Object.keys(sorted.leftOut)) };
   vault.prints.take({ ...notes.leftOut, ...notes.unsaved });
   const staged = add.length + drop.length > 0 || entries.some(({ state }) => state === ' ');
@@ -70,10 +71,9 @@ async function save(vault: Vault): Promise<Snapshot> {
     vault.record(last);
     return last;
   }
-  if (drop.length) await vault.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(drop));
+  await vault.unstage(drop);
   // In batches, so that a large first snapshot stays within the time limit and keeps its progress if cut short.
-  for (let from = 0; from < add.length; from += BATCH) {
-    const paths = add.slice(from, from + BATCH);
+  for (const paths of inBatches(add, BATCH)) {
     if (paths.length > WORTH_PACKING) await pack(vault, paths);
     await vault.git(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], nulSeparated(paths));
   }
@@ -88,18 +88,14 @@ async function save(vault: Vault): Promise<Snapshot> {
  */
 async function pack(vault: Vault, paths: string[]): Promise<void> {
   const blob = (path: string): Buffer[] => {
-    const file = onDisk(join(vault.project, path));
-    try {
-      const stats = lstatSync(file);
-      const content = stats.isFile() && stats.size <= PACKED_BYTES && readFileSync(file);
-      return content ? [Buffer.from(`blob\ndata ${content.length}\n`), content] : [];
-    } catch {
-      return [];
-    }
+    const file = join(vault.project, path);
+    const stats = lstatOnDisk(file);
+    const content = stats?.isFile() && stats.size <= PACKED_BYTES && orUndefined(() => readFileSync(onDisk(file)));
+    return content ? [Buffer.from(`blob\ndata ${content.length}\n`), content] : [];
   };
   async function* blobs(): AsyncGenerator<Buffer> {
-    for (let from = 0; from < paths.length; from += READ_AT_ONCE) {
-      yield Buffer.concat(paths.slice(from, from + READ_AT_ONCE).flatMap(blob));
+    for (const batch of inBatches(paths, READ_AT_ONCE)) {
+      yield Buffer.concat(batch.flatMap(blob));
       await breathe();
     }
   }
@@ -191,12 +187,8 @@ function unsavedIn(project: string, leftOut: string[]): Record<string, string> {
 
 /** A folder's own size grows with its entries, and one with very many takes too long to list. */
 function namesIn(folder: string): string[] {
-  try {
-    const isVast = lstatSync(onDisk(folder)).size > 64 * MAX_UNSAVED;
-    return isVast ? [] : readdirSync(onDisk(folder), 'buffer').map(decode);
-  } catch {
-    return [];
-  }
+  const isVast = (lstatOnDisk(folder)?.size ?? 0) > 64 * MAX_UNSAVED;
+  return isVast ? [] : (orUndefined(() => namesOnDisk(folder)) ?? []);
 }
 
 /** A file that is new here, or has new content, yet is older than the last look, was somewhere else then. */
@@ -206,8 +198,8 @@ function wasElsewhere({ birthtimeMs, mtimeMs }: Stats, isNew: boolean, lookedAt:
 
 type Sorted = Pick<Snapshot, 'leftOut' | 'ownerOnly' | 'movedIn'> & { add: string[]; drop: string[] };
 
-async function sort(vault: Vault, entries: StatusLine[], last: Snapshot | undefined): Promise<Sorted> {
-  const stateFolder = `${relative(vault.project, realPath(vault.config.stateDir))}/`;
+/** Which files to save, which to drop from the index, and what to note about the rest. */
+async function sortOut(vault: Vault, entries: StatusLine[], last: Snapshot | undefined): Promise<Sorted> {
   const add: string[] = [];
   const drop: string[] = [];
   const leftOut = new Map<string, string>();
@@ -216,7 +208,7 @@ async function sort(vault: Vault, entries: StatusLine[], last: Snapshot | undefi
   let bytes = 0;
   for (const [index, { state, path }] of entries.entries()) {
     if (index % 1000 === 999) await breathe();
-    if (state === ' ' || path.startsWith(stateFolder)) continue;
+    if (state === ' ' || vault.isOwnState(path)) continue;
     const file = join(vault.project, path);
     const stats = state === 'D' ? undefined : lstatOnDisk(file);
     ownerOnly.delete(path);

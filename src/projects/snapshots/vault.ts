@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import pLimit from 'p-limit';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import type { Config } from '../../config.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { answeredNo, type GitOptions, gitBytes } from '../git.ts';
-import type { Version } from './differences.ts';
+import { realPath } from '../paths.ts';
+import { indexEntry, type Version } from './differences.ts';
 import { EDITS, EditLog } from './edit-log.ts';
 import { vaultEnvironment } from './environment.ts';
 import { findLayout, type Layout } from './layout.ts';
@@ -80,6 +81,7 @@ export class Vault {
   readonly prints: LinePrints;
   /** The files that the project's own repository tracks in the paths that are left out. */
   readonly tracked = new Remembered<string[]>();
+  private readonly stateFolder: string;
   private readonly knownLayout = new Remembered<Layout>();
   private newest?: Snapshot;
   /** The one before the newest, which a turn's result compares it with. */
@@ -87,12 +89,18 @@ export class Vault {
   private readonly inOrder = pLimit(1);
 
   constructor(
-    readonly config: Config,
+    private readonly config: Config,
     readonly dir: string,
     readonly project: string,
   ) {
     this.edits = new EditLog(join(dir, EDITS));
     this.prints = new LinePrints(join(dir, PRINTS), project);
+    this.stateFolder = `${relative(project, realPath(config.stateDir))}/`;
+  }
+
+  /** Whether a file is in larkmux's state folder, which may lie inside the project. */
+  isOwnState(name: string): boolean {
+    return name.startsWith(this.stateFolder);
   }
 
   bytes(args: string[], input?: GitOptions['input'], index = 'index'): Promise<Buffer> {
@@ -144,7 +152,7 @@ export class Vault {
   /** A snapshot like this one, but with these versions of some files, or without them. It lasts once it is kept. */
   async amend({ id, ...notes }: Snapshot, files: Map<string, Version | undefined>): Promise<Snapshot> {
     const index = `index-${randomUUID()}`;
-    const entries = [...files].map(([path, to]) => `${to?.mode ?? 0} ${to?.hash ?? '0'.repeat(id.length)}\t${path}`);
+    const entries = [...files].map(([path, to]) => indexEntry(path, to, id));
     try {
       await this.git(['read-tree', id], '', index);
       await this.git(['update-index', '-z', '--index-info'], nulSeparated(entries), index);
@@ -183,6 +191,11 @@ export class Vault {
       rest = rest.subarray(size >= 0 ? start + size + 1 : start);
     }
     return found;
+  }
+
+  async unstage(names: string[], index = 'index'): Promise<void> {
+    if (names.length > 0)
+      await this.git(['update-index', '-z', '--force-remove', '--stdin'], nulSeparated(names), index);
   }
 
   /** Stores content, and resolves to its hash. */
