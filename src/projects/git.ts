@@ -1,4 +1,5 @@
 import { type ChildProcess, execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { pipeline, Readable } from 'node:stream';
 import { snapshotWords } from '../../cards/snapshots.ts';
@@ -60,6 +61,7 @@ export function gitBytes(config: Config, args: string[], given: GitOptions): Pro
       onMessages?.(stderr.toString());
       if (!error) resolve(stdout);
       else if (error.killed) reject(tooSlow(args, config));
+      else if (error.code === 'ENOENT') reject(notFound(cwd));
       else if (typeof error.code !== 'number') reject(error);
       else
         reject(new GitError(stderr.toString().trim() || `git ended with ${error.code}`, error.code, stdout.toString()));
@@ -71,6 +73,10 @@ export function gitBytes(config: Config, args: string[], given: GitOptions): Pro
     else if (child.stdin) pipeline(input, child.stdin, () => {});
   });
 }
+
+/** The system gives the same error for a missing program and for a missing folder to run it in. */
+const notFound = (cwd: string): Error =>
+  existsSync(cwd) ? snapshotWords.refusal((t) => t.noGit) : snapshotWords.refusal((t) => t.gone(cwd));
 
 function tooSlow(args: string[], { toolTimeoutMs }: Config): Error {
   const subcommand = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
