@@ -8,6 +8,7 @@ import type { Log } from '../log.ts';
 import { isSecretFile } from '../secrets/names.ts';
 import type { Collection } from '../store/collection.ts';
 import { digest, type Store } from '../store/store.ts';
+import { isScratch } from './generated.ts';
 import { isInside } from './paths.ts';
 import type { Snapshots } from './snapshots/index.ts';
 import { lstatOnDisk, MAX_FILE_BYTES, onDisk, stampOf } from './snapshots/names.ts';
@@ -22,9 +23,6 @@ const Watch = Place.extend({ stamps: z.record(z.string(), z.string()) });
 const Loss = Place.extend({ id: z.string(), names: z.array(z.string()) });
 export type Loss = z.infer<typeof Loss>;
 
-/** Files that programs remove as they work. A database is not among them. */
-const PASSING =
-  /(^|\/)(out|venv|logs?|te?mp|\.?cache|test-results)\/|\.(log|pyc|o|class|tmp|pid|lock|swp|tsbuildinfo)$|-(wal|shm|journal)$/;
 /** A copy also outlasts overwriting. Larger and further files get a hard link, which costs no time or space. */
 const COPIED_BYTES = 256 * 1024;
 const COPIED_FILES = 100;
@@ -49,7 +47,7 @@ export class Spares {
       // A job may have done harm since the last turn.
       this.check(owner, { goOn: true });
       const unsaved = (await this.deps.snapshots.unsaved(place.folder)) ?? [];
-      const names = unsaved.filter((name) => !name.endsWith('/') && !PASSING.test(name));
+      const names = unsaved.filter((name) => !name.endsWith('/') && !isScratch(name));
       if (names.length === 0) return;
       const stamps = { ...this.watches.get(owner)?.stamps };
       let room = CROSSING_BYTES;

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Snapshots } from '../../src/projects/snapshots/index.ts';
 import { Spares } from '../../src/projects/spares.ts';
 import { Store } from '../../src/store/store.ts';
+import { scratchProject } from '../files/project.ts';
 import { writeFiles } from '../support/sandbox.ts';
 
 test('a job’s deletion is reported once, also after a restart, and no link leads the way back elsewhere', async () => {
@@ -63,6 +64,17 @@ test('what a build or a test run clears away is no loss', async () => {
   const folders = ['node_modules', 'dist', '.nuxt', '.svelte-kit', '_build', 'bin/Debug', 'test-results', 'data'];
   const loseAll = await guarded(Object.fromEntries(folders.map((name) => [`${name}/file`, 'content'])));
   expect(loseAll()).toEqual(['data/file']);
+});
+
+test('what a tool makes again may be deleted unasked, but logs and temporary files only unreported', async () => {
+  const generated = ['venv/bin/python', '.cache/a', 'test-results/a', 'coverage/a', 'main.o'];
+  const scratch = ['run.log', 'tmp/notes'];
+  const files = Object.fromEntries([...generated, ...scratch].map((name) => [name, 'content']));
+  const ignored = Object.keys(files).map((name) => name.split('/')[0]);
+  const { snapshots, dir } = scratchProject({ ...files, '.gitignore': ignored.join('\n') });
+  await snapshots.take(dir);
+  expect(await snapshots.unsaved(dir)).toEqual(['run.log', 'tmp/', 'tmp/notes']);
+  expect((await guarded(files))()).toEqual([]);
 });
 
 test.runIf(existsSync('/dev/shm'))('only so much is copied from another disk, and small files always', async () => {

@@ -1,6 +1,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Config } from '../../config.ts';
+import { isGenerated } from '../generated.ts';
 import { git } from '../git.ts';
 import { isFolder } from '../projects.ts';
 import { findPlaces, Repository } from '../shipping/repository.ts';
@@ -19,9 +20,8 @@ export interface Unshipped {
 
 export const isNothing = ({ files, commits }: Unshipped): boolean => files.length === 0 && commits === 0;
 
-/** Ignored files and folders that a tool makes again by itself. */
-const GENERATED =
-  /^(node_modules|dist|build|target|coverage|__pycache__|\.?venv|\.(next|nuxt|turbo|gradle|tox|coverage|DS_Store)|\..*cache|.*\.(pyc|o|class|log|tsbuildinfo|egg-info))$/;
+/** By its own name alone, since an ignored file in a tracked folder called `build` may be somebody's work. */
+const isWorthKeeping = (path: string): boolean => !isGenerated(`${basename(path)}/`) && !path.endsWith('.log');
 
 const WITHOUT_SIDE_EFFECTS = ['--no-optional-locks', '-c', 'core.fsmonitor=false'];
 
@@ -47,7 +47,7 @@ export async function findUnshipped(config: Config, branch: Branch): Promise<Uns
 async function ignoredWork(config: Config, { root, preparedAt }: Branch): Promise<string[]> {
   async function writtenSince(paths: string[]): Promise<string[]> {
     const written: string[] = [];
-    for (const path of paths.filter((path) => !GENERATED.test(basename(path)))) {
+    for (const path of paths.filter(isWorthKeeping)) {
       const found = await lstat(join(root, path)).catch(() => undefined);
       if (found?.isDirectory()) {
         const inside = (await readdir(join(root, path))).map((name) => join(path, name));

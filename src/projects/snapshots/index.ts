@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { DAY_MS } from '../../clock.ts';
 import type { Config } from '../../config.ts';
 import { digest, type Store } from '../../store/store.ts';
+import { isGenerated } from '../generated.ts';
 import { answeredNo } from '../git.ts';
 import { realPath } from '../paths.ts';
 import { apply, predict } from './apply.ts';
@@ -41,12 +42,6 @@ export type Restored =
 
 const KEEP_MS = 14 * DAY_MS;
 const FOLDER = 'snapshots';
-const MADE_BY_TOOLS = [
-  ...IGNORED,
-  ...['dist/', 'build/', '_build/', '_site/', 'target/', 'bin/Debug/', 'bin/Release/', 'obj/Debug/', 'obj/Release/'],
-  ...['.nuxt/', '.output/', '.svelte-kit/', '.astro/', '.angular/', '.docusaurus/', '.dart_tool/', 'storybook-static/'],
-  ...['.turbo/', '.parcel-cache/', 'coverage/', 'htmlcov/', '.nyc_output/', 'playwright-report/'],
-];
 
 /** Takes a snapshot and plans from it. Call it inside `vault.exclusive`. */
 async function planAnew(vault: Vault, restore: Restore): Promise<{ now: Snapshot; plans: Plans }> {
@@ -83,8 +78,9 @@ export class Snapshots {
   /** The paths that the latest snapshot left out, apart from dependencies and build output. Folders end in `/`. */
   async unsaved(project: string): Promise<string[] | undefined> {
     const latest = await this.exclusive(project, (vault) => vault.latest());
-    const isMade = (path: string): boolean => MADE_BY_TOOLS.some((name) => `/${path}`.includes(join('/', name)));
-    return latest && Object.keys({ ...latest.leftOut, ...latest.unsaved }).filter((path) => !isMade(path));
+    const matters = (path: string): boolean =>
+      !isGenerated(path) && !IGNORED.some((name) => `/${path}`.includes(join('/', name)));
+    return latest && Object.keys({ ...latest.leftOut, ...latest.unsaved }).filter(matters);
   }
 
   /** Whether a change to these absolute paths, made after the latest snapshot, could be taken back. */
