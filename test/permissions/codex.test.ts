@@ -35,3 +35,25 @@ test('once the chat has left bypass, a turn typed at the desk asks', async ({ se
   await seat.outcome((await seat.next('desk')).turn);
   expect(seat.read('at-desk')).toBeUndefined();
 });
+
+test('a prompt that the terminal sends before it has heard that the chat left bypass is stopped', async ({ seat }) => {
+  await seat.turn('last in bypass', { policy: { kind: 'bypass' } });
+  seat.policy = { kind: 'ask' };
+  await seat.driver.narrow(seat.policy);
+  const terminal = await Rpc.connect(join(seat.dir, 'codex.sock'));
+  const type = async (text, settings) => {
+    await terminal.call('turn/start', { threadId: seat.conversation, input: [{ type: 'text', text }], ...settings });
+    return (await seat.next('desk', (event) => event.text === text)).turn;
+  };
+  const outdated = { approvalPolicy: 'never', sandboxPolicy: { type: 'dangerFullAccess' } };
+  expect(await seat.outcome(await type('@@sleep 2000 ;; @@bash touch too-soon', outdated))).toEqual({
+    kind: 'stopped',
+  });
+
+  // Nor do its settings stay for the next one.
+  const next = await type('@@bash touch later');
+  terminal.close();
+  expect((await seat.answer({ kind: 'deny' })).call.detail).toBe('touch later');
+  expect((await seat.outcome(next)).kind).toBe('answered');
+  expect([seat.read('too-soon'), seat.read('later')]).toEqual([undefined, undefined]);
+});

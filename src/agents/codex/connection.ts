@@ -12,6 +12,7 @@ import { codexHome } from './config.ts';
 import { SlowHooks } from './hooks.ts';
 import { CodexJobs } from './jobs.ts';
 import type { Memory } from './memory.ts';
+import { Narrowing } from './narrowing.ts';
 import { callOf, type HookedCall, refusalReply } from './own-hooks.ts';
 import { narrow, prepare } from './prompt.ts';
 import type { Notification, ServerRequest } from './protocol.ts';
@@ -53,6 +54,7 @@ export class Connection {
   private readonly jobs: CodexJobs;
   private readonly hosts: NewHosts;
   private readonly tokens: TokenCounter;
+  private readonly narrowing = new Narrowing();
   private readonly hooks = new SlowHooks((notice) => this.logged(this.inOrder(() => this.busy(notice))));
   /** Handles the server's messages one at a time, since the end of a turn has to ask the server what still runs. */
   private readonly queue = pLimit(1);
@@ -135,6 +137,7 @@ export class Connection {
   }
 
   async prompt(prompt: Prompt, signal: AbortSignal): Promise<void> {
+    this.narrowing.limit = undefined;
     await this.threads.leavePlanMode();
     const [method, params] = await prepare(prompt, this.deps);
     signal.throwIfAborted();
@@ -146,6 +149,7 @@ export class Connection {
 
   async narrow(policy: Policy): Promise<void> {
     this.threads.policy = policy;
+    this.narrowing.limit = policy;
     await narrow(policy, this.deps);
   }
 
@@ -241,6 +245,7 @@ export class Connection {
         if (params.status.type === 'active') this.logged(this.threads.follow(params.threadId));
         return;
       case 'thread/settings/updated':
+        if (params.threadId === this.threads.id) this.narrowing.settingsChanged(params.threadSettings);
         return this.threads.modeChanged(params.threadId, params.threadSettings.collaborationMode);
       case 'thread/goal/updated':
       case 'thread/goal/cleared':
@@ -253,11 +258,19 @@ export class Connection {
         this.turns.hookEnded(params.run);
         return this.hooks.completed(params.run.id);
     }
+    if (method === 'turn/started' && params.threadId === this.threads.id) this.narrowing.turnStarted();
+    const before = this.turns.current;
     await this.turns.notified(notification);
+    if (this.turns.runningId && this.turns.current && this.turns.current !== before) this.logged(this.stopIfTooWide());
     if (method === 'item/completed') this.logged(this.hosts.noticed(params.item, this.turns.current));
     // A turn that larkmux did not start cannot be held for its snapshot, but a model takes longer to start writing.
     const working = method === 'item/started' && params.turnId === this.turns.runningId;
     if (working && writesUnasked(this.threads.policy, false)) this.logged(this.deps.host.beforeWrite());
+  }
+
+  private async stopIfTooWide(): Promise<void> {
+    const limit = this.narrowing.brokenLimit();
+    if (limit) await Promise.all([this.stopTurn(), this.narrow(limit)]);
   }
 
   private busy(notice: string): void {

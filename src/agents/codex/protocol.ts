@@ -109,6 +109,12 @@ export interface CollaborationMode {
   settings: { model: string };
 }
 
+export interface ThreadSettings {
+  collaborationMode: CollaborationMode;
+  approvalPolicy: unknown;
+  sandboxPolicy: { type: string };
+}
+
 export interface TokenUsage {
   inputTokens: number;
   cachedInputTokens: number;
@@ -135,7 +141,7 @@ export type Notification =
   | On<'thread/started', { thread: Thread }>
   | On<'thread/status/changed', { status: Thread['status'] }>
   | On<'thread/tokenUsage/updated', { tokenUsage: { total: TokenUsage; last: TokenUsage } }>
-  | On<'thread/settings/updated', { threadSettings: { collaborationMode: CollaborationMode } }>
+  | On<'thread/settings/updated', { threadSettings: ThreadSettings }>
   | On<'thread/goal/updated' | 'thread/goal/cleared', { goal?: Goal }>
   | On<'hook/started' | 'hook/completed', { run: HookRun }>
   | On<'turn/started' | 'turn/completed', { turn: CodexTurn }>

@@ -1,5 +1,6 @@
 import type { Policy } from '../agent.ts';
 import type { OwnSettings } from './config.ts';
+import type { ThreadSettings } from './protocol.ts';
 
 const READ_ONLY = { type: 'readOnly' };
 const PROJECT = { type: 'workspaceWrite' };
@@ -55,6 +56,12 @@ export function settingsFor(policy: Policy, cwd: string, { ownProfile, sandboxPr
     runtimeWorkspaceRoots: [policy.kind === 'folder' ? policy.path : cwd],
     ...(sealed ? { permissions: `larkmux-${policy.kind}` } : { sandboxPolicy }),
   };
+}
+
+/** `auto` or `bypass`, if these are its settings. Under those two, Codex acts without passing the gate. */
+export function trustedPolicyOf({ approvalPolicy, sandboxPolicy }: ThreadSettings): Policy | undefined {
+  if (approvalPolicy === 'on-request') return { kind: 'auto' };
+  return approvalPolicy === 'never' && sandboxPolicy.type === NO_SANDBOX.type ? { kind: 'bypass' } : undefined;
 }
 
 /** What the server is started with, on top of the user's own settings. */
