@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { turnWords } from '../../cards/turn.ts';
 import { type Driver, type Host, isAboutAccount, type Launch } from '../agents/agent.ts';
 import type { SessionContext } from './context.ts';
 import type { Interruption } from './job.ts';
@@ -121,6 +122,13 @@ export class Program {
     });
   }
 
+  /** The last program could not be adopted, so what it had going is lost, apart from `survivingJobs`. */
+  noteReplaced(staleRequests: string[] = [], survivingJobs: string[] = []): void {
+    const { machine, poster } = this.deps;
+    const error = turnWords[poster.lang()].lostForGood;
+    machine.dispatch({ type: 'replaced', stale: staleRequests, survivingJobs, error });
+  }
+
   /** Lets go of the program and leaves it running. */
   async detach(): Promise<void> {
     const { driver } = this;
@@ -140,7 +148,7 @@ export class Program {
     const adopted = (await driver.start()) === 'adopted';
     life.started = true;
     if (this.life !== life) return driver;
-    if (!adopted) machine.dispatch({ type: 'replaced', stale, survivingJobs: driver.survivingJobs?.() ?? [] });
+    if (!adopted) this.noteReplaced(stale, driver.survivingJobs?.());
     machine.dispatch({ type: 'started' });
     return driver;
   }

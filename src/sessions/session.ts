@@ -279,9 +279,7 @@ export class Session {
     const woken = this.name ? this.program.wake({ policy, model: first.model }) : undefined;
     this.machine.dispatch({ type: 'restarted' });
     const running = await woken?.catch(() => undefined);
-    if (!running && this.program.state === 'asleep') {
-      this.machine.dispatch({ type: 'replaced', stale: [], survivingJobs: [] });
-    }
+    if (!running && this.program.state === 'asleep') this.program.noteReplaced();
   }
 
   /** The bot is stopping. The program is left running, to be adopted by the next start. */

@@ -187,8 +187,16 @@ test('a turn that the agent took just before it died with the bot is continued i
   session.restart();
   // The driver finds this in what the dead program left, and only then launches another.
   session.dispatch({ type: 'accepted', turn: 't1' });
-  session.dispatch({ type: 'replaced', stale: [], survivingJobs: [] });
+  session.dispatch({ type: 'replaced', stale: [], survivingJobs: [], error: 'died' });
   expect(session.effects.at(-1)).toMatchObject({ type: 'send', of: { losses: 1, phase: { interrupted: true } } });
+});
+
+test('a turn typed at the desk that died with the bot fails with a reason', () => {
+  const session = simulate();
+  session.dispatch({ type: 'desk', turn: 'd', text: 'typed' });
+  session.restart();
+  session.dispatch({ type: 'replaced', stale: [], survivingJobs: [], error: 'died' });
+  expect(session.turn('d').phase.ending).toEqual({ kind: 'failed', error: 'died', retryable: true });
 });
 
 test('a turn that lost its agent is continued, not begun again, even if its recovery meets a usage limit', () => {

@@ -55,8 +55,8 @@ export type SessionEvent =
   | { type: 'profile'; profile?: ProfileInUse }
   /** It has been given a tmux name, or has given its name up. */
   | { type: 'named'; name?: string }
-  /** The last program could not be adopted. `stale` are the requests that it had raised. */
-  | { type: 'replaced'; stale: string[]; survivingJobs: string[] }
+  /** The last program could not be adopted. `stale` are the requests that it had raised; `error` is as for `lost`. */
+  | { type: 'replaced'; stale: string[]; survivingJobs: string[]; error: string }
   | { type: 'ended-program'; why: Interruption }
   /** `error` is what a turn fails with if it cannot be tried again. */
   | { type: 'lost'; error: string }

@@ -58,11 +58,11 @@ const HANDLERS: { [Type in Exclude<SessionEvent['type'], TurnNews>]: Handler<Eve
   named: ({ record, now }, { name }) => Object.assign(record, { name, usedAt: now }),
   started: jobs.repeatStops,
   lost: turns.lost,
-  replaced(step, { stale, survivingJobs }) {
+  replaced(step, { stale, survivingJobs, error }) {
     // Whatever an earlier program was doing died with it.
     requests.withdraw(step, 'session-ended', ({ id }) => stale.includes(id));
     jobs.interruptAll(step, { kind: 'lost' }, survivingJobs);
-    turns.retryRunning(step);
+    turns.retryRunning(step, error);
   },
   'ended-program'(step, { why }) {
     requests.withdraw(step, 'session-ended');

@@ -128,8 +128,8 @@ export function lost(step: SessionStep, { error }: EventOf<'lost'>): void {
 }
 
 /** Another program takes the place of the one that was running these turns. */
-export function retryRunning(step: SessionStep): void {
-  for (const turn of step.record.turns) if (turn.phase.state === 'running') retry(step, turn, '');
+export function retryRunning(step: SessionStep, error: string): void {
+  for (const turn of step.record.turns) if (turn.phase.state === 'running') retry(step, turn, error);
 }
 
 /** A turn that nobody sent cannot be sent again. */
@@ -165,7 +165,7 @@ export const canRelaunch = (turn: Turn): boolean => turn.phase.state === 'runnin
 export function relaunch(step: SessionStep): void {
   const turn = currentTurn(step.record);
   const recovered = turn?.recovered;
-  retryRunning(step);
+  retryRunning(step, '');
   if (turn) Object.assign(turn, { recovered });
 }
 
