@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Refusal } from '../../cards/wording.ts';
 import { codexAgent } from '../../src/agents/codex/index.ts';
+import { Rpc } from '../../src/agents/codex/rpc.ts';
 import { signal } from '../support/processes.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { test } from './codex.ts';
@@ -100,4 +101,11 @@ test('names what is wrong with an installation', async ({ stopped: seat }) => {
   await expect(seat.start()).rejects.toThrow('config.toml');
   expect((await health({})).fix).toContain('config.toml');
   expect(await seat.sandbox.panes()).toEqual([]);
+});
+
+test('whatever a wrapper script prints before it starts Codex is passed over', async ({ stopped: seat }) => {
+  const wrapper = seat.path('wrapper');
+  writeFileSync(wrapper, `#!/bin/sh\nprintf '%s\\n' '{proxy} on' 42 null\nexec codex "$@"\n`, { mode: 0o700 });
+  const userAgent = await Rpc.withTemporaryServer(wrapper, seat.sandbox.env, async (rpc) => rpc.userAgent);
+  expect(userAgent).toContain('larkmux');
 });

@@ -8,6 +8,7 @@ import { WebSocket } from 'ws';
 import { codexWords } from '../../../cards/codex.ts';
 import { Refusal } from '../../../cards/wording.ts';
 import type { Env } from '../../env.ts';
+import { orUndefined } from '../../errors.ts';
 import {
   type CodexConfig,
   INITIALIZE,
@@ -138,9 +139,9 @@ export class Rpc {
   }
 
   private receive(text: string): void {
+    const message = orUndefined((): JSONRPCResponse | Notification | ServerRequest => JSON.parse(text));
     // A wrapper script may print lines of its own.
-    if (!text.startsWith('{')) return;
-    const message: JSONRPCResponse | Notification | ServerRequest = JSON.parse(text);
+    if (!message || typeof message !== 'object') return;
     if (!('method' in message)) this.client.receive(message);
     else if ('id' in message) this.listener?.asked(message);
     else this.listener?.notified(message);
