@@ -100,6 +100,7 @@ export class Accounts {
     const now = this.deps.clock.now();
     const last = this.lastLimitOn(account);
     const resetsAt = limit.resetsAt ?? (last?.resetsAt && last.resetsAt > now ? last.resetsAt : undefined);
+    // With no time to go by, or one that has proved wrong, each try waits twice as long as the last.
     const recent = last && now - last.until < LONGEST_GAP_MS ? last : undefined;
     const wasWrong = recent?.resetsAt !== undefined && recent.resetsAt <= sentAt;
     // Sessions that try at the same time count as one try.

@@ -45,10 +45,10 @@ export class Display {
       this.progress.delete(id);
     }
     for (const turn of live) {
-      const standing = { turn, activity: activity[turn.id], waiting };
+      const latest = { turn, activity: activity[turn.id], waiting };
       const progress = this.progress.get(turn.id);
-      if (progress) progress.update(standing);
-      else this.progress.set(turn.id, new Progress(this.deps, standing));
+      if (progress) progress.update(latest);
+      else this.progress.set(turn.id, new Progress(this.deps, latest));
     }
     this.showQueued(live);
     this.retireReminders();

@@ -8,17 +8,17 @@ export interface Matched {
   stage?: string;
 }
 
-const TAIL = 8000;
-const LINE = 240;
+const SEARCHED_CHARS = 8000;
+const LINE_LENGTH = 240;
 const COUNT =
   /\[\d{1,4} ?\/ ?\d{1,4}\]|(?<![\d.])\d{1,3}(?:\.\d)?%(?!\w)|\b(?:plans?|tasks?|wave|phase):? \d{1,3}(?:\/| of )\d{1,3}\b|\b\d{1,3}\/\d{1,3} (?:plans|tasks)\b/gi;
 const STAGE = /GSD [►▶>] *([^\n━═║│*`]{1,80})/g;
 const ERROR =
   /(?:\b|(?<=[a-z]))(?:[Ee]rror|ERROR|[Ff]ailed|FAIL(?:ED)?|[Ee]xception|[Ff]atal|Traceback)\b|错误|失败|异常/;
-const ALL_WELL =
+const NO_ERRORS =
   /\b(?:0|no) (?:errors?|fail\w+)|(?:errors?|fail\w+)[:=]? ?0\b|(?<!\d)0 ?个?(?:错误|失败)|(?:错误|失败)[:：]? ?0(?!\d)/gi;
 
-const recent = (text: string): string => stripAnsi(text.slice(-TAIL));
+const recent = (text: string): string => stripAnsi(text.slice(-SEARCHED_CHARS));
 
 export function matchProgress(text: string): Matched {
   const tail = recent(text);
@@ -31,8 +31,8 @@ export function matchProgress(text: string): Matched {
 export function matchErrors(output: string, failed: boolean): string[] {
   const lines = recent(output)
     .split(/\r?\n|\r/)
-    .map((line) => line.slice(0, LINE).trimEnd())
+    .map((line) => line.slice(0, LINE_LENGTH).trimEnd())
     .filter(Boolean);
-  const errors = lines.filter((line) => ERROR.test(line.replace(ALL_WELL, '')));
+  const errors = lines.filter((line) => ERROR.test(line.replace(NO_ERRORS, '')));
   return errors.length === 0 && failed ? lines.slice(-1) : errors.slice(-3);
 }

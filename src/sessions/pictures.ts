@@ -7,7 +7,7 @@ import { isInside } from '../projects/paths.ts';
 
 const EXTENSION = /\.(?:png|jpe?g|gif|webp)/i;
 const PICTURE_NAME = new RegExp(`^.+${EXTENSION.source}(?=$|[?#])`, 'i');
-const MOST = 9;
+const MOST_PICTURES = 9;
 
 export interface Picture {
   path: string;
@@ -27,7 +27,7 @@ export function picturesIn(text: string, folder: string, stateDir: string): Pict
     if (!path || found.has(path) || !isInside(folder, path) || isInside(stateDir, path)) continue;
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
     found.set(path, { path, alt: (token.type === 'image' && token.content) || basename(path) });
-    if (found.size === MOST) break;
+    if (found.size === MOST_PICTURES) break;
   }
   return [...found.values()];
 }

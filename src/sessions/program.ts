@@ -18,6 +18,7 @@ export type StartWith = Pick<Launch, 'policy' | 'model'>;
 interface Life {
   /** Settles when the last life has ended, and by then this one has its driver. */
   begun: Promise<unknown>;
+  /** Resolves when it can take a prompt. */
   ready: Promise<Driver>;
   driver?: Driver;
   started: boolean;

@@ -13,8 +13,8 @@ interface Dependencies {
   config: Pick<Config, 'progressMs' | 'staleMs'>;
 }
 
-/** How a live turn stands. */
-export interface Standing {
+/** A turn that the agent has, and what it is doing. */
+export interface LiveTurn {
   turn: Turn;
   activity?: Activity;
   /** A request waits for a person. */
@@ -32,7 +32,7 @@ export class Progress {
 
   constructor(
     private readonly deps: Dependencies,
-    private standing: Standing,
+    private live: LiveTurn,
   ) {
     const { poster, clock, config } = deps;
     const card = { draw: () => this.draw(), longestGapMs: config.progressMs, isQuotaLow: poster.isQuotaLow };
@@ -49,9 +49,9 @@ export class Progress {
     return this.silence.aliveAt;
   }
 
-  update(next: Standing): void {
-    const { activity, waiting } = this.standing;
-    this.standing = next;
+  update(next: LiveTurn): void {
+    const { activity, waiting } = this.live;
+    this.live = next;
     // Time spent waiting for a person is not the agent's silence.
     if (next.activity !== activity || next.waiting !== waiting) {
       this.silence.alive();
@@ -71,7 +71,7 @@ export class Progress {
 
   /** Redraws at once if the state has changed, and says whether it had. */
   private drawNewState(): boolean {
-    const { turn, activity, waiting } = this.standing;
+    const { turn, activity, waiting } = this.live;
     // A retry's cause may come only with a later notice. Its counts alone are not worth an edit.
     const retrying = activity?.retrying?.replace(/\d+/g, '');
     const state = [waiting, turn.losses, turn.wait?.over, retrying, Boolean(activity?.busy)];
@@ -80,7 +80,7 @@ export class Progress {
 
   private draw(): void {
     const { poster } = this.deps;
-    const { turn } = this.standing;
+    const { turn } = this.live;
     // While it tries a usage limit again, the wait's card is shown instead.
     if (!turn.quiet && !openWait(turn))
       poster.show(turnCardKey(turn.id), turn.replyTo, progressCard(poster.lang(), this.view()));
@@ -88,7 +88,7 @@ export class Progress {
 
   private reportSilence(): void {
     const { poster } = this.deps;
-    const { turn, waiting } = this.standing;
+    const { turn, waiting } = this.live;
     if (turn.quiet || waiting) return;
     this.silenceKey = `${turnCardKey(turn.id)}/silence/${this.aliveAt}`;
     poster.once(this.silenceKey, turn.replyTo, silenceCard(poster.lang(), this.view()));
@@ -97,13 +97,13 @@ export class Progress {
   private retireSilence(): void {
     const { poster } = this.deps;
     if (!this.silenceKey) return;
-    poster.show(this.silenceKey, this.standing.turn.replyTo, pastSilenceCard(poster.lang(), poster.where));
+    poster.show(this.silenceKey, this.live.turn.replyTo, pastSilenceCard(poster.lang(), poster.where));
     this.silenceKey = undefined;
   }
 
   private view(): ProgressView {
     const { poster, clock } = this.deps;
-    const { turn, activity, waiting } = this.standing;
+    const { turn, activity, waiting } = this.live;
     return {
       ...causeOf(turn),
       ...activity,
@@ -123,5 +123,5 @@ export class Progress {
 }
 
 /** Merely taking the prompt changes nothing on the card. */
-const hasNews = ({ turn: { trace }, activity }: Standing): boolean =>
+const hasNews = ({ turn: { trace }, activity }: LiveTurn): boolean =>
   Boolean(activity?.text || trace.acted || trace.tools > 0 || trace.tasks.length > 0);

@@ -21,7 +21,7 @@ export interface ReportListener {
   turnEnded(result: Result): Promise<void>;
   jobChangedFiles(changes: JobChanges): void;
   /** Something could not be stored, and work goes on from memory. */
-  unsaved(error: unknown): void;
+  storeFailed(error: unknown): void;
 }
 
 interface Dependencies extends SessionContext {
@@ -44,7 +44,7 @@ export class Reporter {
       if (!result) {
         result = await this.gather(id);
         this.announce(result);
-        await results.keep(result, listener.unsaved);
+        await results.keep(result, listener.storeFailed);
       }
       await listener.turnEnded(result);
     } finally {

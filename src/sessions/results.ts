@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Card } from '../../cards/card.ts';
 import { excerpt } from '../../cards/common.ts';
@@ -84,18 +84,18 @@ export class Results {
   }
 
   has(turn: string): boolean {
-    this.catchUp();
+    this.writeDeferred();
     return this.records.has(digest(turn));
   }
 
   get(turn: string): Result | undefined {
-    this.catchUp();
+    this.writeDeferred();
     return this.records.get(digest(turn));
   }
 
   /** Newest first. */
   *history(chat: ChatId): Generator<Past> {
-    this.catchUp();
+    this.writeDeferred();
     let previous: string | undefined;
     for (const past of this.lines(chat).newestFirst()) {
       // A crash between the line and the record writes the line again.
@@ -121,19 +121,19 @@ export class Results {
   }
 
   /** Lets the answer be sent first, so that the disk write does not delay it. */
-  async keep(result: Result, unsaved: (error: unknown) => void): Promise<void> {
+  async keep(result: Result, storeFailed: (error: unknown) => void): Promise<void> {
     this.deferred.push(() => {
       try {
         this.write(result);
       } catch (error) {
-        unsaved(error);
+        storeFailed(error);
       }
     });
-    await nextTick();
-    this.catchUp();
+    await yieldToOthers();
+    this.writeDeferred();
   }
 
-  private catchUp(): void {
+  private writeDeferred(): void {
     for (const write of this.deferred.splice(0)) write();
   }
 

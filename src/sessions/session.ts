@@ -360,7 +360,7 @@ export class Session {
     try {
       write();
     } catch (error) {
-      this.owner.unsaved(error);
+      this.owner.storeFailed(error);
     }
   }
 }

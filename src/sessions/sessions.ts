@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { projectWords } from '../../cards/basics/project.ts';
 import { turnWords } from '../../cards/turn.ts';
 import { DEFAULT_PROFILE } from '../agents/accounts/profiles.ts';
@@ -135,7 +135,7 @@ export class Sessions {
   async prune(): Promise<void> {
     const { clock, store } = this.deps;
     for (const id of this.records.ids()) {
-      await nextTick();
+      await yieldToOthers();
       const record = this.records.get(id);
       const days = record && isDormant(record) ? (clock.now() - record.usedAt) / DAY_MS : 0;
       if (days < 1 || (this.loaded.get(id)?.state ?? 'asleep') !== 'asleep') continue;
@@ -155,7 +155,7 @@ export class Sessions {
     const session: Session = new Session(record, this.deps, {
       poster: this.posterFor(record),
       store: (next, work) => this.records.put(next, work),
-      unsaved(err) {
+      storeFailed(err) {
         log.error({ err, session: session.name }, 'could not store a session');
         outbox.reportUnsaved(record.chat, err);
       },

@@ -10,7 +10,7 @@ import type { Switcher } from './switcher.ts';
 import { attemptId, causeOf, isFromModel, isLimited, isLive, sentAt, type Turn, type Wait } from './turn.ts';
 
 /** Timers stand still while the machine sleeps, so the time is read again this often. */
-const LOOK_MS = 15_000;
+const RECHECK_MS = 15_000;
 
 interface Dependencies extends SessionContext {
   accounts: Accounts;
@@ -52,10 +52,10 @@ export class Waiter {
     const { accounts, switcher } = this.deps;
     const chosen = switcher.chosenFor(turn);
     if (accounts.firstFree(chosen)) return true;
-    const insists = turn.origin.kind === 'person' || turn.resumedAt !== undefined;
-    if (insists) accounts.allowRetry(chosen);
+    const mayTry = turn.origin.kind === 'person' || turn.resumedAt !== undefined;
+    if (mayTry) accounts.allowRetry(chosen);
     else this.putOff(turn);
-    return insists;
+    return mayTry;
   }
 
   /** Another session has got through, which may have been on this one's account. */
@@ -73,8 +73,8 @@ export class Waiter {
     const times = machine.record.turns.filter(isLimited).map(({ wait }) => wait?.until ?? 0);
     if (times.length === 0) return;
     const until = Math.min(...times);
-    const look = (): void => (clock.now() < until ? this.watch() : machine.dispatch({ type: 'time-passed' }));
-    this.cancel = clock.after(Math.max(0, Math.min(until - clock.now(), LOOK_MS)), look);
+    const recheck = (): void => (clock.now() < until ? this.watch() : machine.dispatch({ type: 'time-passed' }));
+    this.cancel = clock.after(Math.max(0, Math.min(until - clock.now(), RECHECK_MS)), recheck);
   }
 
   show(id: string): void {

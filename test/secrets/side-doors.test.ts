@@ -35,7 +35,7 @@ test("a secret in a question is hidden in the toast that quotes it, and in the p
 test('an edit that could not be reviewed is put to people without its diff', async () => {
   const checkout = ownCheckout({ name: 'shop', path: '/shop' });
   const record = newRecord({ id: 's', chat: 'c', checkout, agent: 'claude', role: 'main' }, 0);
-  const machine = new StateMachine(record, systemClock, { store() {}, unsaved() {}, perform() {}, changed() {} });
+  const machine = new StateMachine(record, systemClock, { store() {}, storeFailed() {}, perform() {}, changed() {} });
   const requests = new Requests({
     machine,
     permissions: { review: () => Promise.reject(new Error('the disk has gone')) },

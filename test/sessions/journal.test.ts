@@ -16,7 +16,7 @@ test("a turn's calls do not rewrite its record, and a crash after any of them lo
   const record = newRecord({ id: 's', chat: 'c', checkout, agent: 'claude', role: 'main' }, 0);
   const machine = new StateMachine(record, systemClock, {
     store: (next, work) => records.put(next, work),
-    unsaved: expect.unreachable,
+    storeFailed: expect.unreachable,
     perform() {},
     changed() {},
   });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type * as acp from '@agentclientprotocol/sdk';
 import type { Answer, Host, Outcome } from '../agent.ts';
 import { textOf, toolCall } from './calls.ts';
@@ -34,7 +34,7 @@ export class AcpTurn {
     try {
       const { stopReason, usage } = await send(prompt);
       // The SDK can hand over the response before the updates that came just ahead of it.
-      await nextTick();
+      await yieldToOthers();
       this.completeMessage();
       if (usage) {
         const tokens = { input: usage.inputTokens, output: usage.outputTokens, cached: usage.cachedReadTokens ?? 0 };

@@ -51,12 +51,12 @@ export async function findContents(
     findUnpublished(repository, work.head),
     skippedHooks(repository, { commit: work.uncommitted, push: route.remote !== undefined }),
   ]);
-  const leaking = additionsIn(patches).flatMap(({ path, text }) => (holdsSecret(text) ? path : []));
-  const telling = splitNul(messages).flatMap((entry) => {
+  const leakingFiles = additionsIn(patches).flatMap(({ path, text }) => (holdsSecret(text) ? path : []));
+  const leakingCommits = splitNul(messages).flatMap((entry) => {
     const [, id = '', message = ''] = /^(\w+) (.*)$/s.exec(entry) ?? [];
     return holdsSecret(message) ? { id, subject: message.split('\n')[0] } : [];
   });
-  const reworded = telling.length > 0 && (await canReword(repository, unpublished)) ? unpublished : [];
+  const reworded = leakingCommits.length > 0 && (await canReword(repository, unpublished)) ? unpublished : [];
   return {
     commits: splitNul(commits),
     unpublished,
@@ -64,8 +64,10 @@ export async function findContents(
       const [added, removed, ...path] = line.split('\t');
       return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
     }),
-    suspects: [...new Set([...splitNul(written).filter(isSecretFile), ...leaking])],
-    suspectCommits: telling.flatMap(({ id, subject }) => (reworded.includes(id) ? [] : `${id.slice(0, 7)} ${subject}`)),
+    suspects: [...new Set([...splitNul(written).filter(isSecretFile), ...leakingFiles])],
+    suspectCommits: leakingCommits.flatMap(({ id, subject }) =>
+      reworded.includes(id) ? [] : `${id.slice(0, 7)} ${subject}`,
+    ),
     conflicts,
     skippedHooks: hooks,
     isPushed: tips.branch !== undefined && (await repository.contains(tips.branch, trial)),

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Copies, NotedEdit } from './edit-log.ts';
 import { nameIn } from './names.ts';
 import { explains, type FileContent, type Report, reportsIn, reversed } from './reports.ts';
@@ -35,7 +35,7 @@ export async function toolEditsOf(vault: Vault, turn: string): Promise<ToolEdit[
   const edits: ToolEdit[] = [];
   for (const noted of await vault.edits.editsOf(turn)) {
     edits.push(...partsOf(vault, noted));
-    await breathe();
+    await yieldToOthers();
   }
   return edits;
 }

@@ -3,7 +3,7 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { copyIndex } from '../git.ts';
 import { isRepository } from '../paths.ts';
 import { IndexFile, versionOf } from './index-file.ts';
@@ -60,7 +60,7 @@ async function linkObjects(from: string, to: string): Promise<void> {
       const isObject = /^([0-9a-f]{38}|\w+-[0-9a-f]+\.(pack|idx))$/.test(name);
       if (isObject && !existsSync(join(to, folder, name))) linkSync(join(from, folder, name), join(to, folder, name));
     }
-    await breathe();
+    await yieldToOthers();
   }
 }
 
@@ -89,7 +89,7 @@ async function readDraft(vault: Vault): Promise<IndexFile> {
 async function ordinarySizes(vault: Vault, index: IndexFile): Promise<number[]> {
   const sizes: number[] = [];
   for (const entry of index.entries) {
-    if (sizes.length % AT_ONCE === 0) await breathe();
+    if (sizes.length % AT_ONCE === 0) await yieldToOthers();
     const path = index.path(entry);
     const stats = index.isWatched(entry) && !vault.isOwnState(path) && lstatOnDisk(`${vault.project}/${path}`);
     const isOrdinary = stats && stats.size <= MAX_FILE_BYTES && stats.mode & 0o400 && stats.mode & 0o077;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import { orUndefined } from '../../errors.ts';
@@ -96,7 +96,7 @@ async function pack(vault: Vault, paths: string[]): Promise<void> {
   async function* blobs(): AsyncGenerator<Buffer> {
     for (const batch of inBatches(paths, READ_AT_ONCE)) {
       yield Buffer.concat(batch.flatMap(blob));
-      await breathe();
+      await yieldToOthers();
     }
   }
   const args = ['-c', 'pack.compression=1', 'fast-import', '--quiet', '--depth=0'];
@@ -207,7 +207,7 @@ async function sortOut(vault: Vault, entries: StatusLine[], last: Snapshot | und
   const movedIn = new Map(Object.entries(last?.movedIn ?? {}));
   let bytes = 0;
   for (const [index, { state, path }] of entries.entries()) {
-    if (index % 1000 === 999) await breathe();
+    if (index % 1000 === 999) await yieldToOthers();
     if (state === ' ' || vault.isOwnState(path)) continue;
     const file = join(vault.project, path);
     const stats = state === 'D' ? undefined : lstatOnDisk(file);

@@ -5,7 +5,7 @@ import { causeOf } from '../turn.ts';
 import { type EventOf, endedTurns, findById, type SessionStep, turnOfAttempt } from './state.ts';
 
 /** An agent may wake up over a job some time after that job's end was reported. */
-const REMEMBERED = 20;
+const KEPT_PAST_JOBS = 20;
 
 export function started({ record, now }: SessionStep, { turn: attempt, job }: EventOf<'job'>): void {
   const known = findById(record.jobs, job.id);
@@ -80,5 +80,5 @@ export function reported(step: SessionStep, { jobs: ids }: EventOf<'jobs-reporte
 
 function retire({ record }: SessionStep, { id, title, cause }: SessionJob): void {
   record.jobs = record.jobs.filter((job) => job.id !== id);
-  record.pastJobs = [...record.pastJobs, { id, title, cause }].slice(-REMEMBERED);
+  record.pastJobs = [...record.pastJobs, { id, title, cause }].slice(-KEPT_PAST_JOBS);
 }

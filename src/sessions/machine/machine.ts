@@ -8,7 +8,7 @@ export interface MachineOwner {
   /** Writes the record to disk, or throws. With `work`, that is all that has changed since the last call. */
   store(record: SessionRecord, work?: WorkEvent): void;
   /** Something could not be stored, and work goes on from memory. */
-  unsaved(error: unknown): void;
+  storeFailed(error: unknown): void;
   perform(effect: SessionEffect): void;
   changed(): void;
 }
@@ -44,7 +44,7 @@ export class StateMachine {
     } catch (error) {
       // New work is refused if it cannot be stored. Work under way goes on from memory.
       if (event.type === 'submit') throw error;
-      this.owner.unsaved(error);
+      this.owner.storeFailed(error);
     }
     this.current = state;
     if (this.halted) return;
@@ -53,6 +53,7 @@ export class StateMachine {
   }
 
   private store(record: SessionRecord, event: SessionEvent | undefined): void {
+    // While a turn runs, its messages and tool calls go to the journal, and the record is not written again.
     const isRoutine = this.saved && currentTurn(this.record)?.phase.state === 'running';
     this.saved = false;
     this.owner.store(record, isRoutine && event && isJournalled(event) ? event : undefined);
