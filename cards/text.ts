@@ -6,9 +6,6 @@ const words = wording({
   en: { more: (count) => `… and ${count} more` },
 });
 
-const KILOBYTE = 1024;
-const MEGABYTE = 1024 * KILOBYTE;
-
 /** How far a step, a task or a stage has got. */
 export const STEP_MARKS = { done: '✓', failed: '✗', skipped: '–', active: '▶', pending: '○' };
 
@@ -30,6 +27,7 @@ export function listed(lang: Lang, lines: string[], most = 40): string {
 export const lastLines = (output: string, count: number): string => output.split('\n').slice(-count).join('\n');
 
 export function fileSize(bytes: number): string {
-  if (bytes < KILOBYTE) return `${bytes} B`;
-  return bytes < MEGABYTE ? `${(bytes / KILOBYTE).toFixed(1)} KB` : `${(bytes / MEGABYTE).toFixed(1)} MB`;
+  if (bytes < 1024) return `${bytes} B`;
+  const kilobytes = (bytes / 1024).toFixed(1);
+  return Number(kilobytes) < 1024 ? `${kilobytes} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 }

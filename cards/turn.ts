@@ -74,7 +74,7 @@ export const turnWords = wording({
     screen: 'Screen',
     queued: 'Queued',
     ahead: (count) => `${count} ahead. It starts by itself when its turn comes.`,
-    wereAhead: (count) => `${count} were ahead when this came. It starts by itself when its turn comes.`,
+    wereAhead: (count) => `${count} ahead when this came. It starts by itself when its turn comes.`,
     isAhead: 'came first',
     needsButton: 'A typed message cannot approve a request. To answer one, press a button on its card.',
     withdraw: 'Withdraw',

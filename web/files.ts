@@ -1,3 +1,4 @@
+import { fileSize } from '../cards/text.ts';
 import type { SharedFile } from '../src/channels/web/protocol.ts';
 import { type PageContext, showError } from './context.ts';
 import { showDialog } from './dialog.ts';
@@ -6,13 +7,6 @@ import { button, h, icon } from './dom.ts';
 /** Files need the token, which neither a link nor an image can send. */
 const objectUrl = async ({ api }: PageContext, key: string): Promise<string> =>
   URL.createObjectURL(await (await api.call(`files/${key}`)).blob());
-
-const size = (bytes: number): string =>
-  bytes < 1024
-    ? `${bytes} B`
-    : bytes < 2 ** 20
-      ? `${Math.round(bytes / 1024)} KB`
-      : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
 /** An image that opens at full size, or `otherwise` if the browser cannot show it. */
 export function picture(context: PageContext, key: string, alt: string, otherwise: () => Node): HTMLElement {
@@ -35,6 +29,7 @@ export function sharedFile(context: PageContext, { kind, key, name, bytes }: Sha
       (href) => h('a', { href, download: name }).click(),
       (error) => showError(context.t, error),
     );
-  const chip = (): HTMLElement => button('file', save, icon('file'), h('span', {}, name), h('small', {}, size(bytes)));
+  const chip = (): HTMLElement =>
+    button('file', save, icon('file'), h('span', {}, name), h('small', {}, fileSize(bytes)));
   return kind === 'image' ? picture(context, key, name, chip) : chip();
 }
