@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { addressOf, openLocalChat } from '../local/api.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { expect, test, until } from '../support/test.ts';
 import { addBareRemote, DRAFT, gitIn, isDraftRequest, openTopic } from './support.ts';
@@ -132,6 +133,19 @@ test('in the project’s own folder, the base branch is never pushed and a new b
   await chat.click(preview, '确认');
   await chat.next('已推送到 origin');
   const branch = await own('branch', '--show-current');
+  // Nobody had to be told apart, so her name was not known before.
+  expect(await origin('log', '-1', '--format=%b', branch)).toContain('Requested-by: alice (feishu:ou_alice)');
   expect(await origin('log', '--format=%s', branch)).toBe('Add the coupon table\nStart');
   expect([await origin('log', '--format=%s', 'main'), await own('status', '--porcelain')]).toEqual(['Start', '']);
+
+  // The local chat's person is credited under git's name for them.
+  writeFiles(project, { 'a.txt': 'three\n' });
+  const local = await openLocalChat(addressOf(bot));
+  await local.say('/project shop');
+  await local.say('/ship');
+  const { id: message, page } = await local.card('waiting', '交付预览');
+  await local.call('clicks', JSON.stringify({ message, button: page.actions[0].id }));
+  await local.card('done', '已推送到 origin');
+  local.close();
+  expect(await origin('log', '-1', '--format=%b', branch)).toContain('Requested-by: Tester (web:local)');
 });

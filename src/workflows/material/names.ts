@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Person } from '../../../cards/card.ts';
 import type { Access } from '../../chat/access.ts';
-import type { Message } from '../../chat/channel.ts';
+import type { ChatId, Message } from '../../chat/channel.ts';
 import type { Channels } from '../../chat/channels.ts';
 import type { Marks } from '../../store/marks.ts';
 import type { Store } from '../../store/store.ts';
@@ -24,20 +24,29 @@ export class Names {
     this.known = deps.store.marks('names');
   }
 
-  /** The person with their name, if it has been learnt. */
-  named({ id, name }: Person): Person {
+  /** These people with their names. If one is not known, it may be that of the sender of `message`, which is fetched. */
+  async of(people: Person[], chat: ChatId, message: string | undefined): Promise<Person[]> {
+    const isUnknown = (person: Person): boolean => !this.named(person).name && !this.known.has(person.id);
+    if (message && people.some(isUnknown)) await Promise.race([this.learn(chat, message), sleep(PATIENCE_MS)]);
+    return people.map((person) => this.named(person));
+  }
+
+  async ofSender({ id, chat, sender }: Message): Promise<string> {
+    const [named = sender] = await this.of([sender], chat, id);
+    return plainName(named);
+  }
+
+  private named({ id, name }: Person): Person {
     const member = this.deps.access.members.find((other) => other.id === id);
     return { id, name: name || member?.name || this.known.get(id) };
   }
 
-  async ofSender({ id, chat, sender }: Pick<Message, 'id' | 'chat' | 'sender'>): Promise<string> {
-    if (!this.named(sender).name && !this.known.has(sender.id)) {
-      const asked = this.deps.channels
-        .of(chat)
-        .fetch(id)
-        .then((message) => message && this.known.add(sender.id, message.sender?.name));
-      await Promise.race([asked.catch(() => {}), sleep(PATIENCE_MS)]);
+  private async learn(chat: ChatId, message: string): Promise<void> {
+    try {
+      const { sender } = (await this.deps.channels.of(chat).fetch(message)) ?? {};
+      if (sender) this.known.add(sender.id, sender.name);
+    } catch {
+      // An id will do until the next time.
     }
-    return plainName(this.named(sender));
   }
 }

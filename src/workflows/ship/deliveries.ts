@@ -2,12 +2,14 @@ import type { Card, Person } from '../../../cards/card.ts';
 import { pushedCard, shippedCard } from '../../../cards/ship/outcome.ts';
 import { shipButton } from '../../../cards/ship/parts.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
+import { LOCAL_PERSON } from '../../chat/channel.ts';
 import type { Chats } from '../../chat/chats.ts';
 import type { Config } from '../../config.ts';
 import type { Branches } from '../../projects/branches/index.ts';
 import type { Description, Forge, PullRequest } from '../../projects/forges/forge.ts';
 import { linkToOpen } from '../../projects/forges/hosted.ts';
 import { openForge } from '../../projects/forges/index.ts';
+import { answeredNo } from '../../projects/git.ts';
 import { reword, withTrailers } from '../../projects/shipping/credit.ts';
 import { mergeLocally, push } from '../../projects/shipping/deliver.ts';
 import { Repository } from '../../projects/shipping/repository.ts';
@@ -26,7 +28,7 @@ export interface DeliveryDependencies {
   clearer: Pick<Clearer, 'afterMerge'>;
   config: Config;
   follower: Pick<Follower, 'follow'>;
-  names: Pick<Names, 'named'>;
+  names: Pick<Names, 'of'>;
   secrets: Pick<Secrets, 'hide'>;
 }
 
@@ -45,7 +47,7 @@ export class Deliveries {
         (t) => [shipButton(t.previewAgain, shipment.checkout)],
       );
     }
-    const askers = this.askers(shipment, by);
+    const askers = await this.askers(shipment, by, repository);
     const head = await reword(repository, work.head, contents.unpublished, (message) =>
       withTrailers(this.deps.secrets.hide(message, shipment.chat), creditsFor(askers)),
     );
@@ -59,8 +61,8 @@ export class Deliveries {
     const { places, route, work, draft, contents } = preview;
     const { lang } = chats.get(chat);
     const { remote } = route;
-    const askers = this.askers(shipment, by);
     const repository = new Repository(config, places);
+    const askers = await this.askers(shipment, by, repository);
 
     if (!remote) {
       // A crash may have come after the folder was cleared away.
@@ -85,10 +87,13 @@ export class Deliveries {
     return shippedCard(lang, { ...route, ...pull, followed, head: commit, updated, conflicts: contents.conflicts });
   }
 
-  private askers({ checkout, asker }: Shipment, confirmer: Person): Person[] {
+  /** The local chat's person has no name of their own, so they get the one that git puts on their commits. */
+  private async askers(shipment: Shipment, confirmer: Person, repository: Repository): Promise<Person[]> {
     const { branches, names } = this.deps;
-    const people = [branches.at(checkout.folder)?.asker ?? asker, asker, confirmer];
-    return people.map((person) => names.named(person));
+    const { chat, checkout, asker, replyTo } = shipment;
+    const people = await names.of([branches.at(checkout.folder)?.asker ?? asker, asker, confirmer], chat, replyTo);
+    const gitName = await repository.inProject(['config', 'user.name']).catch(answeredNo);
+    return people.map((person) => (person.id === LOCAL_PERSON.id ? { ...person, name: gitName } : person));
   }
 }
 
