@@ -193,7 +193,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     branchSetup,
     schedules,
     schedulePreviews,
-    batches: new Batches({ ...parts, runs, conversations }),
+    batches: new Batches({ ...parts, runs }),
     crews: new Crews({ ...parts, runs }),
     access,
     router,

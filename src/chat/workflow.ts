@@ -105,7 +105,7 @@ export const LISTENERS = [
   'crew', // Replies to a `/code` stage.
   'run-answers', // Answers to a run's question.
   'promises', // Complaints that the agent has stalled, and replies to a promised run.
-  'gsd', // Lists of GSD commands, and answers to a checkpoint.
+  'gsd', // Lists of GSD commands.
   'schedules', // Replies to the report of a schedule's tick.
   'clawspec', // The discussion of a change.
   'discussion', // What members say to each other is kept for the next prompt.

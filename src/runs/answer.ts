@@ -16,6 +16,13 @@ function addressee(run: Run): TurnStep | undefined {
   return [pastBlock(run)[0], run.queue[0]?.type === 'mark_blocked' ? last : undefined].find(isPrompted);
 }
 
+/** Whether the run waits for a reply to what this session has just said on a card of its own, as at a GSD checkpoint. */
+export function waitsAfterTurnIn({ phase, log }: Run, session: string | undefined): boolean {
+  const last = log.at(-1);
+  const hadOwnCard = last?.turn && isTurn(last.step) && last.step.loud;
+  return phase.state === 'waiting-user' && Boolean(hadOwnCard) && last?.turn?.session === session;
+}
+
 export const takesAnswer = (run: Run): boolean =>
   run.phase.state === 'blocked' && !run.reply && addressee(run) !== undefined;
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { inShop, lastContext, promptsOf } from '../support/shop.ts';
-import { expect, test } from '../support/test.ts';
+import { expect, test, until } from '../support/test.ts';
 import { output, PLANNING, say } from './templates.ts';
 
 const SCRIPTS = {
@@ -127,4 +127,27 @@ test('a command that follows a description runs only if a person says so', async
   await chat.click(await chat.ask(text, { button: '依次执行' }), '依次执行');
   await chat.next({ text: '2 个 GSD 命令', tone: 'done' });
   expect(promptsOf(claude).slice(1)).toEqual(text.split('\n'));
+});
+
+test('a reply that comes too late for a checkpoint goes to the agent, and answers no later one', async ({
+  bot,
+  chat,
+  claude,
+  feishu,
+}) => {
+  await inShop(bot, chat, { files: { '.claude/commands/gsd/quick.md': 'Quick' } });
+  const questions = { '/gsd:quick 1': say('Which cart?'), '/gsd:quick 2': say('Which till?') };
+  claude.script = ({ prompt }) => questions[prompt];
+  await chat.ask('/allow ou_bob', 'ou_bob');
+  const first = await chat.ask('/gsd:quick 1\n/gsd:quick 2', { text: '[1/2]', button: '不回复' });
+  const fetching = feishu.holdNext('resource.get');
+  const files = [{ file_key: feishu.attach('carts'), file_name: 'carts.txt' }];
+  const content = { content: [[{ tag: 'text', text: 'The big cart' }]], files };
+  await chat.say(undefined, { type: 'post', content, user: 'bob', replyTo: (await chat.waitFor('Which cart?')).id });
+  await until(() => fetching.reached, 'the download');
+  await chat.click(first, '不回复');
+  const second = await chat.next({ text: '[2/2]', button: '不回复' });
+  fetching.release();
+  await chat.waitFor({ text: 'The big cart', tone: 'done' });
+  expect(chat.messages({ button: '不回复' }).map(({ id }) => id)).toEqual([second.id]);
 });

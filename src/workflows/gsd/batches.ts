@@ -3,16 +3,14 @@ import { excerpt } from '../../../cards/common.ts';
 import { gsdWords } from '../../../cards/gsd/commands.ts';
 import { replyLabel } from '../../../cards/gsd/follow-up.ts';
 import { Policy } from '../../agents/agent.ts';
-import type { ChatId, Message } from '../../chat/channel.ts';
+import type { ChatId } from '../../chat/channel.ts';
 import type { Chats } from '../../chat/chats.ts';
-import { looksLikeCommand } from '../../chat/parse.ts';
-import type { Context } from '../../chat/workflow.ts';
+import { waitsAfterTurnIn } from '../../runs/answer.ts';
 import type { StepResult } from '../../runs/attempt.ts';
 import type { Next, RunsOf } from '../../runs/kind.ts';
 import type { Run, RunSpec } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { isTurn, type Step } from '../../runs/step.ts';
-import type { Conversations } from '../conversations.ts';
 import { readAnswer } from './answer.ts';
 import { type Catalog, turnFor } from './catalog.ts';
 import type { GsdCall } from './spelling.ts';
@@ -20,7 +18,6 @@ import type { GsdCall } from './spelling.ts';
 interface BatchDependencies {
   runs: Runs;
   chats: Chats;
-  conversations: Conversations;
 }
 
 const Batch = z.object({
@@ -80,20 +77,7 @@ export class Batches {
   }
 
   /** The batch that waits for a reply to this session's last answer. */
-  waitingIn(chat: ChatId, session?: string): Run | undefined {
-    const waits = ({ phase, log }: Run): boolean =>
-      phase.state === 'waiting-user' && log.at(-1)?.turn?.session === session;
-    return session ? this.runs.open(chat).find(waits) : undefined;
-  }
-
-  /** A reply to the checkpoint's own card is as good as one to the run's. */
-  async hear(ctx: Context, message: Message): Promise<boolean> {
-    const { conversations, runs } = this.deps;
-    const run = this.waitingIn(ctx.chat.id, ctx.about);
-    if (!run || !message.text.trim() || looksLikeCommand(message.text)) return false;
-    const { text, used } = await conversations.compose(ctx, message);
-    runs.answer(run.id, text, ctx.person, message.id);
-    used();
-    return true;
+  waitingIn(chat: ChatId, session: string): Run | undefined {
+    return this.runs.open(chat).find((run) => waitsAfterTurnIn(run, session));
   }
 }

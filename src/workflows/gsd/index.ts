@@ -77,7 +77,7 @@ export function gsdWorkflow(deps: Dependencies): Workflow {
     ],
     listensAs: 'gsd',
     async listen(ctx, message) {
-      if (!message.addressed || !isCommandList(message.text)) return batches.hear(ctx, message);
+      if (!message.addressed || !isCommandList(message.text)) return false;
       await perform(ctx, parseCalls(message.text));
       setAside(outbox, ctx, message);
       return true;

@@ -10,7 +10,7 @@ import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Log } from '../../log.ts';
 import { isWider } from '../../permissions/modes.ts';
-import { takesAnswer } from '../../runs/answer.ts';
+import { takesAnswer, waitsAfterTurnIn } from '../../runs/answer.ts';
 import { aboutRun, callCardKey, decorated } from '../../runs/display.ts';
 import { hasEnded, isActive, isHalted, isMoving, type Run, typedRunId } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
@@ -124,13 +124,14 @@ export function controlWorkflow({ runs, conversations, outbox, log }: Dependenci
     reply(runsCard(lang, open, past));
   }
 
-  /** A reply to a run's card answers its question, as does what its asker next says to the bot. */
+  /** A reply to a run's card or to its last turn's answers its question, as does what its asker next says to the bot. */
   async function listen(ctx: Context, message: Message): Promise<boolean> {
     const { id, text, addressed } = message;
     const open = runs.open(ctx.chat.id);
     if (open.some(({ answeredIn }) => answeredIn === id)) return true;
     const run =
       open.find((other) => ctx.about === aboutRun(other.id) && (asks(other) || takesAnswer(other))) ??
+      open.find((other) => waitsAfterTurnIn(other, ctx.about) && asks(other)) ??
       open.find((other) => addressed && other.asker?.id === ctx.person.id && asks(other));
     if (!run || !text.trim() || looksLikeCommand(text) || (addressed && isComplaint(text))) return false;
     const answer = await conversations.compose(ctx, message);
