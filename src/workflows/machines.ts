@@ -1,27 +1,11 @@
 import { availableParallelism, loadavg } from 'node:os';
 import { notice } from '../../cards/common.ts';
 import { type MachineView, machineWords } from '../../cards/machines/cards.ts';
-import type { Access } from '../chat/access.ts';
-import type { Chats } from '../chat/chats.ts';
-import type { Inbox } from '../chat/inbox.ts';
 import type { LocalMachine } from '../chat/machine.ts';
-import type { Outbox } from '../chat/outbox.ts';
-import type { Router } from '../chat/router.ts';
 import type { Context, Workflow } from '../chat/workflow.ts';
-import type { Config } from '../config.ts';
-import type { Projects } from '../projects/projects.ts';
-import type { Sessions } from '../sessions/sessions.ts';
+import type { Needs } from './needs.ts';
 
-interface Dependencies {
-  config: Config;
-  access: Access;
-  chats: Pick<Chats, 'get'>;
-  inbox: Pick<Inbox, 'has'>;
-  outbox: Pick<Outbox, 'redraw'>;
-  router: Pick<Router, 'live'>;
-  projects: Pick<Projects, 'list'>;
-  sessions: Pick<Sessions, 'all'>;
-}
+type Dependencies = Needs<'config' | 'access' | 'chats' | 'inbox' | 'outbox' | 'router' | 'projects' | 'sessions'>;
 
 interface Hub {
   chooser: { answer(ctx: Context, name: string): Promise<void>; freshViews(): Promise<MachineView[]> };
@@ -29,7 +13,7 @@ interface Hub {
 }
 
 /** `/machine`. Only the hub knows the machines; any other says where to ask. */
-export function machineWorkflow({ config }: Pick<Dependencies, 'config'>, hub: Hub | undefined): Workflow {
+export function machineWorkflow({ config }: Needs<'config'>, hub: Hub | undefined): Workflow {
   function explainOwnPlace(ctx: Context): void {
     const t = machineWords[ctx.lang];
     ctx.reply(notice('neutral', t.title, config.nats ? t.joined(config.machine) : t.single));

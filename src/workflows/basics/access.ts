@@ -3,13 +3,10 @@ import { droppedCard } from '../../../cards/basics/queue.ts';
 import type { Person } from '../../../cards/card.ts';
 import { helpButton, notice } from '../../../cards/common.ts';
 import { terminalWords } from '../../../cards/terminal.ts';
-import type { Access } from '../../chat/access.ts';
-import type { TakeBacks } from '../../chat/take-back.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  access: Access;
-  takeBacks: TakeBacks;
+interface Dependencies extends Needs<'access' | 'takeBacks'> {
   terminals: { end(isChosen: (viewer: { person: string }) => boolean): number };
 }
 

@@ -6,25 +6,15 @@ import { type RequestButton, remarkCard, requestWords } from '../../../cards/req
 import { resultWords } from '../../../cards/result.ts';
 import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import type { Router } from '../../chat/router.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { requestCardKey } from '../../sessions/poster.ts';
 import type { OpenRequest } from '../../sessions/request.ts';
-import type { Results } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { cardOf } from '../../sessions/shared-cards.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { answerByButton, answerByMessage } from './replies.ts';
 
-interface Dependencies {
-  sessions: Sessions;
-  outbox: Outbox;
-  results: Pick<Results, 'get'>;
-  router: Pick<Router, 'run'>;
-  conversations: Conversations;
-}
+type Dependencies = Needs<'sessions' | 'outbox' | 'results' | 'router' | 'conversations'>;
 
 interface Asked {
   session: Session;

@@ -11,20 +11,11 @@ import type { Agents } from '../../agents/agents.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
 import type { Command, Context, Workflow } from '../../chat/workflow.ts';
 import { isWider, MODES, policyOf } from '../../permissions/modes.ts';
-import type { Sandbox } from '../../permissions/sandbox/sandbox.ts';
 import { WITHOUT_AUTO } from '../../sessions/auto-fallback.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Store } from '../../store/store.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { narrow } from './narrowing.ts';
 
-interface Dependencies {
-  agents: Agents;
-  store: Pick<Store, 'marks'>;
-  sandbox: Pick<Sandbox, 'require'>;
-  conversations: Conversations;
-  sessions: Pick<Sessions, 'of'>;
-}
+type Dependencies = Needs<'agents' | 'store' | 'sandbox' | 'conversations' | 'sessions'>;
 
 /** As long as `use` or 切换到. */
 const FILLER_LENGTH = 3;

@@ -1,21 +1,12 @@
 import { helpCard, infoWords, type StatusView, someHelpCard, statusCard } from '../../../cards/basics/info.ts';
-import { DEFAULT_PROFILE, describe, type Profiles } from '../../agents/accounts/profiles.ts';
-import type { Agents } from '../../agents/agents.ts';
+import { DEFAULT_PROFILE, describe } from '../../agents/accounts/profiles.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { firstWord } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  router: Router;
-  sessions: Sessions;
-  conversations: Conversations;
-  profiles: Profiles;
-  agents: Agents;
-}
+type Dependencies = Needs<'router' | 'sessions' | 'conversations' | 'profiles' | 'agents'>;
 
 export interface SessionSummary {
   name?: string;

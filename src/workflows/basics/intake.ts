@@ -1,21 +1,14 @@
 import { intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
 import { command, shortcut } from '../../../cards/card.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { firstWord, nearest } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations, LookedUp } from '../conversations.ts';
+import type { LookedUp } from '../conversations.ts';
 import type { Words } from '../material/composer.ts';
 import { HeldWords, holdWords } from '../material/held-words.ts';
 import { setAside } from '../material/waiting-files.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  conversations: Conversations;
-  outbox: Outbox;
-  router: Router;
-  sessions: Sessions;
-}
+type Dependencies = Needs<'conversations' | 'outbox' | 'router' | 'sessions'>;
 
 /** Whatever is said to the bot, and is taken by no other workflow, goes to the agent. */
 export function promptWorkflow({ conversations, outbox, router, sessions }: Dependencies): Workflow {

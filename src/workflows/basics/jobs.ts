@@ -2,13 +2,9 @@ import * as z from 'zod';
 import { describeJob, type JobView, jobRows, jobsCard, jobWords, stopJobButton } from '../../../cards/jobs.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { action, type Workflow } from '../../chat/workflow.ts';
-import type { Clock } from '../../clock.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  sessions: Pick<Sessions, 'of' | 'get'>;
-  clock: Clock;
-}
+type Dependencies = Needs<'sessions' | 'clock'>;
 
 /** Listing and stopping what agents have going outside a turn. */
 export function jobWorkflow({ sessions, clock }: Dependencies): Workflow {

@@ -1,20 +1,12 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import * as z from 'zod';
-import type { Chats } from '../../chat/chats.ts';
-import type { Log } from '../../log.ts';
 import { MAIN } from '../../sessions/record.ts';
-import type { Result, Results } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Result } from '../../sessions/results.ts';
 import type { Collection } from '../../store/collection.ts';
-import type { Document, Store } from '../../store/store.ts';
+import type { Document } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 
-export interface OriginDependencies {
-  store: Store;
-  chats: Chats;
-  sessions: Sessions;
-  results: Results;
-  log: Log;
-}
+export type OriginDependencies = Needs<'store' | 'chats' | 'sessions' | 'results' | 'log'>;
 
 const TITLE_LENGTH = 200;
 

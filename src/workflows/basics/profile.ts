@@ -6,20 +6,13 @@ import { jobWords } from '../../../cards/jobs.ts';
 import { dateAndTime } from '../../../cards/limits.ts';
 import { profileWords } from '../../../cards/profiles.ts';
 import { joined } from '../../../cards/text.ts';
-import { DEFAULT_PROFILE, describe, isFor, type Profiles, profileName } from '../../agents/accounts/profiles.ts';
-import type { Agents } from '../../agents/agents.ts';
+import { DEFAULT_PROFILE, describe, isFor, profileName } from '../../agents/accounts/profiles.ts';
 import { unquote } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Project } from '../../projects/projects.ts';
-import type { Accounts } from '../../sessions/accounts.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  profiles: Profiles;
-  accounts: Pick<Accounts, 'limitOn'>;
-  agents: Pick<Agents, 'title'>;
-  sessions: Pick<Sessions, 'of' | 'get'>;
-}
+type Dependencies = Needs<'profiles' | 'accounts' | 'agents' | 'sessions'>;
 
 /** `/profile`, and the buttons of a wait for a usage limit. */
 export function profileWorkflow({ profiles, accounts, agents, sessions }: Dependencies): Workflow {

@@ -9,25 +9,12 @@ import {
 import { type Card, command } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
-import type { Chats } from '../../chat/chats.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
-import type { SavedRules } from '../../permissions/saved-rules.ts';
-import type { Project, Projects } from '../../projects/projects.ts';
-import type { SandboxOffers } from '../../sessions/sandbox-offers.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Project } from '../../projects/projects.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  projects: Projects;
-  conversations: Conversations;
-  sessions: Sessions;
-  router: Router;
-  chats: Pick<Chats, 'forget'>;
-  sandboxOffers: Pick<SandboxOffers, 'helps'>;
-  rules: Pick<SavedRules, 'clear'>;
-}
+type Dependencies = Needs<'projects' | 'conversations' | 'sessions' | 'router' | 'chats' | 'sandboxOffers' | 'rules'>;
 
 const REMOTE_URL = /^((https?|ssh|git):\/\/\S+|[\w.-]+@[\w.-]+:\S+)$/i;
 const FIRST_PROJECT = 'default';

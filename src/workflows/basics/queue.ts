@@ -9,22 +9,13 @@ import { prompt } from '../../assets.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { titleOf } from '../../chat/input.ts';
 import { hasWords } from '../../chat/parse.ts';
-import { type Router, wasHeld } from '../../chat/router.ts';
-import type { TakeBacks } from '../../chat/take-back.ts';
+import { wasHeld } from '../../chat/router.ts';
 import { action, type Context, type Live, type Workflow } from '../../chat/workflow.ts';
-import type { Results } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { asTyped, isFromWorkflow, isWaiting, openWait, type Turn } from '../../sessions/turn.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  sessions: Sessions;
-  conversations: Conversations;
-  router: Router;
-  results: Results;
-  takeBacks: TakeBacks;
-}
+type Dependencies = Needs<'sessions' | 'conversations' | 'router' | 'results' | 'takeBacks'>;
 
 const TurnRef = z.object({ session: z.string(), turn: z.string() });
 

@@ -3,20 +3,14 @@ import { resumeCard, resumeWords } from '../../../cards/basics/resume.ts';
 import { notice } from '../../../cards/common.ts';
 import { explain } from '../../../cards/wording.ts';
 import type { PastConversation } from '../../agents/agent.ts';
-import type { Agents } from '../../agents/agents.ts';
-import type { Channels } from '../../chat/channels.ts';
 import { firstWord } from '../../chat/parse.ts';
 import { isOwnerAlone } from '../../chat/privacy.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Conversations } from '../conversations.ts';
 import { requireSameCheckout } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { type OriginDependencies, Origins } from './origins.ts';
 
-interface Dependencies extends OriginDependencies {
-  conversations: Conversations;
-  agents: Agents;
-  channels: Channels;
-}
+type Dependencies = OriginDependencies & Needs<'conversations' | 'agents' | 'channels'>;
 
 const LISTED = 10;
 /** Agents list no more than this, and other chats' conversations and workers' count towards it. */

@@ -3,14 +3,10 @@ import { chatWords } from '../../../cards/chat.ts';
 import { rulesCard, ruleWords } from '../../../cards/rules.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { Rule, sameRule } from '../../permissions/rules.ts';
-import type { SavedRules } from '../../permissions/saved-rules.ts';
 import { readRule } from '../../permissions/typed-rule.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  rules: SavedRules;
-  conversations: Pick<Conversations, 'existing'>;
-}
+type Dependencies = Needs<'rules' | 'conversations'>;
 
 const ADD = /^(?:(?:add|allow)\b|添加|新增|允许)[\s:：]*/i;
 const CODE_FENCE = /^\s*```(?:\w*$)?|```\s*$/gm;

@@ -3,18 +3,12 @@ import { notice } from '../../../cards/common.ts';
 import { NAVIGATION_KEYS } from '../../../cards/request.ts';
 import type { Driver } from '../../agents/agent.ts';
 import { firstWord } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
 import { holdWords } from '../material/held-words.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  conversations: Conversations;
-  sessions: Sessions;
-  router: Router;
-}
+type Dependencies = Needs<'conversations' | 'sessions' | 'router'>;
 
 const KEY_LIMIT = 30;
 const NAMED_KEYS = [...NAVIGATION_KEYS, 'Tab', 'BTab', 'BSpace', 'Home', 'End', 'PageUp', 'PageDown'];

@@ -1,17 +1,12 @@
 import { LOCAL_PERSON } from '../../chat/channel.ts';
-import type { TakeBack, TakeBacks } from '../../chat/take-back.ts';
+import type { TakeBack } from '../../chat/take-back.ts';
 import type { Workflow } from '../../chat/workflow.ts';
 import { hasEnded, isActing, type Run } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { isOutside, isTurn } from '../../runs/step.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { isLimited, isWaiting, type Turn } from '../../sessions/turn.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  takeBacks: TakeBacks;
-  sessions: Sessions;
-  runs: Runs;
-}
+type Dependencies = Needs<'takeBacks' | 'sessions' | 'runs'>;
 
 const isHeldUp = (turn: Turn): boolean => isWaiting(turn) || isLimited(turn);
 

@@ -1,16 +1,10 @@
 import { type UsageView, usageCard, usageWords } from '../../../cards/usage.ts';
-import type { Agents } from '../../agents/agents.ts';
-import type { Channels } from '../../chat/channels.ts';
 import type { Workflow } from '../../chat/workflow.ts';
-import type { Account, Accounts } from '../../sessions/accounts.ts';
-import { totalsBy, type Usage } from '../../sessions/usage.ts';
+import type { Account } from '../../sessions/accounts.ts';
+import { totalsBy } from '../../sessions/usage.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  usage: Pick<Usage, 'thisMonth'>;
-  accounts: Pick<Accounts, 'limits' | 'quotas'>;
-  agents: Pick<Agents, 'title'>;
-  channels: Pick<Channels, 'all'>;
-}
+type Dependencies = Needs<'usage' | 'accounts' | 'agents' | 'channels'>;
 
 const LISTED = 30;
 

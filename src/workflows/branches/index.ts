@@ -1,27 +1,18 @@
 import { branchCard, branchRows, branchWords, movedCard, setupChosenCard } from '../../../cards/branches.ts';
 import { type Block, facts } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { roomOf } from '../../chat/channel.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { cleanCommand, firstWord } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import type { Branch } from '../../projects/branches/record.ts';
-import type { Results } from '../../sessions/results.ts';
-import type { ChangeRecords } from '../clawspec/changes.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { type SharedFolderDependencies, watchSharedFolders } from './shared-folder.ts';
 import { AWAITS_BRANCH, BranchStarter, type BranchStarterDependencies } from './starter.ts';
 
 type Dependencies = BranchStarterDependencies &
-  SharedFolderDependencies & {
-    agents: Pick<Agents, 'enabled'>;
-    router: Pick<Router, 'command' | 'release'>;
-    conversations: Pick<Conversations, 'existing' | 'handOver'>;
-    changes: Pick<ChangeRecords, 'requireNone'>;
-    results: Pick<Results, 'history'>;
-  };
+  SharedFolderDependencies &
+  Needs<'agents' | 'router' | 'conversations' | 'changes' | 'results'>;
 
 const ON = /^(on|开|开启|打开)$/;
 const OFF = /^(off|none|关|关闭|取消)$/i;

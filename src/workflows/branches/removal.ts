@@ -2,32 +2,17 @@ import * as z from 'zod';
 import { branchWords, discardCard } from '../../../cards/branches.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
-import type { Access } from '../../chat/access.ts';
-import type { Chats } from '../../chat/chats.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import { type Clock, DAY_MS } from '../../clock.ts';
-import type { Log } from '../../log.ts';
-import type { Branches } from '../../projects/branches/index.ts';
+import { DAY_MS } from '../../clock.ts';
 import type { Branch } from '../../projects/branches/record.ts';
 import { isNothing } from '../../projects/branches/unshipped.ts';
 import type { Checkout } from '../../projects/checkout.ts';
-import type { Snapshots } from '../../projects/snapshots/index.ts';
-import type { Runs } from '../../runs/runs.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { digest } from '../../store/store.ts';
-import type { ChangeRecords } from '../clawspec/changes.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  access: Pick<Access, 'has'>;
-  branches: Branches;
-  chats: Pick<Chats, 'get'>;
-  sessions: Pick<Sessions, 'all' | 'loadAll'>;
-  runs: Pick<Runs, 'openIn' | 'cancel'>;
-  changes: Pick<ChangeRecords, 'all' | 'close'>;
-  snapshots: Pick<Snapshots, 'hold'>;
-  clock: Clock;
-  log: Log;
-}
+type Dependencies = Needs<
+  'access' | 'branches' | 'chats' | 'sessions' | 'runs' | 'changes' | 'snapshots' | 'clock' | 'log'
+>;
 
 const IDLE_MS = 7 * DAY_MS;
 

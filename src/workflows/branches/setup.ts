@@ -1,25 +1,15 @@
 import * as z from 'zod';
 import { setupCard } from '../../../cards/branches.ts';
 import { endProcesses } from '../../agents/processes.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Address, Outbox } from '../../chat/outbox.ts';
-import type { Clock } from '../../clock.ts';
-import type { Config } from '../../config.ts';
-import type { Branches } from '../../projects/branches/index.ts';
+import type { Address } from '../../chat/outbox.ts';
 import type { Branch } from '../../projects/branches/record.ts';
 import { folderStamp, isFolder, type Project } from '../../projects/projects.ts';
 import { runShell } from '../../runs/shell.ts';
 import type { Collection } from '../../store/collection.ts';
-import { digest, type Store } from '../../store/store.ts';
+import { digest } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  store: Store;
-  config: Config;
-  clock: Clock;
-  chats: Pick<Chats, 'get'>;
-  outbox: Pick<Outbox, 'show'>;
-  branches: Pick<Branches, 'get' | 'update'>;
-}
+type Dependencies = Needs<'store' | 'config' | 'clock' | 'chats' | 'outbox' | 'branches'>;
 
 /** The stamp keeps an owner's command from running on another repository that later takes the project's name. */
 const Stored = z.object({ command: z.string(), stamp: z.string() });

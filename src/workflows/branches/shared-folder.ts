@@ -1,20 +1,11 @@
 import { sharedFolderCard } from '../../../cards/branches.ts';
 import type { Person } from '../../../cards/card.ts';
 import type { ChatId } from '../../chat/channel.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import { type Clock, DAY_MS } from '../../clock.ts';
-import type { Branches } from '../../projects/branches/index.ts';
+import { DAY_MS } from '../../clock.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 
-export interface SharedFolderDependencies {
-  sessions: Pick<Sessions, 'events' | 'get'>;
-  branches: Pick<Branches, 'canBranch'>;
-  chats: Pick<Chats, 'get'>;
-  outbox: Pick<Outbox, 'once' | 'has'>;
-  clock: Clock;
-}
+export type SharedFolderDependencies = Needs<'sessions' | 'branches' | 'chats' | 'outbox' | 'clock'>;
 
 interface Writer {
   chat: ChatId;

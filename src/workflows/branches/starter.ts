@@ -7,19 +7,14 @@ import { upToRepository } from '../../agents/files.ts';
 import type { ChatId } from '../../chat/channel.ts';
 import { firstWord } from '../../chat/parse.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Clock } from '../../clock.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import { type Branch, checkoutOf } from '../../projects/branches/record.ts';
 import { isRepository } from '../../projects/paths.ts';
 import { isFolder, type Project } from '../../projects/projects.ts';
-import type { Secrets } from '../../secrets/index.ts';
+import type { Needs } from '../needs.ts';
 import type { BranchSetup } from './setup.ts';
 
-export interface BranchStarterDependencies {
-  branches: Branches;
+export interface BranchStarterDependencies extends Needs<'branches' | 'secrets' | 'clock'> {
   branchSetup: BranchSetup;
-  secrets: Pick<Secrets, 'hide'>;
-  clock: Clock;
 }
 
 /** The reason for which messages are held while no branch can be made. */

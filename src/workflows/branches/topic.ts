@@ -1,21 +1,10 @@
 import { branchWords } from '../../../cards/branches.ts';
 import { roomOf } from '../../chat/channel.ts';
-import type { Channels } from '../../chat/channels.ts';
-import type { Chat, Chats } from '../../chat/chats.ts';
-import type { Inbox } from '../../chat/inbox.ts';
-import type { Router } from '../../chat/router.ts';
+import type { Chat } from '../../chat/chats.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
-import type { Conversations } from '../conversations.ts';
-import type { Discussions } from '../material/discussions.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  channels: Pick<Channels, 'of'>;
-  chats: Pick<Chats, 'get'>;
-  inbox: Pick<Inbox, 'add'>;
-  conversations: Pick<Conversations, 'take'>;
-  discussions: Pick<Discussions, 'move'>;
-  router: Pick<Router, 'hearAgain'>;
-}
+type Dependencies = Needs<'channels' | 'chats' | 'inbox' | 'conversations' | 'discussions' | 'router'>;
 
 export function topicWorkflow({ channels, chats, conversations, discussions, inbox, router }: Dependencies): Workflow {
   /** A picture that was sent just before the command belongs to its task. */

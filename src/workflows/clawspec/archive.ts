@@ -2,24 +2,17 @@ import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { changeWords, stepButton } from '../../../cards/clawspec/change.ts';
 import { archiveAnywayCard, archivedCard } from '../../../cards/clawspec/finish.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { isFolder } from '../../projects/projects.ts';
-import type { Snapshots } from '../../projects/snapshots/index.ts';
+import type { Needs } from '../needs.ts';
 import { archivesOf, type Change, folderName, folderOf, tasksOf } from './change.ts';
-import type { ChangeRecords } from './changes.ts';
 import { bundleName, packBundle, writeJournal, writeNotes } from './notes.ts';
 import { OpenSpec } from './openspec.ts';
 import type { Stages } from './stages.ts';
 import { readTasks } from './tasks.ts';
 
-export interface ArchiveDependencies {
-  changes: ChangeRecords;
+export interface ArchiveDependencies extends Needs<'changes' | 'snapshots' | 'config' | 'outbox'> {
   stages: Stages;
-  snapshots: Snapshots;
-  config: Config;
-  outbox: Outbox;
 }
 
 /** Puts a change's notes away, and frees its chat and its repository. */

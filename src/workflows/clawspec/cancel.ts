@@ -6,17 +6,14 @@ import { setupWords } from '../../../cards/clawspec/setup.ts';
 import { notice } from '../../../cards/common.ts';
 import { type Action, action, type Context } from '../../chat/workflow.ts';
 import type { Span } from '../../projects/snapshots/index.ts';
-import type { Runs } from '../../runs/runs.ts';
-import type { Conversations } from '../conversations.ts';
 import { Choice, type Proposal, type Restores, spansOf } from '../files/restores.ts';
+import type { Needs } from '../needs.ts';
 import { type ArchiveDependencies, close } from './archive.ts';
 import { type Change, folderName, folderOf } from './change.ts';
 import { unpackBundle } from './notes.ts';
 
-export interface CancelDependencies extends ArchiveDependencies {
+export interface CancelDependencies extends ArchiveDependencies, Needs<'runs' | 'conversations'> {
   restores: Restores;
-  runs: Runs;
-  conversations: Conversations;
 }
 
 const confirmed = (change: string, choice?: Choice): Intent => ({ action: 'cancel-change', data: { change, choice } });

@@ -1,31 +1,18 @@
 import { stageButtons } from '../../../cards/clawspec/status.ts';
 import { prompt } from '../../assets.ts';
-import type { Access } from '../../chat/access.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { firstWord, looksLikeCommand } from '../../chat/parse.ts';
-import type { TakeBacks } from '../../chat/take-back.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
-import type { Log } from '../../log.ts';
-import { closingText, type Results } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
+import { closingText } from '../../sessions/results.ts';
+import type { Needs } from '../needs.ts';
 import { type Change, folderOf, type JournalEntry, unplanned } from './change.ts';
-import type { ChangeRecords } from './changes.ts';
 import { journalFile, writeJournal } from './notes.ts';
 import { isAcknowledgement } from './parse.ts';
 import { skills } from './skills.ts';
 import type { Stages } from './stages.ts';
 
-export interface JournalDependencies {
-  access: Pick<Access, 'has'>;
-  takeBacks: TakeBacks;
-  changes: ChangeRecords;
+export interface JournalDependencies
+  extends Needs<'access' | 'takeBacks' | 'changes' | 'outbox' | 'log' | 'conversations' | 'sessions' | 'results'> {
   stages: Stages;
-  outbox: Outbox;
-  log: Log;
-  conversations: Conversations;
-  sessions: Sessions;
-  results: Results;
 }
 
 const DISCUSS = 'clawspec-discuss';

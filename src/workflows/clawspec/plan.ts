@@ -6,22 +6,18 @@ import { planCard, planWords } from '../../../cards/clawspec/plan.ts';
 import { explain } from '../../../cards/wording.ts';
 import type { Policy } from '../../agents/agent.ts';
 import { prompt } from '../../assets.ts';
-import type { Chats } from '../../chat/chats.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { isFolder } from '../../projects/projects.ts';
 import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
+import type { Needs } from '../needs.ts';
 import { type Change, folderName, folderOf, tasksOf, unplanned } from './change.ts';
 import { context, type JournalDependencies, recordCommand } from './journal.ts';
 import { ownFolder } from './notes.ts';
 import { type Artifact, OpenSpec, type Validation } from './openspec.ts';
 import { PLAN } from './stages.ts';
 
-export interface PlanDependencies extends JournalDependencies {
-  config: Config;
-  chats: Chats;
-}
+export type PlanDependencies = JournalDependencies & Needs<'config' | 'chats'>;
 
 const MAX_REPAIRS = 2;
 const JOURNAL_BYTES = 300_000;

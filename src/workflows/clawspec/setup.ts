@@ -5,17 +5,14 @@ import { chatWords } from '../../../cards/chat.ts';
 import { changeWords } from '../../../cards/clawspec/change.ts';
 import { proposedCard, setupWords, usingCard, workspaceCard } from '../../../cards/clawspec/setup.ts';
 import { notice } from '../../../cards/common.ts';
-import type { Chats } from '../../chat/chats.ts';
 import { unquote } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { userHome } from '../../env.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
-import { isFolder, type Projects } from '../../projects/projects.ts';
-import type { Snapshots } from '../../projects/snapshots/index.ts';
+import { isFolder } from '../../projects/projects.ts';
 import { digest } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 import { archivesOf, type Change, folderName, folderOf } from './change.ts';
 import { unfinished } from './changes.ts';
 import { type JournalDependencies, recordCommand } from './journal.ts';
@@ -24,13 +21,7 @@ import { OpenSpec } from './openspec.ts';
 import { changeName, splitProposal } from './parse.ts';
 import type { Planner } from './plan.ts';
 
-export interface SetupDependencies extends JournalDependencies {
-  config: Config;
-  chats: Chats;
-  projects: Projects;
-  router: Router;
-  snapshots: Snapshots;
-}
+export type SetupDependencies = JournalDependencies & Needs<'config' | 'chats' | 'projects' | 'router' | 'snapshots'>;
 
 const DESCRIPTION_LENGTH = 20_000;
 

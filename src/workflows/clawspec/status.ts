@@ -7,25 +7,18 @@ import {
   workerChoiceCard,
 } from '../../../cards/clawspec/status.ts';
 import { excerpt } from '../../../cards/common.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Runs } from '../../runs/runs.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { pickUsable } from '../basics/choices.ts';
+import type { Needs } from '../needs.ts';
 import { type Change, tasksOf, unplanned } from './change.ts';
-import type { ChangeRecords } from './changes.ts';
 import type { Stages } from './stages.ts';
 import { countDone } from './tasks.ts';
 import { type WorkRuns, workerRole } from './work.ts';
 
-export interface StatusDependencies {
-  changes: ChangeRecords;
+export interface StatusDependencies extends Needs<'changes' | 'runs' | 'sessions' | 'agents'> {
   stages: Stages;
-  runs: Runs;
-  sessions: Sessions;
-  agents: Agents;
 }
 
 export function viewOf(deps: StatusDependencies, change: Change): ChangeView {

@@ -4,36 +4,26 @@ import { finishWords } from '../../../cards/clawspec/finish.ts';
 import { taskCard, withNextStep } from '../../../cards/clawspec/work.ts';
 import { checkWords } from '../../../cards/runs/check.ts';
 import { prompt } from '../../assets.ts';
-import type { Chat, Chats } from '../../chat/chats.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import type { Router } from '../../chat/router.ts';
+import type { Chat } from '../../chat/chats.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { aboutRun } from '../../runs/display.ts';
 import type { Next, RunsOf } from '../../runs/kind.ts';
 import { askedIn, hasEnded, isActive, type Run, runId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { checkStep, type Step } from '../../runs/step.ts';
 import type { Collection } from '../../store/collection.ts';
-import { digest, type Store } from '../../store/store.ts';
+import { digest } from '../../store/store.ts';
 import { spansOf } from '../files/restores.ts';
+import type { Needs } from '../needs.ts';
 import { type Change, folderName, folderOf, tasksFile, tasksOf, unplanned } from './change.ts';
-import type { ChangeRecords } from './changes.ts';
 import { writeNotes } from './notes.ts';
 import { freshCounts, next, type TaskList, WorkData } from './progress.ts';
 import { skills } from './skills.ts';
 import type { Stages } from './stages.ts';
 import { countDone } from './tasks.ts';
 
-export interface WorkDependencies {
-  changes: ChangeRecords;
+export interface WorkDependencies
+  extends Needs<'changes' | 'store' | 'runs' | 'config' | 'router' | 'chats' | 'outbox'> {
   stages: Stages;
-  store: Store;
-  runs: Runs;
-  config: Config;
-  router: Router;
-  chats: Chats;
-  outbox: Outbox;
 }
 
 export const workerRole = ({ id }: Change): string => `clawspec-${id}`;

@@ -3,29 +3,17 @@ import * as z from 'zod';
 import type { SeatView } from '../../../cards/crew/assign.ts';
 import { type StageView, stageCard, withStages } from '../../../cards/crew/stages.ts';
 import { crewWords } from '../../../cards/crew/words.ts';
-import type { Agents } from '../../agents/agents.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { Checkout, withCheckout } from '../../projects/checkout.ts';
-import type { Snapshots } from '../../projects/snapshots/index.ts';
 import type { Attempt } from '../../runs/attempt.ts';
 import type { RunsOf } from '../../runs/kind.ts';
 import type { RunOrigin } from '../../runs/run.ts';
 import { hasEnded, type Run, runId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
-import type { Store } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 import { briefFor, NO_BRIEF } from './brief.ts';
 import { type Brief, Crew, handedOver, next, stageKey, stageSteps, turnOf } from './pipeline.ts';
 import { builds, type Seat } from './routing.ts';
 
-interface CrewDependencies {
-  runs: Runs;
-  snapshots: Snapshots;
-  store: Store;
-  agents: Agents;
-  outbox: Outbox;
-  chats: Chats;
-}
+type CrewDependencies = Needs<'runs' | 'snapshots' | 'store' | 'agents' | 'outbox' | 'chats'>;
 
 /** A task as it was given to `/code`. */
 export const Assignment = withCheckout(

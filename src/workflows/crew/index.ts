@@ -5,10 +5,10 @@ import { assignedCard, proposalCard } from '../../../cards/crew/assign.ts';
 import { handoverCard } from '../../../cards/crew/stages.ts';
 import { crewWords, type Pipeline } from '../../../cards/crew/words.ts';
 import { linkedDocuments } from '../../chat/linked-documents.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { askedIn } from '../../runs/run.ts';
 import type { Session } from '../../sessions/session.ts';
+import type { Needs } from '../needs.ts';
 import { readHandover } from './brief.ts';
 import { Assignment } from './crews.ts';
 import { CODE_TURN, checkCodeTurns, type LightDependencies } from './light.ts';
@@ -17,9 +17,7 @@ import { type CrewReplyDependencies, GUEST, replies } from './replies.ts';
 import { Roster } from './roster.ts';
 import { PIPELINES, route, Seat, seatsFor } from './routing.ts';
 
-interface Dependencies extends LightDependencies, LookUpDependencies, CrewReplyDependencies {
-  outbox: Outbox;
-}
+type Dependencies = LightDependencies & LookUpDependencies & CrewReplyDependencies & Needs<'outbox'>;
 
 const PIPELINE_NAMES = Object.keys(PIPELINES) as Pipeline[];
 const TASK_BYTES = 60_000;

@@ -1,18 +1,11 @@
 import { withCheckNote } from '../../../cards/crew/stages.ts';
 import { runWords } from '../../../cards/runs/words.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { checkStep } from '../../runs/step.ts';
-import type { Result, Results } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Result } from '../../sessions/results.ts';
 import type { Origin } from '../../sessions/turn.ts';
+import type { Needs } from '../needs.ts';
 
-export interface LightDependencies {
-  runs: Runs;
-  results: Results;
-  sessions: Sessions;
-  chats: Chats;
-}
+export type LightDependencies = Needs<'runs' | 'results' | 'sessions' | 'chats'>;
 
 /** A person's turn that `/code` began or that a reply to the crew continues. */
 export const CODE_TURN: Origin = { kind: 'person', ref: 'code' };

@@ -2,17 +2,14 @@ import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { type CountedFile, existsCard, linesCard } from '../../../cards/crew/assign.ts';
 import { fileWords } from '../../../cards/files.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context } from '../../chat/workflow.ts';
 import type { Config } from '../../config.ts';
 import { answeredNo, git } from '../../projects/git.ts';
 import { isInside } from '../../projects/paths.ts';
+import type { Needs } from '../needs.ts';
 import type { Lookup } from './questions.ts';
 
-export interface LookUpDependencies {
-  config: Config;
-  router: Router;
-}
+export type LookUpDependencies = Needs<'config' | 'router'>;
 
 /** With `--no-index`, git looks in any folder, and leaves out what is ignored. */
 async function grep(config: Config, cwd: string, options: string[], pathspecs: string[]): Promise<string> {

@@ -1,4 +1,3 @@
-import type { Agents } from '../../agents/agents.ts';
 import { prompt } from '../../assets.ts';
 import type { Message } from '../../chat/channel.ts';
 import { looksLikeCommand } from '../../chat/parse.ts';
@@ -7,21 +6,15 @@ import { takesAnswer } from '../../runs/answer.ts';
 import { aboutRun } from '../../runs/display.ts';
 import type { Run } from '../../runs/run.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Store } from '../../store/store.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { handoversOf } from './brief.ts';
 import type { Crews } from './crews.ts';
 import { CODE_TURN } from './light.ts';
 import { type Crew, folderOf, stageKey } from './pipeline.ts';
 import { builds, type Seat } from './routing.ts';
 
-export interface CrewReplyDependencies {
-  sessions: Sessions;
-  conversations: Conversations;
-  agents: Agents;
+export interface CrewReplyDependencies extends Needs<'sessions' | 'conversations' | 'agents' | 'store'> {
   crews: Crews;
-  store: Store;
 }
 
 /** The role of the session in which an agent other than the chat's own does light tasks. */

@@ -1,18 +1,13 @@
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
 import { doctorCard, doctorWords } from '../../../cards/doctor.ts';
-import type { Agents } from '../../agents/agents.ts';
-import type { Channels } from '../../chat/channels.ts';
 import { firstWord } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
-import { type Config, readConfig } from '../../config.ts';
+import { readConfig } from '../../config.ts';
+import type { Needs } from '../needs.ts';
 import type { AskFeishu } from './connections.ts';
 
-interface Dependencies {
-  config: Config;
-  agents: Agents;
-  channels: Channels;
-}
+type Dependencies = Needs<'config' | 'agents' | 'channels'>;
 
 export function doctorWorkflow({ config, agents, channels }: Dependencies, askFeishu: AskFeishu): Workflow {
   async function run(ctx: Context, args: string): Promise<void> {

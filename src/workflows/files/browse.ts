@@ -5,17 +5,15 @@ import { command, shortcut } from '../../../cards/card.ts';
 import { fileWords, folderCard, logCard } from '../../../cards/files.ts';
 import { unquote } from '../../chat/parse.ts';
 import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { answeredNo, git } from '../../projects/git.ts';
 import { isInside, isRepository, realPath } from '../../projects/paths.ts';
 import { requireSameCheckout } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { type DiffDependencies, diffCommand } from './diff.ts';
 import { pathsMeantBy } from './restores.ts';
 import { type SendFileDependencies, sendFile } from './send-file.ts';
 
-interface Dependencies extends SendFileDependencies, DiffDependencies {
-  config: Config;
-}
+type Dependencies = SendFileDependencies & DiffDependencies & Needs<'config'>;
 
 const LISTED = 200;
 const COMMITS = { usual: 15, most: 200 };

@@ -3,17 +3,14 @@ import { excerpt } from '../../../cards/common.ts';
 import { type DiffView, diffCard, diffWords } from '../../../cards/diff.ts';
 import { fileWords } from '../../../cards/files.ts';
 import { fileSize } from '../../../cards/text.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { unquote } from '../../chat/parse.ts';
 import type { Command, Context } from '../../chat/workflow.ts';
-import type { Snapshots } from '../../projects/snapshots/index.ts';
+import type { Needs } from '../needs.ts';
 import type { Restores, Undoable } from './restores.ts';
 import { FILE_BYTES, INLINE_BYTES } from './send-file.ts';
 
-export interface DiffDependencies {
-  outbox: Outbox;
+export interface DiffDependencies extends Needs<'outbox' | 'snapshots'> {
   restores: Restores;
-  snapshots: Snapshots;
 }
 
 /** `/diff`: the last change, a run's, the whole branch's, or the files against a git ref. */

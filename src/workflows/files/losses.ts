@@ -1,18 +1,10 @@
 import * as z from 'zod';
 import { broughtBackCard, lossCard, spareWords } from '../../../cards/spares.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { action, type Workflow } from '../../chat/workflow.ts';
 import { readable } from '../../projects/snapshots/index.ts';
-import type { Spares } from '../../projects/spares.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  chats: Pick<Chats, 'get'>;
-  outbox: Pick<Outbox, 'once'>;
-  sessions: Pick<Sessions, 'events'>;
-  spares: Spares;
-}
+type Dependencies = Needs<'chats' | 'outbox' | 'sessions' | 'spares'>;
 
 /** Tells a chat of the ignored files that sandboxed commands have destroyed, and brings them back on request. */
 export function lossWorkflow({ chats, outbox, sessions, spares }: Dependencies): Workflow {

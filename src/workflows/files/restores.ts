@@ -13,26 +13,18 @@ import {
   type Restore,
   type RestorePlan,
   readable,
-  type Snapshots,
   Span,
 } from '../../projects/snapshots/index.ts';
 import { spanOf } from '../../runs/evidence.ts';
 import { type Run, typedRunId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { runBehind } from '../../runs/turns.ts';
-import type { Result, Results } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Result } from '../../sessions/results.ts';
 import type { Collection } from '../../store/collection.ts';
 import { Lines } from '../../store/lines.ts';
-import { digest, type Store } from '../../store/store.ts';
+import { digest } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  store: Store;
-  results: Results;
-  runs: Runs;
-  sessions: Sessions;
-  snapshots: Snapshots;
-}
+type Dependencies = Needs<'store' | 'results' | 'runs' | 'sessions' | 'snapshots'>;
 
 const StoredIntent = z.object({ action: z.string(), data: z.unknown().optional() });
 

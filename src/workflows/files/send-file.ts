@@ -4,21 +4,13 @@ import { basename, relative } from 'node:path';
 import { notice } from '../../../cards/common.ts';
 import { fileWords, textFileCard } from '../../../cards/files.ts';
 import { fileSize } from '../../../cards/text.ts';
-import type { Channels } from '../../chat/channels.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { isOwnerAlone } from '../../chat/privacy.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Snapshots } from '../../projects/snapshots/index.ts';
 import { isSecretFile } from '../../secrets/names.ts';
 import { secretsInFile } from '../../secrets/values.ts';
-import type { ChangeRecords } from '../clawspec/changes.ts';
+import type { Needs } from '../needs.ts';
 
-export interface SendFileDependencies {
-  outbox: Outbox;
-  channels: Channels;
-  snapshots: Snapshots;
-  changes: ChangeRecords;
-}
+export type SendFileDependencies = Needs<'outbox' | 'channels' | 'snapshots' | 'changes'>;
 
 /** Feishu's limit for a file. */
 export const FILE_BYTES = 30 * 2 ** 20;

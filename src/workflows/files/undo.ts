@@ -2,15 +2,12 @@ import * as z from 'zod';
 import { command, shortcut } from '../../../cards/card.ts';
 import { excerpt } from '../../../cards/common.ts';
 import { undoWords } from '../../../cards/undo.ts';
-import type { Router } from '../../chat/router.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 import { Choice, type Proposal, type Restores, type Undoable } from './restores.ts';
 
-interface Dependencies {
+interface Dependencies extends Needs<'router' | 'sessions'> {
   restores: Restores;
-  router: Router;
-  sessions: Sessions;
 }
 
 export function undoWorkflow({ restores, router, sessions }: Dependencies): Workflow {

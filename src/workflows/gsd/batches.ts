@@ -4,21 +4,17 @@ import { gsdWords } from '../../../cards/gsd/commands.ts';
 import { replyLabel } from '../../../cards/gsd/follow-up.ts';
 import { Policy } from '../../agents/agent.ts';
 import type { ChatId } from '../../chat/channel.ts';
-import type { Chats } from '../../chat/chats.ts';
 import { waitsAfterTurnIn } from '../../runs/answer.ts';
 import type { StepResult } from '../../runs/attempt.ts';
 import type { Next, RunsOf } from '../../runs/kind.ts';
 import type { Run, RunSpec } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { isTurn, type Step } from '../../runs/step.ts';
+import type { Needs } from '../needs.ts';
 import { readAnswer } from './answer.ts';
 import { type Catalog, turnFor } from './catalog.ts';
 import type { GsdCall } from './spelling.ts';
 
-interface BatchDependencies {
-  runs: Runs;
-  chats: Chats;
-}
+type BatchDependencies = Needs<'runs' | 'chats'>;
 
 const Batch = z.object({
   total: z.number(),

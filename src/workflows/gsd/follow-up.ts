@@ -1,27 +1,18 @@
 import * as z from 'zod';
 import { command } from '../../../cards/card.ts';
 import { documentCard, followUpWords, withFollowUp } from '../../../cards/gsd/follow-up.ts';
-import type { Router } from '../../chat/router.ts';
 import { type Action, action, type Context } from '../../chat/workflow.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { runBehind } from '../../runs/turns.ts';
-import { closingText, type Results } from '../../sessions/results.ts';
-import type { SandboxOffers } from '../../sessions/sandbox-offers.ts';
+import { closingText } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
 import { requireSameCheckout } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { readAnswer } from './answer.ts';
 import { documentsOf, forReading, readDocument } from './documents.ts';
 
-export interface FollowUpDependencies {
-  results: Results;
-  sessions: Sessions;
-  conversations: Conversations;
-  router: Router;
-  runs: Runs;
-  sandboxOffers: Pick<SandboxOffers, 'helps'>;
-}
+export type FollowUpDependencies = Needs<
+  'results' | 'sessions' | 'conversations' | 'router' | 'runs' | 'sandboxOffers'
+>;
 
 const MANY_COMMANDS = 5;
 

@@ -3,7 +3,6 @@ import { excerpt } from '../../../cards/common.ts';
 import { commandsCard, gsdWords, oneOrSeveralCard, unknownCard } from '../../../cards/gsd/commands.ts';
 import { overviewCard } from '../../../cards/gsd/overview.ts';
 import { MessageSchema } from '../../chat/input.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { askedIn } from '../../runs/run.ts';
 import { requireSameCheckout } from '../conversations.ts';
@@ -15,9 +14,7 @@ import { type InstallDependencies, Installer } from './install.ts';
 import { type OverviewDependencies, readOverview } from './overview.ts';
 import { type GsdCall, isCommandList, isGsdWord, mayQuote, parseCall, parseCalls, takesMaterial } from './spelling.ts';
 
-type Dependencies = OverviewDependencies &
-  FollowUpDependencies &
-  InstallDependencies & { batches: Batches; outbox: Outbox };
+type Dependencies = OverviewDependencies & FollowUpDependencies & InstallDependencies & { batches: Batches };
 
 /** These are larkmux's and not GSD's. */
 const OWN_COMMANDS = ['install', 'commands'];

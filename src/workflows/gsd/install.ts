@@ -9,27 +9,15 @@ import {
   installWords,
   offerCard,
 } from '../../../cards/gsd/install.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { findProgram } from '../../agents/processes.ts';
 import type { Chat } from '../../chat/chats.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import type { Router } from '../../chat/router.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
-import type { Store } from '../../store/store.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { readCatalog } from './catalog.ts';
 import { runProgram } from './tool.ts';
 
-export interface InstallDependencies {
-  agents: Agents;
-  outbox: Outbox;
-  router: Router;
-  conversations: Conversations;
-  config: Config;
-  store: Store;
-}
+export type InstallDependencies = Needs<'agents' | 'outbox' | 'router' | 'conversations' | 'config' | 'store'>;
 
 const PACKAGE = '@opengsd/gsd-core';
 const VERSION = '1.14.0';

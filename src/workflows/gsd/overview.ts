@@ -2,19 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { OfferView } from '../../../cards/gsd/follow-up.ts';
 import type { OverviewView, PhaseView } from '../../../cards/gsd/overview.ts';
-import type { Agents } from '../../agents/agents.ts';
-import type { Config } from '../../config.ts';
 import type { Checkout } from '../../projects/checkout.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Needs } from '../needs.ts';
 import type { Catalog } from './catalog.ts';
 import { readMilestone, readPosition, readWrittenPhases } from './planning.ts';
 import { projectTool, readPhases, userTool } from './tool.ts';
 
-export interface OverviewDependencies {
-  config: Config;
-  projects: Projects;
-  agents: Agents;
-}
+export type OverviewDependencies = Needs<'config' | 'projects' | 'agents'>;
 
 type Count = Pick<OverviewView, 'phases' | 'error'>;
 

@@ -2,24 +2,14 @@ import * as z from 'zod';
 import { intakeWords } from '../../../cards/basics/intake.ts';
 import { heardCard, materialWords, unusedCard } from '../../../cards/basics/material.ts';
 import type { Attachment, Message } from '../../chat/channel.ts';
-import type { Channels } from '../../chat/channels.ts';
 import { NoBranch, NoProject } from '../../chat/context.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import type { Router } from '../../chat/router.ts';
 import { unlessAborted } from '../../chat/take-back.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Store } from '../../store/store.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { Downloads } from './downloads.ts';
 import { filesOf, forgetFiles, keepFiles, showWaiting, waitingFor } from './waiting-files.ts';
 
-interface Dependencies {
-  conversations: Conversations;
-  channels: Channels;
-  outbox: Outbox;
-  router: Pick<Router, 'offer'>;
-  store: Store;
-}
+type Dependencies = Needs<'conversations' | 'channels' | 'outbox' | 'router' | 'store'>;
 
 function requireUsable({ unsupported }: Message): void {
   if (unsupported)

@@ -1,15 +1,9 @@
 import { listenCard, listenWords } from '../../../cards/basics/listen.ts';
-import type { ChatId } from '../../chat/channel.ts';
-import type { Channels } from '../../chat/channels.ts';
 import { firstWord } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
-import type { Discussions } from './discussions.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  discussions: Discussions;
-  channels: Pick<Channels, 'isDirect'>;
-  changes: { of(chat: ChatId): { attached: boolean } | undefined };
-}
+type Dependencies = Needs<'discussions' | 'channels' | 'changes'>;
 
 const ON = /^(on|yes|开|开启|打开)$/;
 const OFF = /^(off|no|关|关闭)$/;

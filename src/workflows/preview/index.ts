@@ -6,18 +6,13 @@ import { chooseServerCard, previewWords, screenshotsCard, startServerCard } from
 import { prompt } from '../../assets.ts';
 import { unlessAborted } from '../../chat/take-back.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
-import { digest, type Store } from '../../store/store.ts';
-import type { Conversations } from '../conversations.ts';
+import { digest } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 import { findBrowser, takeScreenshots } from './browser.ts';
 import { type ListeningServer, serversOf } from './servers.ts';
 import { parseTarget } from './target.ts';
 
-interface Dependencies {
-  config: Pick<Config, 'childEnv'>;
-  conversations: Pick<Conversations, 'existing' | 'submit'>;
-  store: Store;
-}
+type Dependencies = Needs<'config' | 'conversations' | 'store'>;
 
 /** `/preview`: screenshots of a server that the chat's session runs. */
 export function previewWorkflow({ config, conversations, store }: Dependencies): Workflow {

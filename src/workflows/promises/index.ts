@@ -3,32 +3,21 @@ import type { Card } from '../../../cards/card.ts';
 import { withNote } from '../../../cards/card.ts';
 import { promiseWords, whyStoppedCard } from '../../../cards/runs/promise.ts';
 import type { Lang } from '../../../cards/wording.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { prompt } from '../../assets.ts';
-import type { Chats } from '../../chat/chats.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { runOf } from '../../runs/display.ts';
 import { hasEnded, isActing, isMoving, type Run } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { isOutside } from '../../runs/step.ts';
 import { RUN, runBehind } from '../../runs/turns.ts';
 import { MAIN } from '../../sessions/record.ts';
-import type { Result, Results } from '../../sessions/results.ts';
+import type { Result } from '../../sessions/results.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { isFromWorkflow } from '../../sessions/turn.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { detect, isComplaint } from './detect.ts';
 import { followUp, next, PromiseData } from './kind.ts';
 
-interface Dependencies {
-  runs: Runs;
-  sessions: Sessions;
-  results: Results;
-  agents: Agents;
-  chats: Chats;
-  conversations: Conversations;
-}
+type Dependencies = Needs<'runs' | 'sessions' | 'results' | 'agents' | 'chats' | 'conversations'>;
 
 /** Holds an agent to "I'll carry on", and answers "why did you stop?". */
 export function promiseWorkflow({ runs, sessions, results, agents, chats, conversations }: Dependencies): Workflow {

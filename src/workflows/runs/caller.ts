@@ -2,28 +2,17 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../../cards/wording.ts';
 import type { Policy } from '../../agents/agent.ts';
-import type { Access } from '../../chat/access.ts';
 import { type ChatId, LOCAL_CHAT } from '../../chat/channel.ts';
-import type { Channels } from '../../chat/channels.ts';
-import type { Chat, Chats } from '../../chat/chats.ts';
+import type { Chat } from '../../chat/chats.ts';
 import { capped, ceilingForPrograms, isWider, policyOf } from '../../permissions/modes.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import { checkoutOf } from '../../projects/branches/record.ts';
 import { type Checkout, ownCheckout } from '../../projects/checkout.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
-import type { Projects } from '../../projects/projects.ts';
 import { runBehind } from '../../runs/turns.ts';
 import type { Session } from '../../sessions/session.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 
-export interface CallerDependencies {
-  sessions: Sessions;
-  chats: Chats;
-  channels: Channels;
-  access: Access;
-  projects: Projects;
-  branches: Pick<Branches, 'all'>;
-}
+export type CallerDependencies = Needs<'sessions' | 'chats' | 'channels' | 'access' | 'projects' | 'branches'>;
 
 /** Where a `larkmux task` call says that it comes from. Any caller can claim anything: see `trustOf`. */
 export const CallSource = z.object({

@@ -18,12 +18,8 @@ import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { Project } from '../../projects/projects.ts';
 import { lastWriter } from '../../runs/evidence.ts';
 import { askedIn, runId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { anotherTurn, checkStep, isTurn, type Step } from '../../runs/step.ts';
-
-interface Dependencies {
-  runs: Runs;
-}
+import type { Needs } from '../needs.ts';
 
 /** A file, what it must hold, and the check that this suggests. */
 const SUGGESTIONS: [file: string, holds: RegExp, check: string][] = [
@@ -55,7 +51,7 @@ const WORDS = {
   off: /^(?:off|none|clear|remove|unset|disable|关闭|取消|删除)$/,
 };
 
-export function checkWorkflow({ runs }: Dependencies): Workflow {
+export function checkWorkflow({ runs }: Needs<'runs'>): Workflow {
   const checks = runs.register({ name: 'check' });
 
   /** `shown` is the check that the person has agreed to replace. */

@@ -5,25 +5,17 @@ import { common, excerpt } from '../../../cards/common.ts';
 import { controlledCard, listWords, runRow, runsCard, whichRunCard } from '../../../cards/runs/list.ts';
 import { controlButton, finalCard } from '../../../cards/runs/run.ts';
 import type { Message } from '../../chat/channel.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { looksLikeCommand } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Log } from '../../log.ts';
 import { isWider } from '../../permissions/modes.ts';
 import { takesAnswer, waitsAfterTurnIn } from '../../runs/answer.ts';
 import { aboutRun, callCardKey, decorated } from '../../runs/display.ts';
 import { hasEnded, isActive, isHalted, isMoving, type Run, typedRunId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { runBehind } from '../../runs/turns.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { isComplaint } from '../promises/detect.ts';
 
-interface Dependencies {
-  runs: Runs;
-  conversations: Conversations;
-  outbox: Outbox;
-  log: Log;
-}
+type Dependencies = Needs<'runs' | 'conversations' | 'outbox' | 'log'>;
 
 const RECENT_SHOWN = 5;
 const RECENT_SEARCHED = 200;

@@ -2,28 +2,22 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import * as z from 'zod';
 import { taskWords } from '../../../cards/runs/task.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { prompt } from '../../assets.ts';
 import { LOCAL_CHAT, roomOf } from '../../chat/channel.ts';
 import type { Workflow } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import type { Route } from '../../route.ts';
 import type { StepResult } from '../../runs/attempt.ts';
 import type { Next } from '../../runs/kind.ts';
 import { hasEnded, type Run, type RunSpec } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { isOutside, isTurn } from '../../runs/step.ts';
 import { runBehind } from '../../runs/turns.ts';
+import type { Needs } from '../needs.ts';
 import { detect } from '../promises/detect.ts';
 import { type Caller, type CallerDependencies, CallSource, callerOf, refusal, trustOf } from './caller.ts';
 import { confirmation, Plan, stepsOf, Words } from './plan.ts';
 import { NO_RUN, statusOf, type TaskStatus } from './status.ts';
 
-interface Dependencies extends CallerDependencies {
-  runs: Runs;
-  agents: Agents;
-  config: Config;
-}
+type Dependencies = CallerDependencies & Needs<'runs' | 'agents' | 'config'>;
 
 /** A person's answer is passed on with the next prompt. */
 function next({ queue: [, ...rest] }: Run, { step, text: answer }: StepResult): Next<void> {

@@ -6,9 +6,10 @@ import { scheduleWords } from '../../../cards/schedules/words.ts';
 import type { ChatId } from '../../chat/channel.ts';
 import type { Chat } from '../../chat/chats.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import { type Clock, HOUR_MS } from '../../clock.ts';
+import { HOUR_MS } from '../../clock.ts';
 import { isWider } from '../../permissions/modes.ts';
 import type { Route } from '../../route.ts';
+import type { Needs } from '../needs.ts';
 import { type CallerDependencies, CallSource, callerOf, refusal } from '../runs/caller.ts';
 import { cardKeyOf, idFor, type SchedulePreviews } from './previews.ts';
 import { hearReply, type ScheduleReplyDependencies } from './replies.ts';
@@ -18,9 +19,9 @@ import { type TickDependencies, Ticks } from './ticks.ts';
 import { Timer } from './timer.ts';
 import { nextDue } from './when/times.ts';
 
-type Dependencies = TickDependencies &
-  ScheduleReplyDependencies &
-  CallerDependencies & { schedulePreviews: SchedulePreviews; clock: Clock };
+interface Dependencies extends TickDependencies, ScheduleReplyDependencies, CallerDependencies, Needs<'clock'> {
+  schedulePreviews: SchedulePreviews;
+}
 
 /** `list` is the key of the list that the button is on, which is then drawn again. */
 const Control = z.object({

@@ -2,28 +2,19 @@ import type { Card, Person } from '../../../cards/card.ts';
 import { previewCard, type ScheduleView, whichTimeCard } from '../../../cards/schedules/cards.ts';
 import { Refusal } from '../../../cards/wording.ts';
 import { prompt } from '../../assets.ts';
-import type { Access } from '../../chat/access.ts';
 import { LOCAL_CHAT, LOCAL_PERSON, roomOf } from '../../chat/channel.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { rememberConfirmation } from '../../chat/waiting.ts';
-import type { Clock } from '../../clock.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import { ownCheckout } from '../../projects/checkout.ts';
 import type { WantedSchedule } from '../../sessions/wanted-schedule.ts';
 import { digest } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 import { type RightsDependencies, rightsOf } from './rights.ts';
-import type { Previewed, ScheduleDraft, Schedules } from './schedule.ts';
+import type { Previewed, ScheduleDraft } from './schedule.ts';
 import { readTask, type TaskDependencies } from './task.ts';
 import { readSchedule, type ScheduleReading } from './when/read.ts';
 import { machineZone, nextDue, upcoming, type When } from './when/times.ts';
 
-interface Dependencies extends RightsDependencies, TaskDependencies {
-  access: Access;
-  schedules: Schedules;
-  branches: Pick<Branches, 'canBranch'>;
-  outbox: Outbox;
-  clock: Clock;
-}
+type Dependencies = RightsDependencies & TaskDependencies & Needs<'schedules' | 'branches' | 'outbox' | 'clock'>;
 
 /** Who asks for a schedule, and where. */
 export type Asking = Omit<ScheduleDraft, 'words' | 'when' | 'what'>;

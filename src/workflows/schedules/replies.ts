@@ -5,19 +5,12 @@ import type { Context } from '../../chat/workflow.ts';
 import { isFolder } from '../../projects/projects.ts';
 import { runOf } from '../../runs/display.ts';
 import { runId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
-import { type Results, wholeText } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
+import { wholeText } from '../../sessions/results.ts';
 import { asQuote } from '../material/sections.ts';
+import type { Needs } from '../needs.ts';
 import { isTickCause } from './tick.ts';
 
-export interface ScheduleReplyDependencies {
-  runs: Pick<Runs, 'get'>;
-  results: Pick<Results, 'get'>;
-  sessions: Pick<Sessions, 'get'>;
-  conversations: Pick<Conversations, 'say'>;
-}
+export type ScheduleReplyDependencies = Needs<'runs' | 'results' | 'sessions' | 'conversations'>;
 
 /** A reply to a tick's report. The chat's own agent has not seen that report, and does not work on its branch. */
 export async function hearReply(deps: ScheduleReplyDependencies, ctx: Context, message: Message): Promise<boolean> {

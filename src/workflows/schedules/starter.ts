@@ -3,28 +3,26 @@ import { excerpt } from '../../../cards/common.ts';
 import { scheduleWords } from '../../../cards/schedules/words.ts';
 import { prompt } from '../../assets.ts';
 import { capped } from '../../permissions/modes.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import { type Branch, checkoutOf } from '../../projects/branches/record.ts';
 import { ownCheckout } from '../../projects/checkout.ts';
 import { isFolder } from '../../projects/projects.ts';
 import type { RunsOf } from '../../runs/kind.ts';
-import type { Runs } from '../../runs/runs.ts';
-import type { Secrets } from '../../secrets/index.ts';
 import type { BranchSetup } from '../branches/setup.ts';
 import type { Crews } from '../crew/crews.ts';
 import { Roster } from '../crew/roster.ts';
 import type { Batches } from '../gsd/batches.ts';
+import type { Needs } from '../needs.ts';
 import { type RightsDependencies, rightsOf } from './rights.ts';
 import { readTask, type TaskDependencies } from './task.ts';
 import type { Tick } from './tick.ts';
 
-export interface TickStarterDependencies extends RightsDependencies, TaskDependencies {
-  runs: Runs;
-  branches: Branches;
+export interface TickStarterDependencies
+  extends RightsDependencies,
+    TaskDependencies,
+    Needs<'runs' | 'branches' | 'secrets'> {
   branchSetup: BranchSetup;
   batches: Batches;
   crews: Crews;
-  secrets: Pick<Secrets, 'hide'>;
 }
 
 /** Makes a tick's branch and its run. Both are named after the tick, so doing it again makes no second one. */

@@ -1,16 +1,12 @@
 import { scheduleWords } from '../../../cards/schedules/words.ts';
-import type { Agents } from '../../agents/agents.ts';
 import { firstWord, looksLikeCommand } from '../../chat/parse.ts';
-import type { Router } from '../../chat/router.ts';
 import { route, type Seat } from '../crew/routing.ts';
 import { type Catalog, findUnknown, readCatalog } from '../gsd/catalog.ts';
 import { type GsdCall, parseCalls } from '../gsd/spelling.ts';
+import type { Needs } from '../needs.ts';
 import type { ScheduleDraft } from './schedule.ts';
 
-export interface TaskDependencies {
-  agents: Agents;
-  router: Pick<Router, 'command'>;
-}
+export type TaskDependencies = Needs<'agents' | 'router'>;
 
 /** What a schedule's `<what>` turns out to be. */
 export type ScheduledTask =

@@ -1,30 +1,21 @@
 import type { Card, Person } from '../../../cards/card.ts';
 import { keptCard, notStartedCard, pausedCard, skippedCard } from '../../../cards/schedules/cards.ts';
 import { explain, type Lang } from '../../../cards/wording.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import type { TakeBack, TakeBacks } from '../../chat/take-back.ts';
-import type { Log } from '../../log.ts';
+import type { TakeBack } from '../../chat/take-back.ts';
 import { checkoutOf } from '../../projects/branches/record.ts';
 import { isNothing } from '../../projects/branches/unshipped.ts';
 import { aboutRun } from '../../runs/display.ts';
 import { lastCheck } from '../../runs/evidence.ts';
 import { hasEnded, type Run, runId } from '../../runs/run.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import type { Collection } from '../../store/collection.ts';
-import type { Store } from '../../store/store.ts';
-import type { Schedule, Schedules } from './schedule.ts';
+import type { Needs } from '../needs.ts';
+import type { Schedule } from './schedule.ts';
 import { TickStarter, type TickStarterDependencies } from './starter.ts';
 import { Tick, tickCause } from './tick.ts';
 import { nextDue } from './when/times.ts';
 
-export interface TickDependencies extends TickStarterDependencies {
-  schedules: Schedules;
-  store: Store;
-  outbox: Outbox;
-  sessions: Pick<Sessions, 'all'>;
-  takeBacks: TakeBacks;
-  log: Log;
-}
+export type TickDependencies = TickStarterDependencies &
+  Needs<'schedules' | 'store' | 'outbox' | 'sessions' | 'takeBacks' | 'log'>;
 
 const MOST_FAILURES = 3;
 

@@ -1,19 +1,13 @@
 import { missedCard, pausedCard } from '../../../cards/schedules/cards.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import type { Clock } from '../../clock.ts';
-import type { Log } from '../../log.ts';
+import type { Needs } from '../needs.ts';
 import { whatIsDue } from './due.ts';
 import type { RightsDependencies } from './rights.ts';
-import type { Schedule, Schedules } from './schedule.ts';
+import type { Schedule } from './schedule.ts';
 import type { Ticks } from './ticks.ts';
 import { nextDue } from './when/times.ts';
 
-interface Dependencies extends RightsDependencies {
-  schedules: Schedules;
+interface Dependencies extends RightsDependencies, Needs<'schedules' | 'outbox' | 'clock' | 'log'> {
   ticks: Pick<Ticks, 'runDue' | 'resume'>;
-  outbox: Pick<Outbox, 'once'>;
-  clock: Clock;
-  log: Log;
 }
 
 /** A timer does not count the time that a machine sleeps, or follow a clock that is set, so none is set for longer. */

@@ -1,24 +1,13 @@
 import type { Person } from '../../../cards/card.ts';
 import type { Policy } from '../../agents/agent.ts';
-import type { Access } from '../../chat/access.ts';
 import { LOCAL_CHAT, LOCAL_PERSON, roomOf } from '../../chat/channel.ts';
-import type { Chat, Chats } from '../../chat/chats.ts';
+import type { Chat } from '../../chat/chats.ts';
 import { capped, ceilingForPrograms, policyOf } from '../../permissions/modes.ts';
 import type { Checkout } from '../../projects/checkout.ts';
-import type { Projects } from '../../projects/projects.ts';
-import type { Results } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 import { namesChat, otherChat } from '../runs/caller.ts';
 
-export interface DestinationDependencies {
-  chats: Chats;
-  sessions: Sessions;
-  conversations: Conversations;
-  projects: Projects;
-  results: Results;
-  access: Access;
-}
+export type DestinationDependencies = Needs<'chats' | 'sessions' | 'conversations' | 'projects' | 'results' | 'access'>;
 
 /** Where something from the command line runs, and who answers its requests. */
 export interface Destination {

@@ -1,15 +1,11 @@
 import { materialCard } from '../../../cards/basics/material.ts';
-import type { Channels } from '../../chat/channels.ts';
 import { linkedDocuments } from '../../chat/linked-documents.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Store } from '../../store/store.ts';
 import { Downloads } from '../material/downloads.ts';
 import { attachmentSections } from '../material/sections.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  store: Store;
-  channels: Channels;
-}
+type Dependencies = Needs<'store' | 'channels'>;
 
 /** Reads the documents that a program's text links to, and tells the chat of any that cannot be read. */
 export async function readLinked(deps: Dependencies, ctx: Context, text: string): Promise<string[]> {

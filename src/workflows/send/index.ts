@@ -6,19 +6,17 @@ import { errorCard, notice } from '../../../cards/common.ts';
 import { gsdWords } from '../../../cards/gsd/commands.ts';
 import type { OverviewView } from '../../../cards/gsd/overview.ts';
 import { LOCAL_CHAT } from '../../chat/channel.ts';
-import type { Channels } from '../../chat/channels.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
 import type { Workflow } from '../../chat/workflow.ts';
 import { isFolder } from '../../projects/projects.ts';
 import { isHalted, runId } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { TurnSpec } from '../../sessions/turn.ts';
-import type { Store } from '../../store/store.ts';
 import type { Batches } from '../gsd/batches.ts';
 import { findUnknown, readCatalog, turnFor } from '../gsd/catalog.ts';
 import { type OverviewDependencies, readOverview } from '../gsd/overview.ts';
 import type { GsdCall } from '../gsd/spelling.ts';
+import type { Needs } from '../needs.ts';
 import { refusal } from '../runs/caller.ts';
 import { programContext } from './context.ts';
 import { type Destination, findDestination } from './destination.ts';
@@ -27,10 +25,7 @@ import { cardReceipt, type Receipt, workReceipt } from './receipt.ts';
 import { readRequest, type SendRequest } from './request.ts';
 import { openTopic, type TopicDependencies } from './topic.ts';
 
-interface Dependencies extends OverviewDependencies, TopicDependencies {
-  channels: Channels;
-  store: Store;
-  runs: Runs;
+interface Dependencies extends OverviewDependencies, TopicDependencies, Needs<'store' | 'runs'> {
   batches: Batches;
 }
 

@@ -7,18 +7,14 @@ import { asMarkdown } from '../../chat/shorten.ts';
 import { isConfirmation } from '../../chat/waiting.ts';
 import { ownFiles } from '../../runs/evidence.ts';
 import { type Run, runId, type Verification } from '../../runs/run.ts';
-import type { Runs } from '../../runs/runs.ts';
-import { closingText, type Result, type Results, wholeText } from '../../sessions/results.ts';
+import { closingText, type Result, wholeText } from '../../sessions/results.ts';
 import { digest } from '../../store/store.ts';
 import { planCardKey, repairOf } from '../clawspec/plan.ts';
 import { PLAN } from '../clawspec/stages.ts';
 import { readAnswer } from '../gsd/answer.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  runs: Pick<Runs, 'get' | 'view'>;
-  results: Results;
-  outbox: Pick<Outbox, 'get'>;
-}
+type Dependencies = Needs<'runs' | 'results' | 'outbox'>;
 
 /** What came of something that was sent from the command line. */
 export interface Receipt {
@@ -50,7 +46,7 @@ export function workReceipt(deps: Dependencies, id: string, continued?: string):
 }
 
 /** What a card says, if it has been sent. One that asks for a confirmation is a checkpoint for a person. */
-export function cardReceipt(outbox: Dependencies['outbox'], key?: string): Receipt | undefined {
+export function cardReceipt(outbox: Outbox, key?: string): Receipt | undefined {
   const outgoing = key && outbox.get(digest(key));
   if (!outgoing) return undefined;
   const { card } = outgoing;

@@ -1,20 +1,13 @@
 import type { Card } from '../../../cards/card.ts';
 import { LOCAL_PERSON, roomOf } from '../../chat/channel.ts';
-import type { Channels } from '../../chat/channels.ts';
 import type { Outbox } from '../../chat/outbox.ts';
-import type { Router } from '../../chat/router.ts';
 import { pollUntil } from '../../poll.ts';
-import type { Branches } from '../../projects/branches/index.ts';
+import type { Needs } from '../needs.ts';
 import { refusal } from '../runs/caller.ts';
 import { programContext } from './context.ts';
 import { type Destination, type DestinationDependencies, destinationAt } from './destination.ts';
 
-export interface TopicDependencies extends DestinationDependencies {
-  branches: Pick<Branches, 'canBranch'>;
-  channels: Pick<Channels, 'of'>;
-  outbox: Outbox;
-  router: Router;
-}
+export type TopicDependencies = DestinationDependencies & Needs<'branches' | 'channels' | 'outbox' | 'router'>;
 
 const DELIVERY_MS = 30_000;
 const POLL_MS = 50;

@@ -2,23 +2,17 @@ import { excerpt } from '../../../cards/common.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { prompt } from '../../assets.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
 import { RUNS_LATER_NAMES } from '../../permissions/facts.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import type { Feedback } from '../../projects/forges/forge.ts';
 import { isFolder } from '../../projects/projects.ts';
 import { bringIn } from '../../projects/shipping/deliver.ts';
 import { Repository } from '../../projects/shipping/repository.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
 import { asQuote } from '../material/sections.ts';
+import type { Needs } from '../needs.ts';
 import type { Preview } from './shipment.ts';
 
-export interface AgentTaskDependencies {
-  config: Config;
-  conversations: Pick<Conversations, 'submit'>;
-  sessions: Pick<Sessions, 'open'>;
-}
+export type AgentTaskDependencies = Needs<'config' | 'conversations' | 'sessions'>;
 
 const MOST_FEEDBACK = 60_000;
 

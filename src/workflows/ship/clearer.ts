@@ -1,25 +1,13 @@
 import type { Card, Person } from '../../../cards/card.ts';
 import { type Clearing, mergedCard } from '../../../cards/ship/outcome.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Config } from '../../config.ts';
-import type { Log } from '../../log.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import { isNothing } from '../../projects/branches/unshipped.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { answeredNo } from '../../projects/git.ts';
 import { type Places, Repository } from '../../projects/shipping/repository.ts';
 import { fetchTips, type ShipRoute } from '../../projects/shipping/route.ts';
-import type { Runs } from '../../runs/runs.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { Needs } from '../needs.ts';
 
-export interface ClearerDependencies {
-  branches: Pick<Branches, 'at' | 'unshipped' | 'remove'>;
-  chats: Chats;
-  config: Config;
-  log: Log;
-  runs: Pick<Runs, 'openIn'>;
-  sessions: Pick<Sessions, 'all'>;
-}
+export type ClearerDependencies = Needs<'branches' | 'chats' | 'config' | 'log' | 'runs' | 'sessions'>;
 
 export interface Merge {
   chat: string;

@@ -3,9 +3,6 @@ import { pushedCard, shippedCard } from '../../../cards/ship/outcome.ts';
 import { shipButton } from '../../../cards/ship/parts.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { LOCAL_PERSON } from '../../chat/channel.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Config } from '../../config.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import type { Description, Forge, PullRequest } from '../../projects/forges/forge.ts';
 import { linkToOpen } from '../../projects/forges/hosted.ts';
 import { openForge } from '../../projects/forges/index.ts';
@@ -15,21 +12,15 @@ import { mergeLocally, push } from '../../projects/shipping/deliver.ts';
 import { Repository } from '../../projects/shipping/repository.ts';
 import { currentBranch, type ShipRoute } from '../../projects/shipping/route.ts';
 import { adoptCommit, captureWork, makeCommit } from '../../projects/shipping/work.ts';
-import type { Secrets } from '../../secrets/index.ts';
-import type { Names } from '../material/names.ts';
+import type { Needs } from '../needs.ts';
 import type { Clearer } from './clearer.ts';
 import { creditsFor, withCredit } from './describe.ts';
 import type { Follower } from './follower.ts';
 import type { Preview, Shipment } from './shipment.ts';
 
-export interface DeliveryDependencies {
-  branches: Pick<Branches, 'at'>;
-  chats: Chats;
+export interface DeliveryDependencies extends Needs<'branches' | 'chats' | 'config' | 'names' | 'secrets'> {
   clearer: Pick<Clearer, 'afterMerge'>;
-  config: Config;
   follower: Pick<Follower, 'follow'>;
-  names: Pick<Names, 'of'>;
-  secrets: Pick<Secrets, 'hide'>;
 }
 
 /** What follows Confirm. Each step first looks whether it has been done, so all of it can be repeated after a crash. */

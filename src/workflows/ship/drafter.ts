@@ -2,27 +2,16 @@ import { shipWords } from '../../../cards/ship/words.ts';
 import { prompt } from '../../assets.ts';
 import type { ChatId } from '../../chat/channel.ts';
 import { LOCAL_PERSON } from '../../chat/channel.ts';
-import type { Chats } from '../../chat/chats.ts';
 import { TakenBack } from '../../chat/take-back.ts';
-import type { Clock } from '../../clock.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import type { Contents } from '../../projects/shipping/contents.ts';
 import type { ShipRoute } from '../../projects/shipping/route.ts';
-import { closingText, type Result, type Results } from '../../sessions/results.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
-import type { Conversations } from '../conversations.ts';
+import { closingText, type Result } from '../../sessions/results.ts';
+import type { Needs } from '../needs.ts';
 import { fallbackDraft, readDraft } from './describe.ts';
 import type { ShipDraft, Shipment } from './shipment.ts';
 
-export interface DrafterDependencies {
-  branches: Pick<Branches, 'at'>;
-  chats: Chats;
-  clock: Clock;
-  conversations: Pick<Conversations, 'settings'>;
-  results: Pick<Results, 'get' | 'history'>;
-  sessions: Pick<Sessions, 'open' | 'events'>;
-}
+export type DrafterDependencies = Needs<'branches' | 'chats' | 'clock' | 'conversations' | 'results' | 'sessions'>;
 
 interface Subject {
   shipment: Shipment;

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { shipButton } from '../../../cards/ship/parts.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { type Action, action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Branches } from '../../projects/branches/index.ts';
 import { branchName } from '../../projects/branches/names.ts';
 import { Checkout } from '../../projects/checkout.ts';
 import { Feedback } from '../../projects/forges/forge.ts';
@@ -10,7 +9,6 @@ import { openForge } from '../../projects/forges/index.ts';
 import { findPlaces, Repository } from '../../projects/shipping/repository.ts';
 import { currentBranch } from '../../projects/shipping/route.ts';
 import { isActive } from '../../runs/run.ts';
-import type { Results } from '../../sessions/results.ts';
 import { isLive } from '../../sessions/turn.ts';
 import { digest } from '../../store/store.ts';
 import { type AgentTaskDependencies, AgentTasks, requireFolder } from './agent-tasks.ts';
@@ -26,7 +24,7 @@ type Dependencies = AgentTaskDependencies &
   ClearerDependencies &
   Omit<DeliveryDependencies, 'clearer' | 'follower'> &
   Omit<PreviewDependencies, 'follower'> &
-  Omit<ShipmentDependencies, 'deliveries' | 'previews'> & { branches: Branches; results: Results };
+  Omit<ShipmentDependencies, 'deliveries' | 'previews'>;
 
 /** From finished work to a merge: `/ship`, and the buttons on the cards that follow it. */
 export function shipWorkflow(deps: Dependencies): Workflow {

@@ -3,7 +3,6 @@ import { runWords } from '../../../cards/runs/words.ts';
 import { withSecretFilesButton } from '../../../cards/ship/parts.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { TakenBack } from '../../chat/take-back.ts';
-import type { Config } from '../../config.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import type { PullRequest } from '../../projects/forges/forge.ts';
 import { openForge } from '../../projects/forges/index.ts';
@@ -12,20 +11,16 @@ import { findPlaces, Repository } from '../../projects/shipping/repository.ts';
 import { findRoute, type ShipRoute } from '../../projects/shipping/route.ts';
 import { captureWork, isMidMerge, type Work } from '../../projects/shipping/work.ts';
 import type { RunsOf } from '../../runs/kind.ts';
-import type { Runs } from '../../runs/runs.ts';
 import { checkStep } from '../../runs/step.ts';
-import type { Secrets } from '../../secrets/index.ts';
+import type { Needs } from '../needs.ts';
 import { withoutCredit } from './describe.ts';
 import type { DrafterDependencies } from './drafter.ts';
 import { draftFor } from './drafter.ts';
 import type { Follower } from './follower.ts';
 import type { Preview, ShipCheck, ShipDraft, Shipment } from './shipment.ts';
 
-export interface PreviewDependencies extends DrafterDependencies {
-  config: Config;
+export interface PreviewDependencies extends DrafterDependencies, Needs<'config' | 'runs' | 'secrets'> {
   follower: Pick<Follower, 'draftedBody'>;
-  runs: Runs;
-  secrets: Pick<Secrets, 'hide'>;
 }
 
 /** Finds out all that a preview shows. It changes no file and no branch, and can be repeated after a crash. */

@@ -5,34 +5,24 @@ import { obstructedCard } from '../../../cards/ship/outcome.ts';
 import { editCard, onBaseCard, previewCard, type ShipPreviewView } from '../../../cards/ship/preview.ts';
 import { shipWords } from '../../../cards/ship/words.ts';
 import { explain, type Lang, Refusal } from '../../../cards/wording.ts';
-import type { Chats } from '../../chat/chats.ts';
-import type { Outbox } from '../../chat/outbox.ts';
-import { type TakeBack, type TakeBacks, TakenBack } from '../../chat/take-back.ts';
+import { type TakeBack, TakenBack } from '../../chat/take-back.ts';
 import { isConfirmation, rememberConfirmation } from '../../chat/waiting.ts';
 import type { Context } from '../../chat/workflow.ts';
-import type { Clock } from '../../clock.ts';
-import type { Log } from '../../log.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { type Obstacle, Obstructed } from '../../projects/shipping/deliver.ts';
 import { OnBaseBranch } from '../../projects/shipping/route.ts';
-import type { Secrets } from '../../secrets/index.ts';
 import type { Collection } from '../../store/collection.ts';
-import { digest, type Store } from '../../store/store.ts';
+import { digest } from '../../store/store.ts';
+import type { Needs } from '../needs.ts';
 import type { Deliveries } from './deliveries.ts';
 import { edited } from './describe.ts';
 import type { Previews } from './previews.ts';
 import { type Preview, Shipment, type ShipStage } from './shipment.ts';
 
-export interface ShipmentDependencies {
-  chats: Chats;
-  clock: Clock;
+export interface ShipmentDependencies
+  extends Needs<'chats' | 'clock' | 'log' | 'outbox' | 'secrets' | 'store' | 'takeBacks'> {
   deliveries: Deliveries;
-  log: Log;
-  outbox: Outbox;
   previews: Previews;
-  secrets: Pick<Secrets, 'hide'>;
-  store: Store;
-  takeBacks: Pick<TakeBacks, 'events'>;
 }
 
 /** What a button knows of its shipment. */

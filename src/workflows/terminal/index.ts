@@ -1,23 +1,12 @@
 import * as z from 'zod';
 import { notice } from '../../../cards/common.ts';
 import { terminalCard, terminalWords } from '../../../cards/terminal.ts';
-import type { Access } from '../../chat/access.ts';
-import type { Channels } from '../../chat/channels.ts';
-import type { Outbox } from '../../chat/outbox.ts';
 import { unquote } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
-import type { Config } from '../../config.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import type { Viewer } from '../../tmux/pty.ts';
-import type { Conversations } from '../conversations.ts';
+import type { Needs } from '../needs.ts';
 
-interface Dependencies {
-  sessions: Sessions;
-  conversations: Conversations;
-  channels: Channels;
-  access: Access;
-  outbox: Outbox;
-  config: Config;
+interface Dependencies extends Needs<'sessions' | 'conversations' | 'channels' | 'access' | 'outbox' | 'config'> {
   terminals: { end(isChosen: (viewer: Viewer) => boolean): number };
 }
 
