@@ -130,7 +130,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const remote = feishu ?? viaHub;
   const channels = new Channels(remote ? [web, remote] : [web], () => hub?.machines.health() ?? viaHub?.brokerHealth());
   const rules = new SavedRules(store);
-  const sandbox: Sandbox = new Sandbox(config, rules, () => profiles.all());
+  const sandbox: Sandbox = new Sandbox(config, store, rules, () => profiles.all());
   const health = await sandbox.check();
   if (!health.works)
     log.warn({ problem: health.problem('en'), fix: health.fix('en') }, 'sandbox mode is not available');

@@ -17,12 +17,15 @@ export function isPlaceholder(path: string): boolean {
   return (stats.mode & STICKY) !== 0 || (stats.mode & 0o333) === 0;
 }
 
+/** Claude Code makes this folder for itself. */
+export const CLAUDE_DRAFTS = '.claude/.cc-writes';
+
 /**
  * The placeholders that are empty folders, innermost first. They cannot be lifted while a job runs, and a file in
  * place of `.vscode` would then fail an allowed edit of `.vscode/tasks.json`.
  */
 export const PLACEHOLDER_FOLDERS = [
-  ...['.claude/.cc-writes', '.claude', '.agents', '.aws', '.codex', '.gemini', '.cursor', '.qwen', '.opencode'],
+  ...[CLAUDE_DRAFTS, '.claude', '.agents', '.aws', '.codex', '.gemini', '.cursor', '.qwen', '.opencode'],
   ...['.githooks', '.husky', '.vscode', '.idea', '.devcontainer'],
 ];
 

@@ -6,6 +6,7 @@ import { Profiles } from '../../src/agents/accounts/profiles.ts';
 import { withProfile } from '../../src/agents/accounts/providers.ts';
 import { Sandbox } from '../../src/permissions/sandbox/sandbox.ts';
 import { ownCheckout } from '../../src/projects/checkout.ts';
+import { Store } from '../../src/store/store.ts';
 import { writeFiles } from '../support/sandbox.ts';
 
 test("on any account, the sandbox hides every account's login, and no other sandbox's placeholder", ({
@@ -24,7 +25,7 @@ test("on any account, the sandbox hides every account's login, and no other sand
   chmodSync(join(home, 'ws/blog/.envrc'), 0o444);
   const config = { home: join(home, 'ws'), stateDir: join(home, 'ws/.larkmux'), childEnv: { HOME: home } };
   const profiles = new Profiles(config);
-  const sandbox = new Sandbox(config, { of: () => [] }, () => profiles.all());
+  const sandbox = new Sandbox(config, new Store(config.stateDir), { of: () => [] }, () => profiles.all());
   const checkout = ownCheckout({ name: 'shop', path: join(home, 'ws/shop') });
 
   for (const profile of [{}, profiles.get('second').env, profiles.get('third').env]) {

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import {
+  CLAUDE_DRAFTS,
   holdsOnlyPlaceholders,
   isEmptyFolder,
   isPlaceholder,
@@ -46,20 +47,26 @@ export function makePlaceholders(folder: string): void {
   }
 }
 
+/** The folders that look like placeholders. Those that are there before any sandbox are a person's own. */
+export const emptyFoldersIn = (folder: string): string[] =>
+  PLACEHOLDER_FOLDERS.filter((name) => name !== CLAUDE_DRAFTS)
+    .map((name) => join(folder, name))
+    .filter(isEmptyFolder);
+
 /** Takes away all that sandboxes have left. False if one still runs here. */
-export function tidyUp(folder: string): boolean {
+export function tidyUp(folder: string, ownFolders: string[]): boolean {
   // This file would send git to another folder's hooks and settings. Git never makes one here, and since it fails on
   // an empty one, no placeholder can guard the name.
   if (lstatOf(join(folder, '.git'))?.isDirectory()) rmSync(join(folder, '.git', 'commondir'), { force: true });
-  return removePlaceholders(folder);
+  return removePlaceholders(folder, ownFolders);
 }
 
 /** False if a sandbox still runs here, whose protection that would lift. */
-export function removePlaceholders(folder: string): boolean {
+export function removePlaceholders(folder: string, ownFolders: string[]): boolean {
   const places = [join(folder, '.claude'), ...gitFolders(repositoryAround(folder) ?? folder)];
   const candidates = [...RUNS_LATER_NAMES.map((name) => join(folder, name)), ...places.flatMap(pathsInFolder)];
   const files = candidates.filter((path) => isPlaceholder(path));
-  const folders = PLACEHOLDER_FOLDERS.map((name) => join(folder, name));
+  const folders = PLACEHOLDER_FOLDERS.map((name) => join(folder, name)).filter((path) => !ownFolders.includes(path));
   if ((files.length > 0 || folders.some(isEmptyFolder)) && sandboxRunsIn(folder)) return false;
   for (const path of files) rmSync(path, { force: true });
   for (const path of folders) if (isEmptyFolder(path)) rmdirSync(path);

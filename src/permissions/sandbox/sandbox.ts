@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import * as z from 'zod';
 import { sandboxWords } from '../../../cards/sandbox.ts';
 import { Refusal } from '../../../cards/wording.ts';
 import type { Config } from '../../config.ts';
@@ -6,16 +7,20 @@ import { type Env, userHome } from '../../env.ts';
 import { branchesFolder } from '../../projects/branches/names.ts';
 import type { Checkout } from '../../projects/checkout.ts';
 import { isInside } from '../../projects/paths.ts';
+import type { Document, Store } from '../../store/store.ts';
 import type { Rule } from '../rules.ts';
 import type { SavedRules } from '../saved-rules.ts';
 import { type Boundary, boundaryOf, realPathOrSame } from './boundary.ts';
 import { agentCredentials, ownTranscripts } from './credentials.ts';
 import { repositoryAround } from './git-folders.ts';
 import { checkSandbox, type SandboxHealth } from './health.ts';
-import { excludePlaceholders, makePlaceholders, removePlaceholders, tidyUp } from './placeholders.ts';
+import { emptyFoldersIn, excludePlaceholders, makePlaceholders, removePlaceholders, tidyUp } from './placeholders.ts';
 
 /** Nothing tells of the end of a sandbox that was killed a moment ago, or that a person started at the desk. */
 const RETRY_MS = 5000;
+
+/** The folders that may hold placeholders, each with the empty folders that it had before. */
+const Untidy = z.object({ folders: z.record(z.string(), z.array(z.string())) });
 
 /** What one session adds to its checkout's boundary. */
 export interface Extras {
@@ -32,17 +37,18 @@ export class Sandbox {
   /** larkmux's own files and folders. */
   readonly privatePaths: string[];
   private health?: SandboxHealth;
-  /** The folders that may hold placeholders. */
-  private readonly untidy = new Set<string>();
+  private readonly untidy: Document<z.infer<typeof Untidy>>;
   private readonly retries = new Map<string, NodeJS.Timeout>();
   private readonly workers = new Set<(folder: string) => boolean>();
 
   constructor(
     private readonly config: Pick<Config, 'home' | 'stateDir' | 'childEnv'>,
+    store: Store,
     private readonly rules: Pick<SavedRules, 'of'>,
     private readonly profiles: () => { env: Env }[],
   ) {
     this.privatePaths = [config.stateDir, resolve('.env')];
+    this.untidy = store.document('placeholders', Untidy, { folders: {} });
   }
 
   /** As last checked. */
@@ -69,8 +75,8 @@ export class Sandbox {
 
   /** Call it before a sandbox starts in a folder, and `tidy` whenever work there ends. */
   expectPlaceholders(folder: string): void {
-    this.untidy.add(folder);
-    bestEffort(() => this.topsOf(folder).forEach(excludePlaceholders));
+    this.markUntidy(folder);
+    this.revealWritten(folder);
   }
 
   /** The same, with placeholders that stay until then. Not for Claude Code, whose Write fails on one before it asks. */
@@ -80,29 +86,40 @@ export class Sandbox {
   }
 
   mayHavePlaceholders(folder: string): boolean {
-    return this.untidy.has(folder);
+    return folder in this.untidy.data.folders;
   }
 
   /** Frees the protected names for a call that may write them, unless a sandbox is running there. */
   liftPlaceholders(folder: string): void {
-    if (this.untidy.has(folder)) bestEffort(() => this.topsOf(folder).every(removePlaceholders));
+    const ownFolders = this.untidy.data.folders[folder];
+    if (ownFolders) bestEffort(() => this.topsOf(folder).every((top) => removePlaceholders(top, ownFolders)));
   }
 
   /** Has git and the snapshots stop ignoring each protected name that now holds something real. */
   revealWritten(folder: string): void {
-    if (this.untidy.has(folder)) bestEffort(() => this.topsOf(folder).forEach(excludePlaceholders));
+    if (this.mayHavePlaceholders(folder)) bestEffort(() => this.topsOf(folder).forEach(excludePlaceholders));
   }
 
   /** Takes the placeholders out of a folder, unless something is still at work there. */
   tidy(folder: string): void {
-    this.untidy.add(folder);
+    const ownFolders = this.markUntidy(folder);
     if ([...this.workers].some((isAtWork) => isAtWork(folder))) return;
     bestEffort(() => {
       clearTimeout(this.retries.get(folder));
       this.retries.delete(folder);
-      if (this.topsOf(folder).every(tidyUp)) this.untidy.delete(folder);
+      const isTidy = this.topsOf(folder).every((top) => tidyUp(top, ownFolders));
+      if (isTidy) this.untidy.update(({ folders }) => delete folders[folder]);
       else this.retries.set(folder, setTimeout(() => this.tidy(folder), RETRY_MS).unref());
     });
+  }
+
+  /** Gives the empty folders that a person had made there, which must stay. */
+  private markUntidy(folder: string): string[] {
+    const { folders } = this.untidy.data;
+    if (folders[folder]) return folders[folder];
+    folders[folder] = this.topsOf(folder).flatMap(emptyFoldersIn);
+    bestEffort(() => this.untidy.write());
+    return folders[folder];
   }
 
   /** Where names are protected: in the checkout's folder and, on a branch, at the top of its clone. */
