@@ -4,7 +4,7 @@ import { EventEmitter, once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { writeFiles } from '../test/support/sandbox.ts';
+import { makeProject } from '../test/support/projects.ts';
 import { PATIENCE_MS } from '../test/support/until.ts';
 import type { AgentName, Sandbox } from './stage.ts';
 
@@ -95,12 +95,13 @@ async function codexFloor(sandbox: Sandbox, cwd: string, commands: Commands): Pr
   };
 }
 
+/** Give it the same `project` as the other side: both agents do more in a git repository, above all in a sandbox. */
 export async function startFloor(
   sandbox: Sandbox,
   agent: AgentName,
   commands: Commands = 'unconfined',
+  project: Parameters<typeof makeProject>[2] = {},
 ): Promise<Floor> {
-  const cwd = writeFiles(join(sandbox.root, 'floor'));
-  await sandbox.trust(cwd);
+  const cwd = await makeProject(sandbox, 'floor', project);
   return { claude: claudeFloor, codex: codexFloor }[agent](sandbox, cwd, commands);
 }

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { writeFiles } from '../../test/support/sandbox.ts';
 import { until } from '../../test/support/until.ts';
 import { type Floor, LONG_MS, startFloor } from '../floor.ts';
 import { elapsed, ratioRow, repeat } from '../measure.ts';
@@ -51,11 +50,10 @@ async function withSides(
   job: (sides: Sides) => Promise<void>,
 ): Promise<void> {
   const { bot, sandbox, chat } = world;
-  const files = sources(300);
-  const project = await bot.project('shop', { files, git: true });
-  const floor = await startFloor(sandbox, agent, mode === 'sandbox' ? 'sandboxed' : 'unconfined');
+  const contents = { files: sources(300), git: true };
+  const project = await bot.project('shop', contents);
+  const floor = await startFloor(sandbox, agent, mode === 'sandbox' ? 'sandboxed' : 'unconfined', contents);
   try {
-    writeFiles(floor.folder, files);
     await chat.ask('/project shop');
     await chat.ask(`/mode ${mode}`);
     await Promise.all([chat.ask('@@say ready', { tone: 'done' }), floor.turn('@@say ready')]);
