@@ -114,22 +114,14 @@ const Response = z
   })
   .catch({});
 
-export interface ToolResult {
-  ok: boolean;
-  exitCode?: number;
-  output: string;
-  /** The call returned, but what it started runs on. */
-  background: boolean;
-}
-
-export function toolResult(hook: Hook, call: ToolCall): ToolResult {
+export function toolResult(hook: Hook, call: ToolCall): { ok: boolean; exitCode?: number; output: string } {
   if (hook.hook_event_name === 'PostToolUseFailure') {
     const [line = '', code] = /^Exit code (\d+)\n?/.exec(hook.error) ?? [];
     const exitCode = code ? Number(code) : undefined;
-    return { ok: false, exitCode, output: hook.error.slice(line.length), background: false };
+    return { ok: false, exitCode, output: hook.error.slice(line.length) };
   }
   const { stdout, stderr, interrupted, backgroundTaskId, isAsync } = Response.parse(hook.tool_response);
-  const background = Boolean(backgroundTaskId || isAsync);
-  const exitCode = call.kind === 'command' && !background && !interrupted ? 0 : undefined;
-  return { ok: !interrupted, exitCode, output: [stdout, stderr].filter(Boolean).join('\n'), background };
+  const runsOn = backgroundTaskId || isAsync;
+  const exitCode = call.kind === 'command' && !runsOn && !interrupted ? 0 : undefined;
+  return { ok: !interrupted, exitCode, output: [stdout, stderr].filter(Boolean).join('\n') };
 }

@@ -6,7 +6,7 @@ import { mcpForm } from '../mcp-form.ts';
 import { askOf, toolCall } from './calls.ts';
 import { grantsOf } from './grants.ts';
 import { homeOf, type Status } from './home.ts';
-import type { Hook } from './hooks.ts';
+import { type Hook, refusal, replyTo } from './hooks.ts';
 import type { ClaudeSandbox } from './sandbox/sandbox.ts';
 import type { OpenCall } from './state/notes.ts';
 import { callIdOf } from './state/requests.ts';
@@ -68,8 +68,9 @@ export class HookGate {
     if (byPolicy && !tracker.state.live.answers[request])
       tracker.dispatch({ type: 'answered', request, answer: byPolicy });
     const answer = await this.raise(request, ask, hangUp);
-    if (!answer) return isUnwanted(tracker.notes, hook) ? permission({ behavior: 'deny', interrupt: true }) : {};
-    return permission(decisionOf(hook, ask, answer, tracker.notes.program?.auto ? 'auto' : 'default'));
+    const mode = tracker.notes.program?.auto ? 'auto' : 'default';
+    if (answer) return replyTo(hook, { decision: decisionOf(hook, ask, answer, mode) });
+    return isUnwanted(tracker.notes, hook) ? replyTo(hook, { decision: { behavior: 'deny', interrupt: true } }) : {};
   }
 
   reply(request: string, answer: Answer | undefined): void {
@@ -80,16 +81,16 @@ export class HookGate {
     const { tracker, sandbox } = this.deps;
     const placed = sandbox.place(call, hook);
     const verdict = await this.judge(placed, hook);
-    if (verdict.kind === 'deny') return decisionReply(hook, 'deny', verdict.reason);
+    if (verdict.kind === 'deny') return refusal(hook, verdict.reason);
     if (isUnwanted(tracker.notes, hook)) return haltReply(hook);
     const command = hook.agent_id && call.kind === 'command' ? call.detail : undefined;
     tracker.dispatch({ type: 'passed-gate', call, open: { ...openCall(hook), command } });
     // Saying nothing about a read lets questions and plans open their dialogs.
     if (verdict.kind === 'allow' && call.kind === 'read' && !(sandbox.isOn && call.paths.length > 0)) return {};
-    const input = sandbox.inputFor(placed, hook, verdict.kind === 'needs-outside');
-    if (verdict.kind === 'allow' || verdict.kind === 'sandbox') return decisionReply(hook, 'allow', undefined, input);
+    const updatedInput = sandbox.inputFor(placed, hook, verdict.kind === 'needs-outside');
+    if (answerOf(verdict)) return replyTo(hook, { permissionDecision: 'allow', updatedInput });
     const ownJudgement = verdict.kind === 'agent-decides' && ['auto', 'default'].includes(hook.permission_mode ?? '');
-    return this.atDesk() || ownJudgement ? {} : decisionReply(hook, 'ask', undefined, input);
+    return this.atDesk() || ownJudgement ? {} : replyTo(hook, { permissionDecision: 'ask', updatedInput });
   }
 
   /** A shell line in a command, with its arguments filled in. Claude Code cannot ask about one, so the gate does. */
@@ -102,7 +103,7 @@ export class HookGate {
       answer = await this.raise(request, { kind: 'permission', call }, hangUp);
     }
     if (answer?.kind === 'allow') return {};
-    return decisionReply(hook, 'deny', (answer?.kind === 'deny' && answer.feedback) || prompt('claude-denied'));
+    return refusal(hook, (answer?.kind === 'deny' && answer.feedback) || prompt('claude-denied'));
   }
 
   /** An MCP server's form. While this waits the terminal shows none, so one for the desk is left to the terminal. */
@@ -111,9 +112,7 @@ export class HookGate {
     if (!form || this.atDesk()) return {};
     this.deps.tracker.dispatch({ type: 'claimed', request, call: { ...openCall(hook), inline: true } });
     const answer = await this.raise(request, form.ask, hangUp);
-    return {
-      hookSpecificOutput: { hookEventName: 'Elicitation', ...(answer ? form.result(answer) : { action: 'cancel' }) },
-    };
+    return replyTo(hook, answer ? form.result(answer) : { action: 'cancel' });
   }
 
   private atDesk(): boolean {
@@ -174,28 +173,10 @@ const openCall = (hook: Hook): OpenCall => ({
   agent: hook.agent_id,
 });
 
-const decisionReply = (
-  hook: Hook,
-  permissionDecision: string,
-  permissionDecisionReason?: string,
-  updatedInput?: object,
-): object => ({
-  hookSpecificOutput: {
-    hookEventName: hook.hook_event_name,
-    permissionDecision,
-    permissionDecisionReason,
-    updatedInput,
-  },
-});
-
 /** Refuses the call, and ends the work of the agent or subagent that made it. */
 const haltReply = (hook: Hook): unknown => ({
-  ...decisionReply(hook, 'deny', prompt('claude-halted')),
+  ...refusal(hook, prompt('claude-halted')),
   continue: false,
-});
-
-const permission = (decision: unknown): unknown => ({
-  hookSpecificOutput: { hookEventName: 'PermissionRequest', decision },
 });
 
 function answerOf(verdict: Verdict): Answer | undefined {

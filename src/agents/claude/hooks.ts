@@ -61,6 +61,13 @@ export const Hook = z.object({
 
 export type Hook = z.infer<typeof Hook>;
 
+export const replyTo = (hook: Hook, output: object): object => ({
+  hookSpecificOutput: { hookEventName: hook.hook_event_name, ...output },
+});
+
+export const refusal = (hook: Hook, reason?: string): object =>
+  replyTo(hook, { permissionDecision: 'deny', permissionDecisionReason: reason });
+
 /** Claude Code waits while these are written, so they reach the spool in order. */
 const SPOOLED = [
   'SessionStart',

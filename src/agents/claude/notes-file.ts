@@ -22,14 +22,10 @@ export class NotesFile {
 
   save(notes: Notes): void {
     const wakers = possibleWakers(notes);
-    this.list(
-      this.paths.muted,
-      wakers.filter((job) => job.muted),
-    );
-    this.list(
-      this.paths.wakeUps,
-      wakers.filter((job) => job.kind === 'wake-up'),
-    );
+    const muted = wakers.filter((job) => job.muted);
+    const wakeUps = wakers.filter((job) => job.kind === 'wake-up');
+    this.list(this.paths.muted, muted);
+    this.list(this.paths.wakeUps, wakeUps);
     writeNotes(this.paths.notes, { ...guardOf(notes), state: notes });
   }
 

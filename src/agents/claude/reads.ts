@@ -8,7 +8,7 @@ import { prompt } from '../../assets.ts';
 import { contains } from '../../permissions/facts.ts';
 import { realPath } from '../../projects/paths.ts';
 import { entriesOf } from '../files.ts';
-import type { Hook } from './hooks.ts';
+import { type Hook, refusal } from './hooks.ts';
 
 const EVERY_READ = ['Read'];
 /** Other characters have a meaning in a pattern. */
@@ -35,13 +35,11 @@ const Decided = z.object({ hookSpecificOutput: z.object({ permissionDecision: z.
  * When a pattern has matched only through a link, Claude Code heeds nothing from its hook but a refusal. So in place of
  * any other decision, the agent is sent to the file's real path.
  */
-export function heededReply({ tool_name: tool, tool_input: input, cwd = '/' }: Hook, reply: unknown): unknown {
-  if (tool !== 'Read' || !Decided.safeParse(reply).success) return reply;
-  const named = resolve(cwd, String(input.file_path));
+export function heededReply(hook: Hook, reply: unknown): unknown {
+  if (hook.tool_name !== 'Read' || !Decided.safeParse(reply).success) return reply;
+  const named = resolve(hook.cwd ?? '/', String(hook.tool_input.file_path));
   const path = existsSync(named) ? realPath(named) : named;
-  if (path === named) return reply;
-  const refusal = { permissionDecision: 'deny', permissionDecisionReason: prompt('claude-linked-read', { path }) };
-  return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...refusal } };
+  return path === named ? reply : refusal(hook, prompt('claude-linked-read', { path }));
 }
 
 /** Patterns ignore case, so they could not tell `/srv/Shop` from `/srv/shop`. */

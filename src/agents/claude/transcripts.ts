@@ -2,6 +2,7 @@ import { existsSync, readSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import * as z from 'zod';
+import { parseJson } from '../../json.ts';
 import { realPath } from '../../projects/paths.ts';
 import { withFile } from '../../store/replace-file.ts';
 import type { PastConversation, Tokens } from '../agent.ts';
@@ -226,11 +227,9 @@ function rowsOf(bytes: Buffer, word: string): Row[] {
   const rows: Row[] = [];
   for (let at = bytes.indexOf(word); at >= 0; ) {
     const end = bytes.indexOf('\n', at) + 1 || bytes.length;
-    try {
-      rows.push(Row.parse(JSON.parse(bytes.toString('utf8', bytes.lastIndexOf('\n', at) + 1, end))));
-    } catch {
-      // Cut off by the edge of the window, or a kind of row that we do not read.
-    }
+    // Some are cut off by the edge of the window, or of a kind that we do not read.
+    const row = parseJson(bytes.toString('utf8', bytes.lastIndexOf('\n', at) + 1, end), Row);
+    if (row) rows.push(row);
     at = bytes.indexOf(word, end);
   }
   return rows;

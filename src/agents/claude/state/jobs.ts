@@ -77,13 +77,9 @@ export function jobThatRaised(step: DriverStep, prompt: string): AgentJob | unde
   } else if (job && status) {
     const code = /exit code (\d+)\)?<\/summary>/.exec(prompt)?.[1];
     const exitCode = code ? Number(code) : undefined;
-    const finished = {
-      kind: 'finished',
-      ok: status === 'completed',
-      exitCode,
-      output: step.live.outputs[job.id],
-    } as const;
-    endJob(step, job, status === 'killed' ? { kind: 'stopped' } : finished);
+    const output = step.live.outputs[job.id];
+    if (status === 'killed') endJob(step, job, { kind: 'stopped' });
+    else endJob(step, job, { kind: 'finished', ok: status === 'completed', exitCode, output });
   }
   return job;
 }
@@ -177,12 +173,10 @@ export function mute({ notes }: DriverStep, ids: string[]): void {
   }
 }
 
-export function endJob({ notes, live, effects }: DriverStep, job: AgentJob, outcome: JobOutcome): void {
+export function endJob(step: DriverStep, job: AgentJob, outcome: JobOutcome): void {
+  const { notes, live } = step;
   if (job.ended) return;
-  effects.push({
-    type: 'emit',
-    event: { type: 'job-ended', id: job.id, outcome: job.muted ? { kind: 'stopped' } : outcome },
-  });
+  emit(step, { type: 'job-ended', id: job.id, outcome: job.muted ? { kind: 'stopped' } : outcome });
   job.ended = true;
   delete live.outputs[job.id];
   const forgotten = notes.jobs.filter((other) => other.ended && !isCancelled(other)).slice(0, -REMEMBERED);

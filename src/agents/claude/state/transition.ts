@@ -45,94 +45,76 @@ export type DriverEvent =
   | { type: 'launched'; program: NonNullable<Notes['program']> }
   | { type: 'closed' };
 
+type Handler<Event> = (step: DriverStep, event: Event) => void;
+
+/** What each event does. */
+const HANDLERS: { [Type in DriverEvent['type']]: Handler<Extract<DriverEvent, { type: Type }>> } = {
+  hook: hookHeard,
+  looked,
+  'transcript-read': transcriptRead,
+  'outputs-read': (step, { tails }) => outputsRead(step, tails),
+  'usage-read': (step, { path, tokens, counted }) => usageRead(step, path, tokens, counted),
+
+  'at-gate': (step, { hook, status }) => atGate(step, hook, status),
+  'passed-gate': (step, { call, open }) => passedGate(step, call, open),
+  claimed: (step, { request, call, status }) => claim(step, request, call, status),
+  raised: (step, { request, ask }) => raise(step, request, ask),
+  answered: (step, { request, answer }) => answered(step, request, answer),
+  'hung-up': (step, { request }) => hungUp(step, request),
+
+  sending: (step, { prompt }) => sending(step, prompt),
+  unsent({ notes }) {
+    if (notes.turn?.phase === 'sent') notes.turn = undefined;
+  },
+  'held-up': (step, { turn, notice }) => showNotice(step, turn, 'busy', notice),
+  steering({ notes: { turn }, live, now }) {
+    // Text that misses the last tool result runs afterwards, with a stop of its own.
+    if (turn) Object.assign(turn, { steered: 'typed', waitsForIdle: true });
+    live.lastEventAt = now;
+  },
+  'not-steered'({ notes: { turn } }) {
+    if (turn) turn.steered = 'taken';
+  },
+  interrupting: ({ live }, { turn }) => Object.assign(live, { interrupting: turn }),
+  interrupted(step, { turn }) {
+    if (step.notes.turn?.id === turn) end(step, { kind: 'stopped' });
+  },
+  'stopping-jobs'(step, { ids }) {
+    mute(step, ids);
+    dropCalls(step, ({ agent = '' }) => ids.includes(agent));
+  },
+  'stopped-jobs'(step, { ids }) {
+    for (const job of running(step.notes)) if (ids.includes(job.id)) endJob(step, job, { kind: 'stopped' });
+  },
+  'commands-loaded': ({ notes }, { commands }) => Object.assign(notes, { commands }),
+  'dialog-closed': closeDialog,
+
+  // The session knows best which conversation is meant, unless the spool says that it changed meanwhile.
+  'found-dead': ({ notes }) => Object.assign(notes, { conversation: undefined }),
+  died,
+  relaunching,
+  launched({ notes, live, now }, { program }) {
+    notes.program = program;
+    live.lastEventAt = now;
+  },
+  closed,
+};
+
 /** The only way in which the driver's state changes. It reads no clock, file or screen. */
 export function transition(
   state: DriverState,
   event: DriverEvent,
   now: number,
 ): { state: DriverState; effects: DriverEffect[] } {
+  const handle = HANDLERS[event.type] as Handler<DriverEvent>;
   const effects: DriverEffect[] = [];
   const next = produce(state, (draft) => {
     const step = { notes: draft.notes, live: draft.live, now, effects };
-    apply(step, event);
+    handle(step, event);
     draft.notes = step.notes;
     draft.live = step.live;
   });
   return { state: next, effects };
-}
-
-function apply(step: DriverStep, event: DriverEvent): unknown {
-  const { notes, live } = step;
-  const { turn } = notes;
-  switch (event.type) {
-    case 'hook':
-      return hookHeard(step, event);
-    case 'looked':
-      return looked(step, event);
-    case 'transcript-read':
-      return transcriptRead(step, event);
-    case 'outputs-read':
-      return outputsRead(step, event.tails);
-    case 'usage-read':
-      return usageRead(step, event.path, event.tokens, event.counted);
-    case 'at-gate':
-      return atGate(step, event.hook, event.status);
-    case 'passed-gate':
-      return passedGate(step, event.call, event.open);
-    case 'claimed':
-      return claim(step, event.request, event.call, event.status);
-    case 'raised':
-      return raise(step, event.request, event.ask);
-    case 'answered':
-      return answered(step, event.request, event.answer);
-    case 'hung-up':
-      return hungUp(step, event.request);
-    case 'sending':
-      return sending(step, event.prompt);
-    case 'unsent':
-      if (turn?.phase === 'sent') notes.turn = undefined;
-      return;
-    case 'held-up':
-      return showNotice(step, event.turn, 'busy', event.notice);
-    case 'steering':
-      // Text that misses the last tool result runs afterwards, with a stop of its own.
-      if (turn) Object.assign(turn, { steered: 'typed', waitsForIdle: true });
-      live.lastEventAt = step.now;
-      return;
-    case 'not-steered':
-      if (turn) turn.steered = 'taken';
-      return;
-    case 'interrupting':
-      live.interrupting = event.turn;
-      return;
-    case 'interrupted':
-      return turn?.id === event.turn && end(step, { kind: 'stopped' });
-    case 'stopping-jobs':
-      mute(step, event.ids);
-      return dropCalls(step, ({ agent = '' }) => event.ids.includes(agent));
-    case 'stopped-jobs':
-      for (const job of running(notes)) if (event.ids.includes(job.id)) endJob(step, job, { kind: 'stopped' });
-      return;
-    case 'commands-loaded':
-      notes.commands = event.commands;
-      return;
-    case 'dialog-closed':
-      return closeDialog(step);
-    case 'found-dead':
-      // The session knows best which conversation is meant, unless the spool says that it changed meanwhile.
-      notes.conversation = undefined;
-      return;
-    case 'died':
-      return died(step);
-    case 'relaunching':
-      return relaunching(step);
-    case 'launched':
-      notes.program = event.program;
-      live.lastEventAt = step.now;
-      return;
-    case 'closed':
-      return closed(step);
-  }
 }
 
 /** Whether a call comes from an agent that was stopped, or that a stopped job has woken. */
