@@ -54,7 +54,6 @@ export const branchWords = wording({
     amounts: (files: number, commits: number) => `${files} 个文件，${commits} 个提交`,
     setup: '准备命令',
     others: '这个项目的其他分支',
-
     toBranch: '用独立分支',
     toProject: '改用项目文件夹',
     retry: '重试',
@@ -117,7 +116,6 @@ export const branchWords = wording({
     amounts: (files, commits) => `${plural(files, 'file')}, ${plural(commits, 'commit')}`,
     setup: 'Set-up command',
     others: 'Other branches of this project',
-
     toBranch: 'Use a branch',
     toProject: "Use the project's folder",
     retry: 'Retry',
@@ -222,24 +220,18 @@ export function branchCard(
   const withoutBranch = awaited ? t.awaited : t.inProject(project);
   const otherRow = ({ name, pullRequest }: BranchView): string =>
     pullRequest ? `${name} · #${pullRequest.number} ${t.states[pullRequest.state]}` : name;
-  return card(
-    'neutral',
-    branch ? t.onBranch(branch.name) : withoutBranch,
-    [
-      !branch && text(awaited ? t.awaitedHint : t.shared),
-      rows.length > 0 && facts(rows),
-      branch && note(branch.folder),
-      others.length > 0 && text(t.others),
-      ...others.slice(0, LISTED).map((other) => row(otherRow(other), discardButton(t.discardOther, other))),
-      others.length > LISTED && note(andMore(lang, others.length - LISTED)),
-    ],
-    [
-      branch || awaited
-        ? shortcut(t.toProject, command('/branch', 'off'))
-        : shortcut(t.toBranch, command('/branch', 'on')),
-      branch && discardButton(t.discard, branch),
-    ],
-  );
+  return card('neutral', branch ? t.onBranch(branch.name) : withoutBranch, [
+    !branch && text(awaited ? t.awaitedHint : t.shared),
+    rows.length > 0 && facts(rows),
+    branch && note(branch.folder),
+    others.length > 0 && text(t.others),
+    others.slice(0, LISTED).map((other) => row(otherRow(other), discardButton(t.discardOther, other))),
+    others.length > LISTED && note(andMore(lang, others.length - LISTED)),
+    branch || awaited
+      ? shortcut(t.toProject, command('/branch', 'off'))
+      : shortcut(t.toBranch, command('/branch', 'on')),
+    branch && discardButton(t.discard, branch),
+  ]);
 }
 
 export function movedCard(
@@ -258,15 +250,11 @@ export function discardCard(lang: Lang, view: { name: string; unshipped: Unshipp
   const t = branchWords[lang];
   const { files, commits } = view.unshipped;
 
-  return card(
-    'waiting',
-    t.discardTitle(view.name),
-    [
-      text(files.length + commits > 0 ? t.loses(t.amounts(files.length, commits)) : t.losesNothing),
-      files.length > 0 && code(listed(lang, files, LISTED)),
-    ],
+  return card('waiting', t.discardTitle(view.name), [
+    text(files.length + commits > 0 ? t.loses(t.amounts(files.length, commits)) : t.losesNothing),
+    files.length > 0 && code(listed(lang, files, LISTED)),
     confirmation(lang, view.intent),
-  );
+  ]);
 }
 
 export function setupChosenCard(lang: Lang, project: string, line?: string): Card {
@@ -285,7 +273,7 @@ export function setupCard(
 ): Card {
   const t = branchWords[lang];
   const shown = code(line, 'bash');
-  if (!end) return card('working', t.settingUp, [shown], [shortcut(common[lang].stop, command('/stop'), 'danger')]);
+  if (!end) return card('working', t.settingUp, [shown, shortcut(common[lang].stop, command('/stop'), 'danger')]);
   const output = end.output && code(lastLines(end.output, OUTPUT_LINES));
   if (end.fault === 'stopped') return card('neutral', t.setupStopped, [shown]);
   if (!end.fault) return card('neutral', t.setUp, [shown, output && fold(t.output, [output])]);
@@ -295,10 +283,9 @@ export function setupCard(
 
 export function sharedFolderCard(lang: Lang, view: { project: string; other?: Person; canBranch: boolean }): Card {
   const t = branchWords[lang];
-  return card(
-    'neutral',
-    t.sharedTitle(view.project),
-    [view.other && named([view.other], t.isThere), text(t.mayMix)],
-    [view.canBranch && shortcut(t.toBranch, command('/branch', 'on'), 'primary')],
-  );
+  return card('neutral', t.sharedTitle(view.project), [
+    view.other && named([view.other], t.isThere),
+    text(t.mayMix),
+    view.canBranch && shortcut(t.toBranch, command('/branch', 'on'), 'primary'),
+  ]);
 }

@@ -111,17 +111,21 @@ export const command = (name: string, args = ''): Intent => ({ action: 'command'
 export const dismiss: Intent = { action: 'dismiss' };
 
 /** What a card is written in. `condition && part` leaves a part out, and a list of parts can stand for one. */
-export type Parts<T = Block> = (T | Parts<T> | false | undefined | '' | 0)[];
+export type Parts<T = Block | Button> = (T | Parts<T> | false | undefined | '' | 0)[];
 
 /** The parts whose condition held, as a plain list. */
 export const flatten = <T>(parts: Parts<T>): T[] =>
   parts.flatMap((part) => (Array.isArray(part) ? flatten<T>(part) : part || []));
 
-export const card = (tone: Tone, title: string, content: Parts, actions: Parts<Button> = []): Card => ({
-  title: { text: title, tone },
-  content: flatten<Block>(content),
-  actions: flatten<Button>(actions),
-});
+/** Buttons go to the foot of the card, wherever they stand among the parts. */
+export function card(tone: Tone, title: string, parts: Parts): Card {
+  const all = flatten<Block | Button>(parts);
+  return {
+    title: { text: title, tone },
+    content: all.filter((part) => 'kind' in part),
+    actions: all.filter((part) => 'intent' in part),
+  };
+}
 
 /** Adds a note just above a card's footer. */
 export const withNote = (source: Card, remark: string): Card => ({

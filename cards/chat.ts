@@ -72,17 +72,17 @@ export function oldMessageCard(
   view: { sender: Person; text: string; ageMs: number; intent: Intent },
 ): Card {
   const t = chatWords[lang];
-  const content = [
+  return card('waiting', t.oldTitle, [
     mention([view.sender], t.old(duration(lang, view.ageMs))),
     view.text && code(excerpt(view.text, 500)),
-  ];
-  return card('waiting', t.oldTitle, content, confirmation(lang, view.intent));
+    confirmation(lang, view.intent),
+  ]);
 }
 
 /** A confirmation whose request has been taken back. A recalled message is not quoted any longer. */
 export function withdrawnCard(lang: Lang, asking: Card, reason: 'stop' | 'recall' | 'no-access'): Card {
   const content = reason === 'recall' ? [] : mapButtons(asking, (): Button | undefined => undefined).content;
-  return card('neutral', asking.title.text, [...content, note(chatWords[lang].withdrawn[reason])]);
+  return card('neutral', asking.title.text, [content, note(chatWords[lang].withdrawn[reason])]);
 }
 
 export const undeliveredCard = (lang: Lang, title: string, error: unknown): Card =>

@@ -57,7 +57,7 @@ export const common = wording({
 
 /** A card that is only a title and a sentence. */
 export const notice = (tone: Tone, title: string, body?: string, actions: Button[] = []): Card =>
-  card(tone, title, [body && text(body)], actions);
+  card(tone, title, [body && text(body), actions]);
 
 export const cancelButton = (lang: Lang): Button => choice(common[lang].cancel, dismiss);
 export const helpButton = (lang: Lang): Button => shortcut(common[lang].help, command('/help'));

@@ -48,17 +48,13 @@ const BOOK_KEEPING = /(?<=^|\n)diff --git .*\n(?:(?:new|deleted) file mode \d+\n
 export function diffCard(lang: Lang, { id, title, changes, patch, warning }: DiffView, attached: boolean): Card {
   const t = diffWords[lang];
   const shown = patch.match(/(?<=^|\n)diff --git /g)?.length ?? 0;
-  return card(
-    'neutral',
-    t.title,
-    [
-      note(excerpt(title, 120)),
-      warning && text(warning),
-      ...changeBlocks(lang, changes),
-      changes.files.length === 0 && text(t.same),
-      attached ? text(t.attached) : patch && code(patch.replace(BOOK_KEEPING, ''), 'diff'),
-      shown < changes.files.length && note(t.withheld),
-    ],
-    [id !== undefined && shortcut(resultWords[lang].undo, command('/undo', id))],
-  );
+  return card('neutral', t.title, [
+    note(excerpt(title, 120)),
+    warning && text(warning),
+    changeBlocks(lang, changes),
+    changes.files.length === 0 && text(t.same),
+    attached ? text(t.attached) : patch && code(patch.replace(BOOK_KEEPING, ''), 'diff'),
+    shown < changes.files.length && note(t.withheld),
+    id !== undefined && shortcut(resultWords[lang].undo, command('/undo', id)),
+  ]);
 }

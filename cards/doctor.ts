@@ -127,13 +127,10 @@ export function doctorCard(lang: Lang, findings: Finding[]): Card {
     note(finding.say(lang)),
     finding.command && code(finding.command),
   ]);
-  return card(
-    title.tone,
-    title.text,
-    [...faults, facts(at('ok').map(({ topic, say }) => [`${MARKS.ok} ${topic(lang)}`, say(lang)]))],
-    [
-      findings.some(({ repair }) => repair) && shortcut(t.fix, command('/doctor', 'fix'), 'primary'),
-      faults.length > 0 && shortcut(t.again, command('/doctor')),
-    ],
-  );
+  return card(title.tone, title.text, [
+    faults,
+    facts(at('ok').map(({ topic, say }) => [`${MARKS.ok} ${topic(lang)}`, say(lang)])),
+    findings.some(({ repair }) => repair) && shortcut(t.fix, command('/doctor', 'fix'), 'primary'),
+    faults.length > 0 && shortcut(t.again, command('/doctor')),
+  ]);
 }

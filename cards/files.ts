@@ -69,12 +69,10 @@ export function textFileCard(lang: Lang, view: { folder: string; name: string; t
   const { folder, name } = view;
   const body = view.text.replaceAll('\r\n', '\n');
   const extension = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase();
-  return card(
-    'neutral',
-    name,
-    [extension === 'md' ? markdown(body) : code(body, extension)],
-    [shortcut(fileWords[lang].download, { action: 'download-file', data: { folder, name } })],
-  );
+  return card('neutral', name, [
+    extension === 'md' ? markdown(body) : code(body, extension),
+    shortcut(fileWords[lang].download, { action: 'download-file', data: { folder, name } }),
+  ]);
 }
 
 export interface FolderView {
@@ -94,16 +92,12 @@ export function folderCard(lang: Lang, { project, folder, parent, entries, unlis
   const lines = entries.map(({ name, bytes }) => (bytes === undefined ? name : `${name}  ${fileSize(bytes)}`));
   const options = entries.slice(0, PICKABLE).map(({ name }) => ({ value: name, label: excerpt(name) }));
   const open = shortcut(t.open, { action: 'open-file', data: folder });
-  return card(
-    'neutral',
-    folder === '.' ? project : `${project}/${folder}`,
-    [
-      lines.length > 0 ? code(lines.join('\n')) : text(t.emptyFolder),
-      unlisted > 0 && note(andMore(lang, unlisted)),
-      options.length > 0 && form([{ kind: 'select', name: 'entry', label: t.pick, options, required: true }], open),
-    ],
-    [parent !== undefined && shortcut(t.up, command('/ls', parent))],
-  );
+  return card('neutral', folder === '.' ? project : `${project}/${folder}`, [
+    lines.length > 0 ? code(lines.join('\n')) : text(t.emptyFolder),
+    unlisted > 0 && note(andMore(lang, unlisted)),
+    options.length > 0 && form([{ kind: 'select', name: 'entry', label: t.pick, options, required: true }], open),
+    parent !== undefined && shortcut(t.up, command('/ls', parent)),
+  ]);
 }
 
 export const logCard = (lang: Lang, project: string, log: string | undefined): Card =>

@@ -177,17 +177,13 @@ function reason(lang: Lang, { outcome, stoppedBy }: EndedJobView): Block | undef
 export function jobsEndedCard(lang: Lang, { jobs, asker, where, evidence }: JobsEndedView): Card {
   const t = jobWords[lang];
   const tone = TONES.find((wanted) => jobs.some((job) => toneOf(job) === wanted)) ?? 'neutral';
-  return card(
-    tone,
-    tone === 'neutral' && !jobs.some(wasStopped) ? t.over : t.ended[tone],
-    [
-      asker && !jobs.every(wasStopped) && mention([asker]),
-      jobs.map((job) => endedBlocks(lang, job)),
-      jobs.map((job) => reason(lang, job)).find(Boolean),
-      evidence.blocks.length > 0 && note(t.changed),
-      ...evidence.blocks,
-      note(where),
-    ],
+  return card(tone, tone === 'neutral' && !jobs.some(wasStopped) ? t.over : t.ended[tone], [
+    asker && !jobs.every(wasStopped) && mention([asker]),
+    jobs.map((job) => endedBlocks(lang, job)),
+    jobs.map((job) => reason(lang, job)).find(Boolean),
+    evidence.blocks.length > 0 && note(t.changed),
+    evidence.blocks,
+    note(where),
     evidence.buttons,
-  );
+  ]);
 }

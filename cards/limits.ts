@@ -84,24 +84,18 @@ export function waitCard(lang: Lang, view: WaitView): Card {
   const others = trying ? [] : view.others.slice(0, OFFERED_PROFILES);
   const nextTry = view.stated ? t.resumesAt(time) : t.triesAt(time);
   const when = trying ? t.trying : nextTry;
-  return card(
-    'waiting',
-    t.waiting,
-    [
-      view.asker ? mention([view.asker], when) : text(when),
-      code(view.words),
-      text(t.queueWaits),
-      others.length > 0 && note(t.switchHint),
-      note(joined([excerpt(view.title), view.where, view.profile && t.profile(view.profile)])),
-    ],
-    [
-      !trying && shortcut(t.tryNow, { action: 'try-now', data: { session, refusals } }, 'primary'),
-      ...others.map((profile) =>
-        shortcut(t.switchTo(profile), { action: 'use-profile', data: { session, profile, refusals } }),
-      ),
-      stopButton(common[lang].stop, { session, turn }),
-    ],
-  );
+  return card('waiting', t.waiting, [
+    view.asker ? mention([view.asker], when) : text(when),
+    code(view.words),
+    text(t.queueWaits),
+    others.length > 0 && note(t.switchHint),
+    note(joined([excerpt(view.title), view.where, view.profile && t.profile(view.profile)])),
+    !trying && shortcut(t.tryNow, { action: 'try-now', data: { session, refusals } }, 'primary'),
+    others.map((profile) =>
+      shortcut(t.switchTo(profile), { action: 'use-profile', data: { session, profile, refusals } }),
+    ),
+    stopButton(common[lang].stop, { session, turn }),
+  ]);
 }
 
 /** A turn has a progress card and a wait card. This short note replaces whichever is not the current one. */
@@ -125,5 +119,5 @@ export function movedCard(lang: Lang, { chosen, to, where, limit }: MoveView): C
   const t = limitWords[lang];
   if (!limit) return card('neutral', t.movedBack(to), [note(where)]);
   const back = limit.resetsAt ? t.movesBackAt(chosen, dateAndTime(lang, limit.resetsAt)) : t.movesBack(chosen);
-  return card('neutral', t.movedOn(chosen, to), [code(limit.words), text(back), note(where)], [statusButton(lang)]);
+  return card('neutral', t.movedOn(chosen, to), [code(limit.words), text(back), note(where), statusButton(lang)]);
 }

@@ -77,15 +77,14 @@ export function chooseServerCard(lang: Lang, view: { ports: number[]; path: stri
   const buttons = view.ports
     .slice(0, MOST_LISTED)
     .map((port) => shortcut(String(port), command('/preview', `${port} ${view.path}`)));
-  return card('waiting', t.which, [text(view.unknown ? t.notOurs(view.unknown) : t.onlyOurs)], buttons);
+  return card('waiting', t.which, [text(view.unknown ? t.notOurs(view.unknown) : t.onlyOurs), buttons]);
 }
 
 export function startServerCard(lang: Lang, { sandboxed, unknown }: { sandboxed: boolean; unknown?: number }): Card {
   const t = previewWords[lang];
-  return card(
-    'waiting',
-    sandboxed ? t.sandboxed : t.none,
-    [unknown && text(t.notOurs(unknown)), text(sandboxed ? t.unreachable : t.onlyOurs)],
-    [choice(sandboxed ? t.startOutside : t.start, { action: 'preview-start-server' }, 'primary')],
-  );
+  return card('waiting', sandboxed ? t.sandboxed : t.none, [
+    unknown && text(t.notOurs(unknown)),
+    text(sandboxed ? t.unreachable : t.onlyOurs),
+    choice(sandboxed ? t.startOutside : t.start, { action: 'preview-start-server' }, 'primary'),
+  ]);
 }

@@ -237,19 +237,15 @@ function closing(t: Words, { answer, by, reason, ask }: RequestView): Block {
 
 export function requestCard(lang: Lang, view: RequestView): Card {
   const { title, subject, controls, actions } = sectionsOf(lang, view);
-  if (view.state !== 'open') return card('neutral', title, [...subject, closing(requestWords[lang], view)]);
-  return card(
-    'waiting',
-    title,
-    [
-      view.asker && mention([view.asker]),
-      ...subject,
-      ...controls,
-      view.offersSandbox && sandboxChoice(lang, view),
-      note(view.where),
-    ],
+  if (view.state !== 'open') return card('neutral', title, [subject, closing(requestWords[lang], view)]);
+  return card('waiting', title, [
+    view.asker && mention([view.asker]),
+    subject,
+    controls,
+    view.offersSandbox && sandboxChoice(lang, view),
+    note(view.where),
     actions,
-  );
+  ]);
 }
 
 /** Permissions that were open together. Each can be answered by itself, and one button allows those that are left. */
@@ -267,26 +263,22 @@ export function sharedCard(lang: Lang, views: RequestView[]): Card {
 
   const isDestructive = open.some(({ review }) => review?.destructive);
   const allowAll = { action: 'allow-all', data: { session: first.session, requests: open.map(({ id }) => id) } };
-  return card(
-    'waiting',
-    `${isDestructive ? '⚠️ ' : ''}${t.several(views.length)}`,
-    [
-      first.asker && mention([first.asker]),
-      ...sections,
-      open.some(({ offersSandbox }) => offersSandbox) && sandboxChoice(lang, first),
-      note(first.where),
-    ],
-    [open.length > 1 && choice(t.allowAll, allowAll, isDestructive ? 'default' : 'primary')],
-  );
+  return card('waiting', `${isDestructive ? '⚠️ ' : ''}${t.several(views.length)}`, [
+    first.asker && mention([first.asker]),
+    sections,
+    open.some(({ offersSandbox }) => offersSandbox) && sandboxChoice(lang, first),
+    note(first.where),
+    open.length > 1 && choice(t.allowAll, allowAll, isDestructive ? 'default' : 'primary'),
+  ]);
 }
 
 export function reminderCard(lang: Lang, view: RequestView, waitedMs: number): Card {
   const t = requestWords[lang];
-  const content = [
+  return card('waiting', t.reminder(duration(lang, waitedMs)), [
     mention(view.asker ? [view.asker] : [], t.reminderHint),
     note(`${sectionsOf(lang, view).title} · ${view.where}`),
-  ];
-  return card('waiting', t.reminder(duration(lang, waitedMs)), content, [statusButton(lang)]);
+    statusButton(lang),
+  ]);
 }
 
 /** What a reminder becomes once its request has been answered or withdrawn. */

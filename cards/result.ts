@@ -52,7 +52,6 @@ export const resultWords = wording({
     commits: '新的提交（撤销后仍保留在历史中）：',
     uncovered: '以下文件不在快照范围内（被忽略、过大或在项目之外），无法撤销：',
     noSnapshot: '没能保存快照，这次的改动无法撤销：',
-
     earlier: '在此之前它还写道：',
     written: '结束前它写道：',
     earlierFolded: (count: number) => `之前写的 ${count} 段内容`,
@@ -88,7 +87,6 @@ export const resultWords = wording({
     commits: 'New commits, which stay in history after an undo:',
     uncovered: 'Not covered by snapshots (ignored, huge or outside the project), so these cannot be undone:',
     noSnapshot: 'No snapshot could be taken, so this turn cannot be undone:',
-
     earlier: 'Before that, it wrote:',
     written: 'It had written:',
     earlierFolded: (count) => plural(count, 'earlier message'),
@@ -259,33 +257,27 @@ export function resultCard(lang: Lang, view: ResultView): Card {
     return card('neutral', ending.steered ? t.steered : t.withdrawn, [note(excerpt(view.title, 120))]);
   const offersPlan = view.offersPlan && ending.kind === 'answered';
   const again = ending.kind === 'failed' ? common[lang].retry : common[lang].proceed;
-  return card(
-    TONES[ending.kind],
-    t[ending.kind],
-    [
-      view.notify && mention([view.notify]),
-      originNote(lang, view),
-      ...outcome(lang, view),
-      ...earlierBlocks(lang, view.earlier, ending.kind === 'answered' && Boolean(ending.text.trim())),
-      ...view.images.map(({ path, alt }) => image(path, alt)),
-      changes && changeBlocks(lang, changes),
-      view.snapshotError && note(`${t.noSnapshot} ${view.snapshotError}`),
-      ...commandBlocks(lang, view.commands, view.unlisted),
-      ...errorLines(lang, view.errorLines),
-      view.recovered && ending.kind === 'answered' && note(turnWords[lang].recovered),
-      view.jobs.length > 0 && note(jobWords[lang].stillRunning),
-      ...jobRows(lang, view.jobs),
-      view.otherJobs > 0 && note(jobWords[lang].others(view.otherJobs)),
-      offersPlan && note(t.carryOutHint),
-      alongNote(lang, view.along),
-      footer(lang, view),
-    ],
-    [
-      ending.kind !== 'answered' && choice(again, { action: 'retry-turn', data: turn }, 'primary'),
-      offersPlan && choice(t.carryOut, { action: 'carry-out-plan', data: turn }, 'primary'),
-      changes?.files.length && changeButtons(lang, turn),
-    ],
-  );
+  return card(TONES[ending.kind], t[ending.kind], [
+    view.notify && mention([view.notify]),
+    originNote(lang, view),
+    outcome(lang, view),
+    earlierBlocks(lang, view.earlier, ending.kind === 'answered' && Boolean(ending.text.trim())),
+    view.images.map(({ path, alt }) => image(path, alt)),
+    changes && changeBlocks(lang, changes),
+    view.snapshotError && note(`${t.noSnapshot} ${view.snapshotError}`),
+    commandBlocks(lang, view.commands, view.unlisted),
+    errorLines(lang, view.errorLines),
+    view.recovered && ending.kind === 'answered' && note(turnWords[lang].recovered),
+    view.jobs.length > 0 && note(jobWords[lang].stillRunning),
+    jobRows(lang, view.jobs),
+    view.otherJobs > 0 && note(jobWords[lang].others(view.otherJobs)),
+    offersPlan && note(t.carryOutHint),
+    alongNote(lang, view.along),
+    footer(lang, view),
+    ending.kind !== 'answered' && choice(again, { action: 'retry-turn', data: turn }, 'primary'),
+    offersPlan && choice(t.carryOut, { action: 'carry-out-plan', data: turn }, 'primary'),
+    changes?.files.length && changeButtons(lang, turn),
+  ]);
 }
 
 /** What is left of the progress card when the result has a message of its own. */

@@ -63,5 +63,5 @@ export function rulesCard(lang: Lang, { project, saved, session, added }: RulesV
     });
   const all = [...rows(saved, true), ...rows(session, false)];
   if (added) return card('done', t.added(project.name), all);
-  return card('neutral', t.title(project.name), [...all, all.length === 0 && text(t.none), note(t.how)]);
+  return card('neutral', t.title(project.name), [all, all.length === 0 && text(t.none), note(t.how)]);
 }

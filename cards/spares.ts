@@ -27,7 +27,7 @@ export const spareWords = wording({
 export function lossCard(lang: Lang, id: string, names: string[]): Card {
   const t = spareWords[lang];
   const button = choice(t.bringBack, { action: 'bring-back', data: id });
-  return card('neutral', t.lost, [code(listed(lang, names)), note(t.kept)], [button]);
+  return card('neutral', t.lost, [code(listed(lang, names)), note(t.kept), button]);
 }
 
 export function broughtBackCard(lang: Lang, id: string, files: { restored: string[]; failed: string[] }): Card {
@@ -35,5 +35,5 @@ export function broughtBackCard(lang: Lang, id: string, files: { restored: strin
   const restored = files.restored.length > 0 && code(listed(lang, files.restored));
   if (files.failed.length === 0) return card('done', t.back, [restored]);
   const retry = choice(common[lang].retry, { action: 'bring-back', data: id });
-  return card('failed', t.incomplete, [restored, text(t.failed), code(listed(lang, files.failed))], [retry]);
+  return card('failed', t.incomplete, [restored, text(t.failed), code(listed(lang, files.failed)), retry]);
 }

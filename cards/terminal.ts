@@ -49,10 +49,10 @@ export interface TerminalLinkView {
 
 export function terminalCard(lang: Lang, { session, link, request, isOwner, localOnly }: TerminalLinkView): Card {
   const t = terminalWords[lang];
-  return card(
-    'neutral',
-    t.title(session),
-    [markdown(`[${t.open}](${link})`), localOnly && text(t.localOnly), note(isOwner ? t.owner : t.member)],
-    [choice(t.end, { action: 'end-terminal-link', data: request }, 'danger')],
-  );
+  return card('neutral', t.title(session), [
+    markdown(`[${t.open}](${link})`),
+    localOnly && text(t.localOnly),
+    note(isOwner ? t.owner : t.member),
+    choice(t.end, { action: 'end-terminal-link', data: request }, 'danger'),
+  ]);
 }

@@ -171,33 +171,26 @@ export function progressCard(lang: Lang, view: ProgressView): Card {
   const t = turnWords[lang];
   const busy = view.retrying ? t.retrying : t.working;
   const silent = !view.waiting && view.silentMs >= NOTICEABLE_SILENCE_MS && t.silent(duration(lang, view.silentMs));
-  return card(
-    view.waiting || view.retrying ? 'waiting' : 'working',
-    view.waiting ? t.waiting : busy,
-    [
-      originNote(lang, view),
-      view.recovered && text(t.recovered),
-      view.waiting && text(t.waitingHint),
-      ...activityBlocks(lang, view),
-      alongNote(lang, view.along),
-      note(joined([view.where, view.elapsedMs >= 1000 && t.elapsed(duration(lang, view.elapsedMs)), silent])),
-    ],
-    [stopButton(common[lang].stop, view)],
-  );
+  return card(view.waiting || view.retrying ? 'waiting' : 'working', view.waiting ? t.waiting : busy, [
+    originNote(lang, view),
+    view.recovered && text(t.recovered),
+    view.waiting && text(t.waitingHint),
+    activityBlocks(lang, view),
+    alongNote(lang, view.along),
+    note(joined([view.where, view.elapsedMs >= 1000 && t.elapsed(duration(lang, view.elapsedMs)), silent])),
+    stopButton(common[lang].stop, view),
+  ]);
 }
 
 export function silenceCard(lang: Lang, view: ProgressView): Card {
   const t = turnWords[lang];
-  return card(
-    'waiting',
-    t.silent(duration(lang, view.silentMs)),
-    [
-      mention(view.asker ? [view.asker] : [], t.silentHint),
-      view.tool && code(excerpt(view.tool.detail, 300)),
-      note(view.where),
-    ],
-    [shortcut(t.screen, command('/screen')), stopButton(common[lang].stop, view)],
-  );
+  return card('waiting', t.silent(duration(lang, view.silentMs)), [
+    mention(view.asker ? [view.asker] : [], t.silentHint),
+    view.tool && code(excerpt(view.tool.detail, 300)),
+    note(view.where),
+    shortcut(t.screen, command('/screen')),
+    stopButton(common[lang].stop, view),
+  ]);
 }
 
 export const pastSilenceCard = (lang: Lang, where: string): Card =>
@@ -220,10 +213,10 @@ export function queuedCard(lang: Lang, view: QueuedView): Card {
   const t = turnWords[lang];
   const { ahead, askers } = view;
   const people = [...new Map(askers?.map((person) => [person.id, person])).values()];
-  const content = [
+  return card('neutral', t.queued, [
     text(askers ? t.ahead(ahead) : t.wereAhead(ahead)),
     people.length > 0 && named(people, t.isAhead),
     view.needsButton && text(t.needsButton),
-  ];
-  return card('neutral', t.queued, content, queueButtons(lang, view));
+    queueButtons(lang, view),
+  ]);
 }

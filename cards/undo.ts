@@ -148,22 +148,20 @@ export function previewCard(
   const narrow = doesMore || plans.written.edits.length > 0;
   const open = narrow || unknown.length > 0;
   const [yes, no] = confirmation(lang, confirm.written);
-  return card(
-    open ? 'waiting' : 'neutral',
-    open ? title : t.nothingToDo,
-    [
-      outdated && text(t.outdated),
-      text(excerpt(about, 300)),
-      warning && text(warning),
-      ...listUnder(lang, text(t.written), editLines(lang, written, clean)),
-      without(clean, unknown).length < clean.length && note(t.others),
-      ...listUnder(lang, text(t.unknown), editLines(lang, all, without(unknown, clean, forceable))),
-      ...listUnder(lang, text(t.forceable), forceable),
-      ...conflictLists(lang, { ...written, lastCopies }, stuck),
-      ...changeBlocks(lang, { ...plans, files: [] }),
-    ],
-    [narrow && yes, unknown.length > 0 && choice(t.everything, confirm.all, 'danger'), open && no],
-  );
+  return card(open ? 'waiting' : 'neutral', open ? title : t.nothingToDo, [
+    outdated && text(t.outdated),
+    text(excerpt(about, 300)),
+    warning && text(warning),
+    listUnder(lang, text(t.written), editLines(lang, written, clean)),
+    without(clean, unknown).length < clean.length && note(t.others),
+    listUnder(lang, text(t.unknown), editLines(lang, all, without(unknown, clean, forceable))),
+    listUnder(lang, text(t.forceable), forceable),
+    conflictLists(lang, { ...written, lastCopies }, stuck),
+    changeBlocks(lang, { ...plans, files: [] }),
+    narrow && yes,
+    unknown.length > 0 && choice(t.everything, confirm.all, 'danger'),
+    open && no,
+  ]);
 }
 
 export interface RestoredView {
@@ -183,25 +181,25 @@ export function restoredCard(lang: Lang, view: RestoredView): Card {
   const { title, id, redone, plans, reach, failures, retry, next } = view;
   const t = undoWords[lang];
   if (failures.length > 0) {
-    const content = [code(listed(lang, failures)), text(t.failedHint)];
-    return card('failed', t.failed, content, [choice(common[lang].retry, retry, 'primary')]);
+    return card('failed', t.failed, [
+      code(listed(lang, failures)),
+      text(t.failedHint),
+      choice(common[lang].retry, retry, 'primary'),
+    ]);
   }
   const plan = plans[reach];
   const restored = without(pathsOf(plan.edits), plan.conflicts);
   const untouched = reach === 'written' ? [...new Set([...pathsOf(plans.all.edits), ...plans.all.conflicts])] : [];
   const kept = without(untouched, restored, plan.conflicts);
   const isPartial = plan.conflicts.length + kept.length > 0;
-  return card(
-    isPartial ? 'waiting' : 'done',
-    isPartial ? t.partly(title) : title,
-    [
-      restored.length > 0 && code(listed(lang, editLines(lang, plan, restored))),
-      ...conflictLists(lang, plan, plan.conflicts),
-      ...listUnder(lang, text(t.kept), kept),
-      isPartial && restored.length > 0 && note(t.leftHint),
-      ...changeBlocks(lang, { ...plans, files: [] }),
-      note(t.again),
-    ],
-    [shortcut(redone ? resultWords[lang].undo : t.redoIt, command('/undo', id)), next],
-  );
+  return card(isPartial ? 'waiting' : 'done', isPartial ? t.partly(title) : title, [
+    restored.length > 0 && code(listed(lang, editLines(lang, plan, restored))),
+    conflictLists(lang, plan, plan.conflicts),
+    listUnder(lang, text(t.kept), kept),
+    isPartial && restored.length > 0 && note(t.leftHint),
+    changeBlocks(lang, { ...plans, files: [] }),
+    note(t.again),
+    shortcut(redone ? resultWords[lang].undo : t.redoIt, command('/undo', id)),
+    next,
+  ]);
 }

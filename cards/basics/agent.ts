@@ -89,16 +89,12 @@ export interface PickerView {
 
 export function pickerCard(lang: Lang, view: PickerView): Card {
   const explained = view.options.flatMap(({ value, about }): [string, string][] => (about ? [[value, about]] : []));
-  return card(
-    'neutral',
-    view.title,
-    [
-      text(agentChoiceWords[lang].current(view.current)),
-      explained.length > 0 && facts(explained),
-      view.hint && note(view.hint),
-    ],
+  return card('neutral', view.title, [
+    text(agentChoiceWords[lang].current(view.current)),
+    explained.length > 0 && facts(explained),
+    view.hint && note(view.hint),
     view.options.map(({ value }) =>
       choice(value, command(view.command, value), value === view.current ? 'primary' : 'default'),
     ),
-  );
+  ]);
 }

@@ -135,7 +135,7 @@ const commandTable = (t: Words, commands: HelpEntryView[]): Content =>
 /** The answer to `/help <word>`. */
 export function someHelpCard(lang: Lang, commands: HelpEntryView[]): Card {
   const t = infoWords[lang];
-  return card('neutral', t.helpTitle, [commandTable(t, commands)], [helpButton(lang)]);
+  return card('neutral', t.helpTitle, [commandTable(t, commands), helpButton(lang)]);
 }
 
 export function helpCard(lang: Lang, commands: HelpEntryView[]): Card {
@@ -145,8 +145,13 @@ export function helpCard(lang: Lang, commands: HelpEntryView[]): Card {
     const table = commandTable(t, members);
     return members.length > 0 && (group === 'basics' ? table : fold(title, [table]));
   });
-  const actions = [statusButton(lang), shortcut(projectWords[lang].choose, command('/project'))];
-  return card('neutral', t.helpTitle, [text(t.intro), ...groups, note(t.ownCommands)], actions);
+  return card('neutral', t.helpTitle, [
+    text(t.intro),
+    groups,
+    note(t.ownCommands),
+    statusButton(lang),
+    shortcut(projectWords[lang].choose, command('/project')),
+  ]);
 }
 
 export interface StatusView {
@@ -194,20 +199,14 @@ export function statusCard(lang: Lang, view: StatusView): Card {
     [t.model, joined([...new Set([view.model ?? 'default', view.answering])], ' → ')],
     [t.mode, view.mode],
   ];
-  return card(
-    'neutral',
-    common[lang].status,
-    [
-      facts([...settings, ...sessions]),
-      awaited.length > 0 && named(awaited, t.awaited),
-      ...view.more,
-      view.folder && note(view.folder),
-    ],
-    [
-      busy && shortcut(common[lang].stop, command('/stop'), 'danger'),
-      shortcut(projectWords[lang].choose, command('/project')),
-    ],
-  );
+  return card('neutral', common[lang].status, [
+    facts([...settings, ...sessions]),
+    awaited.length > 0 && named(awaited, t.awaited),
+    view.more,
+    view.folder && note(view.folder),
+    busy && shortcut(common[lang].stop, command('/stop'), 'danger'),
+    shortcut(projectWords[lang].choose, command('/project')),
+  ]);
 }
 
 export interface HistoryView {
@@ -226,7 +225,8 @@ export function historyCard(lang: Lang, { query, now, turns, older }: HistoryVie
     const lines = joined([`${MARKS[ending]} ${excerpt(title)} · ${ago(lang, now - at)}`, excerpt(said, 100)], '\n');
     return repeatable ? row(lines, shortcut(t.again, { action: 'run-again', data: id })) : row(lines);
   });
-  return card('neutral', t.historyTitle, rows.length > 0 ? rows : [text(t.nothingFound(excerpt(query)))], [
+  return card('neutral', t.historyTitle, [
+    rows.length > 0 ? rows : [text(t.nothingFound(excerpt(query)))],
     older && shortcut(t.older, older),
   ]);
 }

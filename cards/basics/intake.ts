@@ -71,11 +71,11 @@ export const intakeWords = wording({
 
 export function attachmentsCard(lang: Lang, count: number): Card {
   const t = intakeWords[lang];
-  const actions = [
+  return card('neutral', t.received(count), [
+    text(t.sayWhat),
     choice(t.send, { action: 'attachments', data: 'send' }),
     choice(t.drop, { action: 'attachments', data: 'drop' }),
-  ];
-  return card('neutral', t.received(count), [text(t.sayWhat)], actions);
+  ]);
 }
 
 export const attachmentsGoneCard = (lang: Lang): Card => card('neutral', intakeWords[lang].sent, []);
@@ -98,10 +98,10 @@ export function unknownCommandCard(lang: Lang, { word, rest, words, matches }: U
       'primary',
     ),
   );
-  return card(
-    'waiting',
-    t.unknown(word),
-    [text(matches.length > 0 ? t.didYouMean : t.seeHelp)],
-    [...offers, choice(t.asText, { action: 'say', data: words }), helpButton(lang)],
-  );
+  return card('waiting', t.unknown(word), [
+    text(matches.length > 0 ? t.didYouMean : t.seeHelp),
+    offers,
+    choice(t.asText, { action: 'say', data: words }),
+    helpButton(lang),
+  ]);
 }

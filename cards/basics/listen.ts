@@ -32,6 +32,5 @@ export const listenWords = wording({
 export function listenCard(lang: Lang, { on, kept }: { on: boolean; kept: number }): Card {
   const t = listenWords[lang];
   const toggle = choice(on ? t.turnOff : t.turnOn, command('/listen', on ? 'off' : 'on'));
-  const content = [text(on ? t.onHint : t.offHint), kept > 0 && note(t.kept(kept))];
-  return card('neutral', on ? t.on : t.off, content, [toggle]);
+  return card('neutral', on ? t.on : t.off, [text(on ? t.onHint : t.offHint), kept > 0 && note(t.kept(kept)), toggle]);
 }

@@ -88,7 +88,7 @@ export function materialCard(lang: Lang, { along, problems }: { along: string[];
     const names = problems.flatMap(({ what, why }) => (why === reason ? excerpt(what, 100) : []));
     return [note([...new Set(names)].join('\n')), text(reason), divider];
   });
-  return card('waiting', t.incomplete, [...reasons, note(t.goesOn), alongNote(lang, along)]);
+  return card('waiting', t.incomplete, [reasons, note(t.goesOn), alongNote(lang, along)]);
 }
 
 export const fetchingCard = (lang: Lang): Card =>

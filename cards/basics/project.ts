@@ -91,21 +91,17 @@ export function projectPickerCard(
 ): Card {
   const t = projectWords[lang];
   const others = names.slice(BUTTONS, NAMED);
-  return card(
-    held ? 'waiting' : 'neutral',
-    t.pick,
-    [
-      held && text(t.held),
-      current && text(t.current(current)),
-      names.length === 0 && text(t.empty),
-      others.length > 0 && note(t.others(others.join(', ') + (names.length > NAMED ? ' …' : ''))),
-      note(t.how),
-    ],
+  return card(held ? 'waiting' : 'neutral', t.pick, [
+    held && text(t.held),
+    current && text(t.current(current)),
+    names.length === 0 && text(t.empty),
+    others.length > 0 && note(t.others(others.join(', ') + (names.length > NAMED ? ' …' : ''))),
+    note(t.how),
     // Quoted, so that a name which looks like a URL or is itself in quotes still means the folder.
     names
       .slice(0, BUTTONS)
       .map((name) => choice(name, command('/project', `"./${name}"`), name === current ? 'primary' : 'default')),
-  );
+  ]);
 }
 
 export type HowChosen = 'switched' | 'created' | 'cloned' | 'added';
@@ -115,18 +111,14 @@ export function projectChosenCard(
   view: { name: string; path: string; how: HowChosen; offersSandbox: boolean },
 ): Card {
   const t = projectWords[lang];
-  const actions = [shortcut('GSD', command('/gsd')), helpButton(lang)];
-  return card(
-    'done',
-    t[view.how](view.name),
-    [
-      text(t.ready),
-      view.how === 'added' && text(t.addedHint),
-      view.offersSandbox && sandboxOffer(lang),
-      note(view.path),
-    ],
-    actions,
-  );
+  return card('done', t[view.how](view.name), [
+    text(t.ready),
+    view.how === 'added' && text(t.addedHint),
+    view.offersSandbox && sandboxOffer(lang),
+    note(view.path),
+    shortcut('GSD', command('/gsd')),
+    helpButton(lang),
+  ]);
 }
 
 /** Git's error repeats the address, so any password in it is hidden. */

@@ -85,10 +85,10 @@ const liveRows = (live: LiveView[]): Block[] =>
 export function whichToStopCard(lang: Lang, live: LiveView[]): Card {
   const t = queueWords[lang];
   const all = choice(t.stopAll, { action: 'stop-all', data: live.map(({ stop }) => stop.intent) }, 'danger');
-  return card('waiting', t.which, liveRows(live), [all, cancelButton(lang)]);
+  return card('waiting', t.which, [liveRows(live), all, cancelButton(lang)]);
 }
 
 export function stoppedCard(lang: Lang, stopped: LiveView, left: LiveView[]): Card {
   const t = queueWords[lang];
-  return card('neutral', t.stopped, [text(stopped.description), left.length > 0 && note(t.left), ...liveRows(left)]);
+  return card('neutral', t.stopped, [text(stopped.description), left.length > 0 && note(t.left), liveRows(left)]);
 }

@@ -59,10 +59,10 @@ export function resumeCard(
       : row(about, choice(common[lang].proceed, { action: 'resume', data: { project, agent, id } }));
   });
   const notes = failures.map(({ agent, error }) => note(t.unlisted(agent, excerpt(error, 200))));
-  return card(
-    'neutral',
-    t.pick,
-    [...rows, rows.length === 0 && text(t.noneYet), ...notes],
-    [offersDesk && shortcut(t.showDesk, command('/resume', 'all'))],
-  );
+  return card('neutral', t.pick, [
+    rows,
+    rows.length === 0 && text(t.noneYet),
+    notes,
+    offersDesk && shortcut(t.showDesk, command('/resume', 'all')),
+  ]);
 }

@@ -56,7 +56,7 @@ export const sessionWords = wording({
 export function clearedCard(lang: Lang, unsent?: object): Card {
   const t = sessionWords[lang];
   const send = unsent && choice(t.send, { action: 'say', data: unsent }, 'primary');
-  return card('done', t.cleared, [text(t.clearedHint), unsent && text(t.unsent)], [send]);
+  return card('done', t.cleared, [text(t.clearedHint), unsent && text(t.unsent), send]);
 }
 
 export const screenCard = (lang: Lang, name: string, screen: string): Card =>

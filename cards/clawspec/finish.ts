@@ -54,38 +54,28 @@ export interface ArchivedView extends NotesView {
 export function archivedCard(lang: Lang, view: ArchivedView): Card {
   const t = finishWords[lang];
   const { failedCheck } = view;
-  return card(
-    failedCheck ? 'waiting' : 'done',
-    t.archived(view.title),
-    [
-      text(t.summary(view.tasks.length, view.files.length)),
-      failedCheck && [text(t.despiteCheck), failedCheckBlock(failedCheck)],
-      facts([
-        [t.movedTo, view.path],
-        [t.bundle, view.bundle],
-      ]),
-      text(setupWords[lang].propose),
-    ],
-    [readButton(t.read, view.id, 'notes')],
-  );
+  return card(failedCheck ? 'waiting' : 'done', t.archived(view.title), [
+    text(t.summary(view.tasks.length, view.files.length)),
+    failedCheck && [text(t.despiteCheck), failedCheckBlock(failedCheck)],
+    facts([
+      [t.movedTo, view.path],
+      [t.bundle, view.bundle],
+    ]),
+    text(setupWords[lang].propose),
+    readButton(t.read, view.id, 'notes'),
+  ]);
 }
 
 export const archiveAnywayCard = (lang: Lang, { id, title }: { id: string; title: string }, check: FailedCheck): Card =>
-  card(
-    'waiting',
-    finishWords[lang].anyway(title),
-    [failedCheckBlock(check)],
-    [
-      { ...stepButton(changeWords[lang], 'repair', id), decides: true },
-      choice(common[lang].confirm, { action: 'archive-change', data: id }, 'danger'),
-      cancelButton(lang),
-    ],
-  );
+  card('waiting', finishWords[lang].anyway(title), [
+    failedCheckBlock(check),
+    { ...stepButton(changeWords[lang], 'repair', id), decides: true },
+    choice(common[lang].confirm, { action: 'archive-change', data: id }, 'danger'),
+    cancelButton(lang),
+  ]);
 
 export const blindCancelCard = (lang: Lang, title: string, error: unknown, confirm: Intent): Card =>
-  card(
-    'waiting',
-    finishWords[lang].cancel(title),
-    [text(finishWords[lang].blind(explain(lang, error)))],
+  card('waiting', finishWords[lang].cancel(title), [
+    text(finishWords[lang].blind(explain(lang, error))),
     confirmation(lang, confirm),
-  );
+  ]);

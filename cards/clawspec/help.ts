@@ -65,16 +65,18 @@ export function helpCard(lang: Lang, { unknown, matches }: { unknown?: string; m
     ...Object.entries(t.subcommands).map(([usage, summary]): [string, string] => [`/clawspec ${usage}`, summary]),
     ...Object.entries(keywords).map(([name, [summary = '']]): [string, string] => [`cs-${name}`, summary]),
   ];
-  const content = [unknown && text(t.unknown(excerpt(unknown, 30), matches)), facts(rows), text(t.either)];
-  return card('neutral', 'ClawSpec', content, [stepButton(changeWords[lang], 'status')]);
+  return card('neutral', 'ClawSpec', [
+    unknown && text(t.unknown(excerpt(unknown, 30), matches)),
+    facts(rows),
+    text(t.either),
+    stepButton(changeWords[lang], 'status'),
+  ]);
 }
 
 export function attachedCard(lang: Lang, title: string, attached: boolean): Card {
   const [heading, body = ''] = helpWords[lang][attached ? 'attached' : 'detached'];
-  return card(
-    'done',
-    `${heading} · ${excerpt(title)}`,
-    [text(body)],
-    [stepButton(changeWords[lang], attached ? 'plan' : 'attach')],
-  );
+  return card('done', `${heading} · ${excerpt(title)}`, [
+    text(body),
+    stepButton(changeWords[lang], attached ? 'plan' : 'attach'),
+  ]);
 }

@@ -56,29 +56,27 @@ export interface PlanView {
 export function planCard(lang: Lang, { id, tasks, errors, warnings, strays, newer, ...view }: PlanView): Card {
   const [t, words, title] = [planWords[lang], changeWords[lang], excerpt(view.title)];
   if (errors.length > 0) {
-    return card(
-      'failed',
-      t.failed(title),
-      [code(listed(lang, errors)), text(t.failedHint)],
-      [stepButton(words, 'plan', id), readButton(t.read, id, 'plan')],
-    );
+    return card('failed', t.failed(title), [
+      code(listed(lang, errors)),
+      text(t.failedHint),
+      stepButton(words, 'plan', id),
+      readButton(t.read, id, 'plan'),
+    ]);
   }
   const open = tasks.filter(({ done }) => !done).map((task) => `○ ${excerpt(task.text, 120)}`);
   const onceCurrent = open.length > 0 ? 'work' : 'archive';
   const next = newer.length > 0 ? 'plan' : onceCurrent;
-  return card(
-    next === 'plan' ? 'waiting' : 'done',
-    t.ready(title),
-    [
-      text(t.tasks(tasks.length, open.length)),
-      open.length > 0 && text(listed(lang, open)),
-      warnings.length > 0 && fold(t.warnings(warnings.length), [code(listed(lang, warnings))]),
-      strays.length > 0 && text(`${t.strays}\n${listed(lang, strays)}`),
-      next === 'plan' && text(words.outdated(newer)),
-      next === 'work' && note(t.start),
-    ],
-    [stepButton(words, next, id), readButton(t.read, id, 'plan'), ...strikeButtons(words, id, newer)],
-  );
+  return card(next === 'plan' ? 'waiting' : 'done', t.ready(title), [
+    text(t.tasks(tasks.length, open.length)),
+    open.length > 0 && text(listed(lang, open)),
+    warnings.length > 0 && fold(t.warnings(warnings.length), [code(listed(lang, warnings))]),
+    strays.length > 0 && text(`${t.strays}\n${listed(lang, strays)}`),
+    next === 'plan' && text(words.outdated(newer)),
+    next === 'work' && note(t.start),
+    stepButton(words, next, id),
+    readButton(t.read, id, 'plan'),
+    strikeButtons(words, id, newer),
+  ]);
 }
 
 export const readButton = (label: string, change: string, what: 'plan' | 'notes'): Button =>
@@ -99,5 +97,5 @@ export function documentsCard(lang: Lang, title: string, documents: DocumentView
     const body = source === undefined ? text(planWords[lang].tooLong(path)) : markdown(source);
     return at === 0 ? [note(name), body] : [fold(name, [body])];
   });
-  return card('neutral', excerpt(title), content, actions);
+  return card('neutral', excerpt(title), [content, actions]);
 }

@@ -57,7 +57,7 @@ export function workspaceCard(
 ): Card {
   const t = setupWords[lang];
   const buttons = names.slice(0, BUTTONS).map((name) => choice(name, command('/clawspec', `use "./${name}"`)));
-  return card(chosen ? 'done' : 'neutral', chosen ? t.workspaceSet : t.workspace, [text(path), note(t.pick)], buttons);
+  return card(chosen ? 'done' : 'neutral', chosen ? t.workspaceSet : t.workspace, [text(path), note(t.pick), buttons]);
 }
 
 export interface UsingView {
@@ -71,12 +71,12 @@ export function usingCard(lang: Lang, { name, path, initialised, change }: Using
   const [t, words] = [setupWords[lang], changeWords[lang]];
   const others = change && !change.own;
   const describe = others ? words.elsewhere : t.ongoing;
-  return card(
-    others ? 'waiting' : 'done',
-    t.using(name),
-    [initialised && text(t.initialised), text(change ? describe(change.title) : t.propose), note(path)],
-    [others ? takeOverButton(words, change.id) : stepButton(words, 'status')],
-  );
+  return card(others ? 'waiting' : 'done', t.using(name), [
+    initialised && text(t.initialised),
+    text(change ? describe(change.title) : t.propose),
+    note(path),
+    others ? takeOverButton(words, change.id) : stepButton(words, 'status'),
+  ]);
 }
 
 export interface ProposedView {
@@ -90,15 +90,11 @@ export interface ProposedView {
 
 export function proposedCard(lang: Lang, { id, title, description, folder, taken }: ProposedView): Card {
   const t = setupWords[lang];
-  return card(
-    'done',
-    t.proposed(excerpt(title)),
-    [
-      description && text(excerpt(description, 500)),
-      facts([[t.folder, folder]]),
-      taken && note(t.renamed(taken)),
-      text(t.discuss),
-    ],
-    [stepButton(changeWords[lang], 'plan', id)],
-  );
+  return card('done', t.proposed(excerpt(title)), [
+    description && text(excerpt(description, 500)),
+    facts([[t.folder, folder]]),
+    taken && note(t.renamed(taken)),
+    text(t.discuss),
+    stepButton(changeWords[lang], 'plan', id),
+  ]);
 }

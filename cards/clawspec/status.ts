@@ -200,7 +200,7 @@ export function statusCard(lang: Lang, { workspace, project, worker, change, els
     const toBegin = project ? setup.propose : setup.pick;
     const next = elsewhere ? words.elsewhere(elsewhere.title) : toBegin;
     const button = elsewhere ? takeOverButton(words, elsewhere.id) : shortcut(common[lang].help, command('/clawspec'));
-    return card('neutral', t.title, [known([...rows, [t.change, common[lang].none]]), text(next)], [button]);
+    return card('neutral', t.title, [known([...rows, [t.change, common[lang].none]]), text(next), button]);
   }
   const { id, name, title, stage, requirements, newer, attached, failedCheck, run } = change;
   const outdated = stage === 'outdated';
@@ -210,34 +210,27 @@ export function statusCard(lang: Lang, { workspace, project, worker, change, els
     [t.journal, t.recorded(requirements, newer.length, attached)],
     ...progressRows(lang, change),
   );
-  return card(
-    TONES[stage] ?? 'neutral',
-    t.title,
-    [
-      known(rows),
-      outdated ? text(words.outdated(newer)) : newer.length > 0 && note(quotes(newer.map((entry) => entry.text))),
-      failedCheck && failedCheckBlock(failedCheck),
-      run && blockerBlocks(lang, run),
-    ],
-    [
-      ...stageButtons(lang, change),
-      outdated && strikeButtons(words, id, newer),
-      change.total > 0 && readButton(planWords[lang].read, id, 'plan'),
-      stepButton(words, attached ? 'detach' : 'attach', id),
-    ],
-  );
+  return card(TONES[stage] ?? 'neutral', t.title, [
+    known(rows),
+    outdated ? text(words.outdated(newer)) : newer.length > 0 && note(quotes(newer.map((entry) => entry.text))),
+    failedCheck && failedCheckBlock(failedCheck),
+    run && blockerBlocks(lang, run),
+    stageButtons(lang, change),
+    outdated && strikeButtons(words, id, newer),
+    change.total > 0 && readButton(planWords[lang].read, id, 'plan'),
+    stepButton(words, attached ? 'detach' : 'attach', id),
+  ]);
 }
 
 /** What was struck out, and what the change is ready for now. */
 export function struckCard(lang: Lang, struck: string[], change: ChangeView): Card {
   const [t, words] = [statusWords[lang], changeWords[lang]];
   const outdated = change.stage === 'outdated';
-  return card(
-    outdated ? 'waiting' : 'neutral',
-    words.struck,
-    [note(quotes(struck)), text(outdated ? words.outdated(change.newer) : (t.stages[change.stage][0] ?? ''))],
+  return card(outdated ? 'waiting' : 'neutral', words.struck, [
+    note(quotes(struck)),
+    text(outdated ? words.outdated(change.newer) : (t.stages[change.stage][0] ?? '')),
     nextStepButtons(lang, change),
-  );
+  ]);
 }
 
 /** A change's line in `/status`. */
@@ -266,12 +259,12 @@ export function workerCard(lang: Lang, { agent, phase, waitedMs, tmux, pid, sile
     [t.alive, silentMs === undefined ? undefined : ago(lang, silentMs)],
     ...(change ? progressRows(lang, change) : []),
   ];
-  const content = [
+  return card('neutral', `${t.worker} · ${agent}`, [
     known(rows),
     !change && text(changeWords[lang].none),
     change?.run && blockerBlocks(lang, change.run),
-  ];
-  return card('neutral', `${t.worker} · ${agent}`, content, change ? stageButtons(lang, change) : []);
+    change ? stageButtons(lang, change) : [],
+  ]);
 }
 
 export function workerChoiceCard(
@@ -281,9 +274,9 @@ export function workerChoiceCard(
   const t = statusWords[lang];
   const { current, usual, names, chosen } = view;
   const content = [text(t.workerIs(current, usual))];
-  if (chosen) return card('done', t.workerSet(current), content, [stepButton(changeWords[lang], 'status')]);
+  if (chosen) return card('done', t.workerSet(current), [content, stepButton(changeWords[lang], 'status')]);
   const choices = names.map((name) =>
     choice(name, command('/clawspec', `worker ${name}`), name === current ? 'primary' : 'default'),
   );
-  return card('neutral', t.worker, content, choices);
+  return card('neutral', t.worker, [content, choices]);
 }

@@ -59,5 +59,5 @@ export function taskCard(lang: Lang, { state, title, done, total, said, files }:
 export function withNextStep(lang: Lang, ended: Card, change: Pick<ChangeView, 'id' | 'stage' | 'newer'>): Card {
   const warning = change.stage === 'outdated' && text(changeWords[lang].outdated(change.newer));
   const kept = ended.actions.filter(({ intent }) => intent.action !== REPAIR);
-  return card(ended.title.tone, ended.title.text, [ended.content, warning], [nextStepButtons(lang, change), kept]);
+  return card(ended.title.tone, ended.title.text, [ended.content, warning, nextStepButtons(lang, change), kept]);
 }

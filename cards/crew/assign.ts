@@ -49,21 +49,18 @@ export function proposalCard(lang: Lang, view: ProposalView): Card {
   );
   const confirm = choice(common[lang].confirm, view.confirm, 'primary');
   const missing = standIns(lang, seats);
-  return card(
-    'waiting',
-    `${t.proposal}: ${chain(seats.map(({ role }) => role))}`,
-    [
-      text(excerpt(view.title, 300)),
-      text([t.whyPipeline[view.pipeline], ...stages].join('\n')),
-      missing && text(missing),
-      note(t.confirmHint(view.project)),
-      agents.length > 1 && form(fields, confirm),
-      ...view.others.map(({ pipeline, roles, intent }) =>
-        row(t.otherPipeline(chain(roles)), choice(t.pipelines[pipeline], intent)),
-      ),
-    ],
-    [agents.length === 1 && confirm, cancelButton(lang)],
-  );
+  return card('waiting', `${t.proposal}: ${chain(seats.map(({ role }) => role))}`, [
+    text(excerpt(view.title, 300)),
+    text([t.whyPipeline[view.pipeline], ...stages].join('\n')),
+    missing && text(missing),
+    note(t.confirmHint(view.project)),
+    agents.length > 1 && form(fields, confirm),
+    view.others.map(({ pipeline, roles, intent }) =>
+      row(t.otherPipeline(chain(roles)), choice(t.pipelines[pipeline], intent)),
+    ),
+    agents.length === 1 && confirm,
+    cancelButton(lang),
+  ]);
 }
 
 export interface CountedFile {
@@ -84,5 +81,5 @@ export function linesCard(lang: Lang, path: string, files: CountedFile[]): Card 
 export function existsCard(lang: Lang, path: string, exists: boolean, elsewhere: string[]): Card {
   const t = crewWords[lang].lookup;
   const alike = listUnder(lang, text(t.elsewhere), elsewhere);
-  return card('done', exists ? t.exists(path) : t.absent(path), [...alike, note(t.direct)]);
+  return card('done', exists ? t.exists(path) : t.absent(path), [alike, note(t.direct)]);
 }

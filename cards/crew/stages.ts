@@ -23,8 +23,11 @@ export function stageCard(lang: Lang, stage: StageView, whole: Intent, verdict?:
   return card(
     verdict === 'changes' ? 'waiting' : 'neutral',
     joined([t.stageDone(t.roles[stage.role]), verdict && t.verdicts[verdict]]),
-    [markdown(stage.result ?? ''), note(`${byline(lang, { ...stage, conversation: undefined })}\n${t.replyHint}`)],
-    [shortcut(t.whole, whole)],
+    [
+      markdown(stage.result ?? ''),
+      note(`${byline(lang, { ...stage, conversation: undefined })}\n${t.replyHint}`),
+      shortcut(t.whole, whole),
+    ],
   );
 }
 
@@ -48,22 +51,16 @@ export function withStages(lang: Lang, plain: Card, { stages, verdict, rounds, e
   const overview = note(stages.map((stage) => `${name(stage)} ${stage.title}`).join('  '));
   if (!ended) return { ...plain, content: [overview, ...plain.content] };
   const missing = standIns(lang, stages);
-  return card(
-    plain.title.tone,
-    plain.title.text,
-    [
-      ...plain.content.filter(({ kind }) => kind === 'people'),
-      verdict && text(t.verdict(t.verdicts[verdict], rounds)),
-      verdict === 'changes' && text(t.afterRejection),
-      ...stages.map((stage) =>
-        text(`${name(stage)} · ${byline(lang, stage)}\n${excerpt(stage.result ?? '', 160)}`.trim()),
-      ),
-      missing && note(missing),
-      // A pipeline's last answer only says that a file was written.
-      ...plain.content.filter(({ kind }) => kind !== 'people' && (kind !== 'markdown' || stages.length === 1)),
-    ],
+  return card(plain.title.tone, plain.title.text, [
+    plain.content.filter(({ kind }) => kind === 'people'),
+    verdict && text(t.verdict(t.verdicts[verdict], rounds)),
+    verdict === 'changes' && text(t.afterRejection),
+    stages.map((stage) => text(`${name(stage)} · ${byline(lang, stage)}\n${excerpt(stage.result ?? '', 160)}`.trim())),
+    missing && note(missing),
+    // A pipeline's last answer only says that a file was written.
+    plain.content.filter(({ kind }) => kind !== 'people' && (kind !== 'markdown' || stages.length === 1)),
     plain.actions,
-  );
+  ]);
 }
 
 /** Adds to a light task's result whether a check follows, since the agent's own report proves nothing. */
@@ -72,5 +69,5 @@ export function withCheckNote(lang: Lang, result: Card, checkFollows: boolean): 
   if (checkFollows) return withNote(result, t.checkFollows);
   const { title, content, actions } = withNote(result, t.noCheck);
   const checkButton = shortcut(run.checkIt, command('/check'));
-  return card(title.tone, joined([title.text, run.verdicts.unverified]), content, [actions, checkButton]);
+  return card(title.tone, joined([title.text, run.verdicts.unverified]), [content, actions, checkButton]);
 }

@@ -83,30 +83,20 @@ export interface UnknownView {
 
 export function unknownCard(lang: Lang, project: string, { name, matches }: UnknownView): Card {
   const t = gsdWords[lang];
-  return card(
-    'waiting',
-    t.unknown(excerpt(name)),
-    [text(matches.length > 0 ? t.didYouMean : t.notSent)],
-    [
-      ...matches.map((match) =>
-        choice(match.name, { action: 'gsd-run', data: { project, calls: match.calls } }, 'primary'),
-      ),
-      shortcut(t.commands, command('/gsd', 'commands')),
-    ],
-  );
+  return card('waiting', t.unknown(excerpt(name)), [
+    text(matches.length > 0 ? t.didYouMean : t.notSent),
+    matches.map((match) => choice(match.name, { action: 'gsd-run', data: { project, calls: match.calls } }, 'primary')),
+    shortcut(t.commands, command('/gsd', 'commands')),
+  ]);
 }
 
 export function oneOrSeveralCard(lang: Lang, project: string, calls: unknown[], message: unknown): Card {
   const t = gsdWords[lang];
-  return card(
-    'waiting',
-    t.oneOrSeveral,
-    [text(t.mayQuote)],
-    [
-      choice(t.asOne, { action: 'gsd-describe', data: { project, message } }),
-      choice(t.asSeveral, { action: 'gsd-run', data: { project, calls } }),
-    ],
-  );
+  return card('waiting', t.oneOrSeveral, [
+    text(t.mayQuote),
+    choice(t.asOne, { action: 'gsd-describe', data: { project, message } }),
+    choice(t.asSeveral, { action: 'gsd-run', data: { project, calls } }),
+  ]);
 }
 
 type Group = keyof (typeof gsdWords)['zh']['groups'];
@@ -135,5 +125,5 @@ export function commandsCard(lang: Lang, commands: [name: string, GsdCommandView
     const members = commands.filter(([name]) => groupOf(name) === group);
     return members.length > 0 && fold(`${title} (${members.length})`, [text(members.map(entry).join('\n\n'))]);
   });
-  return card('neutral', t.list(commands.length), [...folds, note(t.spellings)]);
+  return card('neutral', t.list(commands.length), [folds, note(t.spellings)]);
 }

@@ -1,4 +1,4 @@
-import { type Button, type Card, card, choice, command, markdown, note, row, shortcut } from '../card.ts';
+import { type Button, type Card, card, choice, command, markdown, note, type Parts, row, shortcut } from '../card.ts';
 import { excerpt } from '../common.ts';
 import { sandboxOffer } from '../sandbox-offer.ts';
 import { joined } from '../text.ts';
@@ -118,7 +118,7 @@ export const openButton = (label: string, project: string, path: string): Button
 export const spell = ({ name, args }: { name: string; args: string }): string => `/gsd:${name} ${args}`.trim();
 
 /** The first offer as a card's main button, and the others as rows. */
-export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pick<Card, 'content' | 'actions'> {
+export function offerParts(lang: Lang, project: string, offers: OfferView[]): Parts {
   const t = followUpWords[lang];
   const button = ({ name, args, fresh }: OfferView, style?: 'primary'): Button =>
     shortcut(
@@ -127,49 +127,42 @@ export function offerParts(lang: Lang, project: string, offers: OfferView[]): Pi
       style,
     );
   const [first, ...others] = offers;
-  if (!first) return { content: [], actions: [] };
+  if (!first) return [];
   const line = (offer: OfferView): string => joined([spell(offer), excerpt(offer.about ?? '', 80)], '\n');
-  return {
-    content: [
-      ...others.map((offer) => row(line(offer), button(offer))),
-      note(joined([t.next(line(first)), first.fresh && t.fresh], '\n')),
-    ],
-    actions: [button(first, 'primary')],
-  };
+  return [
+    others.map((offer) => row(line(offer), button(offer))),
+    note(joined([t.next(line(first)), first.fresh && t.fresh], '\n')),
+    button(first, 'primary'),
+  ];
 }
 
 /** A result card with GSD's checkpoint choices or next steps, and the documents that it wrote. */
 export function withFollowUp(lang: Lang, plain: Card, view: FollowUpView): Card {
   const t = followUpWords[lang];
   const { turn, project, checkpoint, documents } = view;
-  const offers = offerParts(lang, project, view.offers);
   const replies = checkpoint?.choices ?? [];
   const style = replies.length === 1 ? 'primary' : 'default';
   const choices = replies.map((text) =>
     choice(replyLabel(lang, text), { action: 'gsd-reply', data: { turn, text } }, style),
   );
   const unlisted = documents.length - SHOWN_DOCUMENTS;
-  return card(
-    checkpoint ? 'waiting' : plain.title.tone,
-    checkpoint ? t.checkpoint : plain.title.text,
-    [
-      ...plain.content,
-      documents
-        .slice(0, SHOWN_DOCUMENTS)
-        .map((path) => row(path.replace('.planning/', ''), openButton(t.open, project, path))),
-      unlisted > 0 && row(t.moreDocuments(unlisted), shortcut(t.browse, command('/ls', '.planning'))),
-      ...offers.content,
-      view.offersSandbox && view.offers.length > 0 && sandboxOffer(lang),
-      checkpoint && note(choices.length > 0 ? t.replyHint : t.replyOnly),
-    ],
-    [...choices, ...offers.actions, ...plain.actions],
-  );
+  return card(checkpoint ? 'waiting' : plain.title.tone, checkpoint ? t.checkpoint : plain.title.text, [
+    plain.content,
+    documents
+      .slice(0, SHOWN_DOCUMENTS)
+      .map((path) => row(path.replace('.planning/', ''), openButton(t.open, project, path))),
+    unlisted > 0 && row(t.moreDocuments(unlisted), shortcut(t.browse, command('/ls', '.planning'))),
+    choices,
+    offerParts(lang, project, view.offers),
+    view.offersSandbox && view.offers.length > 0 && sandboxOffer(lang),
+    checkpoint && note(choices.length > 0 ? t.replyHint : t.replyOnly),
+    plain.actions,
+  ]);
 }
 
 export const documentCard = (lang: Lang, path: string, body: string): Card =>
-  card(
-    'neutral',
-    path.split('/').at(-1) ?? path,
-    [markdown(body), note(path)],
-    [shortcut(followUpWords[lang].original, command('/file', path))],
-  );
+  card('neutral', path.split('/').at(-1) ?? path, [
+    markdown(body),
+    note(path),
+    shortcut(followUpWords[lang].original, command('/file', path)),
+  ]);

@@ -50,15 +50,12 @@ export interface InstallView {
 
 export function offerCard(lang: Lang, view: InstallView): Card {
   const t = installWords[lang];
-  return card(
-    'waiting',
-    t.missing,
-    [text(t.offer(view)), note(t.held)],
-    [
-      choice(t.install, { action: 'gsd-install', data: { project: view.project, force: false } }, 'primary'),
-      choice(common[lang].cancel, { action: 'gsd-decline', data: view.project }),
-    ],
-  );
+  return card('waiting', t.missing, [
+    text(t.offer(view)),
+    note(t.held),
+    choice(t.install, { action: 'gsd-install', data: { project: view.project, force: false } }, 'primary'),
+    choice(common[lang].cancel, { action: 'gsd-decline', data: view.project }),
+  ]);
 }
 
 export function installedCard(lang: Lang, view: InstallView): Card {
@@ -77,5 +74,5 @@ export function alreadyCard(lang: Lang, project: string): Card {
 export function installFailedCard(lang: Lang, project: string, error: unknown): Card {
   const t = installWords[lang];
   const retry = choice(common[lang].retry, { action: 'gsd-install', data: { project, force: true } }, 'primary');
-  return card('failed', t.failed, [code(explain(lang, error).slice(-2000)), text(t.failedHint)], [retry]);
+  return card('failed', t.failed, [code(explain(lang, error).slice(-2000)), text(t.failedHint), retry]);
 }

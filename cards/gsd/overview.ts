@@ -86,22 +86,14 @@ function phaseBlocks(lang: Lang, phases: PhaseView[]): Parts {
 export function overviewCard(lang: Lang, view: OverviewView, offersSandbox: boolean): Card {
   const t = words[lang];
   const { project, phases, error, position } = view;
-  const offers = offerParts(lang, project.path, view.offers);
-  return card(
-    'neutral',
-    `GSD · ${project.name}`,
-    [
-      !view.started && text(t.notStarted),
-      ...phaseBlocks(lang, phases),
-      error && [note(t.toolFailed), code(error.slice(-1500))],
-      position.length > 0 && note(listed(lang, position)),
-      ...offers.content,
-      offersSandbox && sandboxOffer(lang, shortcut(t.mode, command('/mode'))),
-    ],
-    [
-      ...offers.actions,
-      view.hasRoadmap && openButton(t.roadmap, project.path, '.planning/ROADMAP.md'),
-      shortcut(gsdWords[lang].commands, command('/gsd', 'commands')),
-    ],
-  );
+  return card('neutral', `GSD · ${project.name}`, [
+    !view.started && text(t.notStarted),
+    phaseBlocks(lang, phases),
+    error && [note(t.toolFailed), code(error.slice(-1500))],
+    position.length > 0 && note(listed(lang, position)),
+    offerParts(lang, project.path, view.offers),
+    offersSandbox && sandboxOffer(lang, shortcut(t.mode, command('/mode'))),
+    view.hasRoadmap && openButton(t.roadmap, project.path, '.planning/ROADMAP.md'),
+    shortcut(gsdWords[lang].commands, command('/gsd', 'commands')),
+  ]);
 }

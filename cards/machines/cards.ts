@@ -140,8 +140,11 @@ export const notAllowedCard = (lang: Lang, name: string, owners: Person[]): Card
 
 export function offlineCard(lang: Lang, name: string, problem?: Phrase): Card {
   const t = machineWords[lang];
-  const content = [problem && text(problem(lang)), text(t.kept)];
-  return card('waiting', t.offlineTitle(name), content, [shortcut(t.list, command('/machine'))]);
+  return card('waiting', t.offlineTitle(name), [
+    problem && text(problem(lang)),
+    text(t.kept),
+    shortcut(t.list, command('/machine')),
+  ]);
 }
 
 export function vanishedCard(lang: Lang, name: string): Card {

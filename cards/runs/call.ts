@@ -38,32 +38,23 @@ const answerForm = (lang: Lang, view: RunView, label: string): Block =>
     choice(label, answering(view), 'primary'),
   );
 
-function askParts(
-  lang: Lang,
-  view: RunView,
-  { question, choices = [], confirm }: NonNullable<RunView['ask']>,
-): { content: Parts; actions: Parts<Button> } {
-  const [t, words] = [runWords[lang], common[lang]];
+function askParts(lang: Lang, view: RunView, { choices = [], confirm }: NonNullable<RunView['ask']>): Parts {
+  const words = common[lang];
   if (confirm) {
-    return {
-      content: [markdown(question), ...confirm.map((shown) => code(shown))],
-      actions: [
-        choice(words.confirm, answering(view, words.confirm), 'primary'),
-        controlButton(words.cancel, view, 'cancel'),
-      ],
-    };
+    return [
+      confirm.map((shown) => code(shown)),
+      choice(words.confirm, answering(view, words.confirm), 'primary'),
+      controlButton(words.cancel, view, 'cancel'),
+    ];
   }
   const short = choices.every((label) => [...label].length <= LABEL_LENGTH);
   const pick = (answer: string, at: number): Button => choice(short ? answer : String(at + 1), answering(view, answer));
-  return {
-    content: [
-      markdown(question),
-      !short && choices.map((answer, at) => row(answer, pick(answer, at))),
-      choices.length === 0 && answerForm(lang, view, words.submit),
-      note(t.answerHint),
-    ],
-    actions: [short && choices.map(pick), runButtons(lang, view)],
-  };
+  return [
+    short ? choices.map(pick) : choices.map((answer, at) => row(answer, pick(answer, at))),
+    choices.length === 0 && answerForm(lang, view, words.submit),
+    note(runWords[lang].answerHint),
+    runButtons(lang, view),
+  ];
 }
 
 /** A "call" is a new message that asks a person to step in, since an edit of the run's card would notify nobody. */
@@ -71,28 +62,28 @@ export function callCard(lang: Lang, view: RunView): Card | undefined {
   const { state, ask, asker } = view;
   const called = asker && mention([asker]);
   const end = footer(view, turnWords[lang].elapsed(duration(lang, view.elapsedMs)));
-  if (ask) {
-    const { content, actions } = askParts(lang, view, ask);
-    return card('waiting', heading(lang, view), [called, ...content, end], actions);
-  }
+  if (ask)
+    return card('waiting', heading(lang, view), [called, markdown(ask.question), askParts(lang, view, ask), end]);
   if (state === 'blocked') {
     const t = runWords[lang];
-    const answer = view.takesAnswer ? [answerForm(lang, view, t.answerAndContinue), note(t.answerHint)] : [];
-    const content = [called, ...blockerBlocks(lang, view), ...answer, end];
-    return card(toneOf(view), heading(lang, view), content, runButtons(lang, view));
+    const answer = view.takesAnswer && [answerForm(lang, view, t.answerAndContinue), note(t.answerHint)];
+    return card(toneOf(view), heading(lang, view), [
+      called,
+      blockerBlocks(lang, view),
+      answer,
+      end,
+      runButtons(lang, view),
+    ]);
   }
   if (state !== 'stale') return undefined;
-  return card(
-    'waiting',
-    `${turnWords[lang].silent(duration(lang, view.silentMs))} · ${excerpt(view.title, 40)}`,
-    [
-      called,
-      text(runWords[lang].wentSilent(excerpt(currentStep(view) ?? '', 80))),
-      note(runWords[lang].staleHint),
-      end,
-    ],
-    [shortcut(common[lang].status, command('/runs')), controlButton(common[lang].stop, view, 'cancel', 'danger')],
-  );
+  return card('waiting', `${turnWords[lang].silent(duration(lang, view.silentMs))} · ${excerpt(view.title, 40)}`, [
+    called,
+    text(runWords[lang].wentSilent(excerpt(currentStep(view) ?? '', 80))),
+    note(runWords[lang].staleHint),
+    end,
+    shortcut(common[lang].status, command('/runs')),
+    controlButton(common[lang].stop, view, 'cancel', 'danger'),
+  ]);
 }
 
 /** A call that is over: what was asked and what came of it, without the advice on what to do. */
@@ -104,5 +95,5 @@ export function settledCard(lang: Lang, call: Card, view: RunView, reply?: { tex
   const asked = call.content.filter((block) => ['markdown', 'text', 'code'].includes(block.kind));
   const by = reply?.by ?? view.by;
   const outcome = (reply?.text || by) && named(by ? [by] : [], `→ ${excerpt(reply?.text || state, 200)}`);
-  return card('neutral', `${state} · ${excerpt(view.title, 40)}`, [...asked, outcome]);
+  return card('neutral', `${state} · ${excerpt(view.title, 40)}`, [asked, outcome]);
 }

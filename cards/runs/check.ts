@@ -75,19 +75,28 @@ const setting = (project: Project, line: string, old?: string): Intent => ({
 
 export function checkSetCard(lang: Lang, project: string, line: string): Card {
   const t = checkWords[lang];
-  const content = [code(line), text(t.warning), note(t.remove)];
-  return card('done', t.set(project), content, [shortcut(t.run, command('/check'), 'primary')]);
+  return card('done', t.set(project), [
+    code(line),
+    text(t.warning),
+    note(t.remove),
+    shortcut(t.run, command('/check'), 'primary'),
+  ]);
 }
 
 export function replaceCheckCard(lang: Lang, project: Project, old: string, line: string): Card {
   const t = checkWords[lang];
-  const content = [text(t.now), code(old), text(t.instead), code(line)];
-  return card('waiting', t.replace(project.name), content, confirmation(lang, setting(project, line, old)));
+  return card('waiting', t.replace(project.name), [
+    text(t.now),
+    code(old),
+    text(t.instead),
+    code(line),
+    confirmation(lang, setting(project, line, old)),
+  ]);
 }
 
 export function checkRemovedCard(lang: Lang, project: Project, old: string): Card {
   const t = checkWords[lang];
-  return card('neutral', t.removed(project.name), [text(t.was), code(old)], [choice(t.putBack, setting(project, old))]);
+  return card('neutral', t.removed(project.name), [text(t.was), code(old), choice(t.putBack, setting(project, old))]);
 }
 
 export function checkStatusCard(
@@ -98,21 +107,18 @@ export function checkStatusCard(
 ): Card {
   const t = checkWords[lang];
   const failed = last?.ok === false;
-  return card(
-    failed ? 'failed' : 'neutral',
-    t.current(project),
-    [
-      code(line),
-      text(last ? t[failed ? 'failed' : 'passed'](ago(lang, last.agoMs)) : t.neverRan),
-      failed && last.output && code(last.output),
-    ],
-    [failed && repairButton(lang, last.run), shortcut(t.run, command('/check'))],
-  );
+  return card(failed ? 'failed' : 'neutral', t.current(project), [
+    code(line),
+    text(last ? t[failed ? 'failed' : 'passed'](ago(lang, last.agoMs)) : t.neverRan),
+    failed && last.output && code(last.output),
+    failed && repairButton(lang, last.run),
+    shortcut(t.run, command('/check')),
+  ]);
 }
 
 export function noCheckCard(lang: Lang, project: Project, suggestions: string[]): Card {
   const t = checkWords[lang];
   const offers = suggestions.map((line) => row(line, choice(t.use, setting(project, line))));
   const offered = offers.length > 0 ? [text(t.suggested), ...offers, text(t.warning)] : [];
-  return card('neutral', t.none(project.name), [...offered, note(t.how)]);
+  return card('neutral', t.none(project.name), [offered, note(t.how)]);
 }

@@ -63,16 +63,12 @@ export function runsCard(lang: Lang, open: RunView[], ended: { view: RunView; ag
   const past = ended.map(({ view, agoMs }) =>
     row(`${heading(lang, view)} · ${ago(lang, agoMs)}`, shortcut(runWords[lang].result, command('/runs', view.id))),
   );
-  return card(
-    'neutral',
-    t.title,
-    [
-      open.length === 0 && text(t.none),
-      ...open.map((view) => runRow(lang, view)),
-      past.length > 0 && [divider, note(t.recent), past],
-    ],
-    [statusButton(lang)],
-  );
+  return card('neutral', t.title, [
+    open.length === 0 && text(t.none),
+    open.map((view) => runRow(lang, view)),
+    past.length > 0 && [divider, note(t.recent), past],
+    statusButton(lang),
+  ]);
 }
 
 export const whichRunCard = (lang: Lang, wish: 'pause' | 'continue', views: RunView[]): Card =>

@@ -56,23 +56,17 @@ export function whyStoppedCard(lang: Lang, { turn, waitingFor, last, runs }: Why
   const works = turn || runs.some(({ state }) => state === 'executing' || state === 'stale');
   const unlessWaiting = works ? 'working' : 'stopped';
   const state = waits ? 'waiting' : unlessWaiting;
-  return card(
-    state === 'stopped' ? 'neutral' : state,
-    t.state[state],
-    [
-      waitingFor && named(waitingFor, t.waiting),
-      turn && text(t.working(excerpt(turn.title), duration(lang, turn.elapsedMs), ago(lang, turn.silentMs))),
-      ...runs.map((view) => runRow(lang, view)),
-      last &&
-        state === 'stopped' && [
-          text(t.last(excerpt(last.title), ago(lang, last.agoMs))),
-          note(joined([t.endings[last.ending], excerpt(last.said, 300)], ' ')),
-        ],
-    ],
-    [
-      // A run that has stopped has a Continue of its own.
-      !turn && runs.length === 0 && choice(common[lang].proceed, { action: 'carry-on' }, 'primary'),
-      turn && shortcut(turnWords[lang].screen, command('/screen')),
-    ],
-  );
+  return card(state === 'stopped' ? 'neutral' : state, t.state[state], [
+    waitingFor && named(waitingFor, t.waiting),
+    turn && text(t.working(excerpt(turn.title), duration(lang, turn.elapsedMs), ago(lang, turn.silentMs))),
+    runs.map((view) => runRow(lang, view)),
+    last &&
+      state === 'stopped' && [
+        text(t.last(excerpt(last.title), ago(lang, last.agoMs))),
+        note(joined([t.endings[last.ending], excerpt(last.said, 300)], ' ')),
+      ],
+    // A run that has stopped has a Continue of its own.
+    !turn && runs.length === 0 && choice(common[lang].proceed, { action: 'carry-on' }, 'primary'),
+    turn && shortcut(turnWords[lang].screen, command('/screen')),
+  ]);
 }

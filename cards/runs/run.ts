@@ -190,24 +190,20 @@ export function blockerBlocks(lang: Lang, view: RunView): Block[] {
 export function runCard(lang: Lang, view: RunView): Card {
   const t = runWords[lang];
   const { state, retry, activity, output, wait, halting } = view;
-  return card(
-    // The wait has an amber card of its own.
-    isAtLimit(view) ? 'neutral' : toneOf(view),
-    heading(lang, view),
-    [
-      view.steps.length > 0 && text(stepList(lang, view.steps)),
-      view.note && markdown(view.note),
-      state === 'idle' && text(t.behind),
-      wait && note(t.waits[wait]),
-      halting && text(t.halting[halting]),
-      retry && [text(t.retrying(retry.count, retry.limit)), code(excerpt(retry.error, 300))],
-      activity && activityBlocks(lang, activity),
-      output && code(lastLines(output, OUTPUT_LINES).slice(-1000)),
-      ...blockerBlocks(lang, view),
-      footer(view, turnWords[lang].elapsed(duration(lang, view.elapsedMs))),
-    ],
+  // The wait for a usage limit has an amber card of its own.
+  return card(isAtLimit(view) ? 'neutral' : toneOf(view), heading(lang, view), [
+    view.steps.length > 0 && text(stepList(lang, view.steps)),
+    view.note && markdown(view.note),
+    state === 'idle' && text(t.behind),
+    wait && note(t.waits[wait]),
+    halting && text(t.halting[halting]),
+    retry && [text(t.retrying(retry.count, retry.limit)), code(excerpt(retry.error, 300))],
+    activity && activityBlocks(lang, activity),
+    output && code(lastLines(output, OUTPUT_LINES).slice(-1000)),
+    blockerBlocks(lang, view),
+    footer(view, turnWords[lang].elapsed(duration(lang, view.elapsedMs))),
     runButtons(lang, view),
-  );
+  ]);
 }
 
 function besidesBlocks(lang: Lang, { besides }: RunView): Block[] {
@@ -229,30 +225,24 @@ export function finalCard(lang: Lang, view: RunView): Card {
   const failed = check !== undefined && !check.ok;
   const changed = Boolean(changes?.files.length);
   const unchecked = verdict === 'unverified' && !check;
-  return card(
-    (failed || view.failure) && state === 'completed' ? 'failed' : TONES[state],
-    heading(lang, view),
-    [
-      state === 'completed' && view.asker && mention([view.asker]),
-      view.by && named([view.by], t.cancelledBy),
-      (view.answer ?? view.note) && markdown(view.answer ?? view.note ?? ''),
-      ...earlierBlocks(lang, view.earlier ?? [], Boolean(view.answer)),
-      view.steps.length > 1 && fold(t.steps, [text(stepList(lang, view.steps))]),
-      changes && changeBlocks(lang, changes),
-      ...besidesBlocks(lang, view),
-      ...commandBlocks(lang, view.commands ?? [], view.unlisted),
-      check && text(`${STEP_MARKS[failed ? 'failed' : 'done']} ${t.check}: ${excerpt(check.command, 200)}`),
-      failed && check.output && code(check.output),
-      unchecked && note(t.noCheck),
-      footer(view, words.took(duration(lang, view.elapsedMs))),
-    ],
-    [
-      failed && repairButton(lang, view.id),
-      changed && changeButtons(lang, view.id),
-      (failed || unchecked) && shortcut(failed ? t.recheck : t.checkIt, command('/check')),
-      !changed && !failed && shortcut(t.runs, command('/runs')),
-    ],
-  );
+  return card((failed || view.failure) && state === 'completed' ? 'failed' : TONES[state], heading(lang, view), [
+    state === 'completed' && view.asker && mention([view.asker]),
+    view.by && named([view.by], t.cancelledBy),
+    (view.answer ?? view.note) && markdown(view.answer ?? view.note ?? ''),
+    earlierBlocks(lang, view.earlier ?? [], Boolean(view.answer)),
+    view.steps.length > 1 && fold(t.steps, [text(stepList(lang, view.steps))]),
+    changes && changeBlocks(lang, changes),
+    besidesBlocks(lang, view),
+    commandBlocks(lang, view.commands ?? [], view.unlisted),
+    check && text(`${STEP_MARKS[failed ? 'failed' : 'done']} ${t.check}: ${excerpt(check.command, 200)}`),
+    failed && check.output && code(check.output),
+    unchecked && note(t.noCheck),
+    footer(view, words.took(duration(lang, view.elapsedMs))),
+    failed && repairButton(lang, view.id),
+    changed && changeButtons(lang, view.id),
+    (failed || unchecked) && shortcut(failed ? t.recheck : t.checkIt, command('/check')),
+    !changed && !failed && shortcut(t.runs, command('/runs')),
+  ]);
 }
 
 /** What is left of the run's card when the result has a message of its own. */

@@ -80,15 +80,12 @@ export function whichTimeCard(
     return { lines, intent, label: [...clocks].sort().join(', ') };
   });
   const differInTime = new Set(rows.map(({ label }) => label)).size === rows.length;
-  return card(
-    'waiting',
-    t.which,
-    [text(t.whichHint(view.words)), note(excerpt(view.what, 120))],
-    [
-      ...rows.map(({ label, lines, intent }) => choice(differInTime ? label : (lines[0] ?? label), intent)),
-      cancelButton(lang),
-    ],
-  );
+  return card('waiting', t.which, [
+    text(t.whichHint(view.words)),
+    note(excerpt(view.what, 120)),
+    rows.map(({ label, lines, intent }) => choice(differInTime ? label : (lines[0] ?? label), intent)),
+    cancelButton(lang),
+  ]);
 }
 
 function details(lang: Lang, view: ScheduleView): Block[] {
@@ -107,25 +104,20 @@ function details(lang: Lang, view: ScheduleView): Block[] {
 
 export function previewCard(lang: Lang, view: ScheduleView & { onBranch: boolean }, confirm: Intent): Card {
   const t = scheduleWords[lang];
-  return card(
-    'waiting',
-    t.preview,
-    [
-      view.fromAgent && mention([view.asker], t.fromAgent),
-      ...details(lang, view),
-      note(view.onBranch ? t.onBranch : t.inFolder),
-    ],
+  return card('waiting', t.preview, [
+    view.fromAgent && mention([view.asker], t.fromAgent),
+    details(lang, view),
+    note(view.onBranch ? t.onBranch : t.inFolder),
     confirmation(lang, confirm),
-  );
+  ]);
 }
 
 export const createdCard = (lang: Lang, view: ScheduleView, by: Person): Card =>
-  card(
-    'neutral',
-    scheduleWords[lang].created,
-    [...details(lang, view), named([by], `→ ${common[lang].confirm}`)],
-    [listButton(lang)],
-  );
+  card('neutral', scheduleWords[lang].created, [
+    details(lang, view),
+    named([by], `→ ${common[lang].confirm}`),
+    listButton(lang),
+  ]);
 
 function scheduleRow(lang: Lang, view: ListedView, list: string): Block {
   const t = scheduleWords[lang];
@@ -154,7 +146,7 @@ export function listCard(
   const { key, schedules, deleted } = view;
   return card('neutral', t.list, [
     schedules.length === 0 && text(t.none),
-    ...schedules.map((schedule) => scheduleRow(lang, schedule, key)),
+    schedules.map((schedule) => scheduleRow(lang, schedule, key)),
     deleted && text(t.deleted(`${deleted.words} ${deleted.what}`)),
     note(t.howTo(view.limit)),
   ]);
@@ -163,51 +155,52 @@ export function listCard(
 export function missedCard(lang: Lang, schedule: Timed, first: number, runsLatest: boolean): Card {
   const t = scheduleWords[lang];
   const time = dateAndTime(lang, first, schedule.when.zone);
-  return card(
-    'waiting',
-    t.missed,
-    [text(summary(schedule)), runsLatest ? text(t.missedEarlier(time)) : mention([schedule.asker], t.missedAll(time))],
-    [!runsLatest && controlButton(t.runNow, schedule.id, 'run'), listButton(lang)],
-  );
+  return card('waiting', t.missed, [
+    text(summary(schedule)),
+    runsLatest ? text(t.missedEarlier(time)) : mention([schedule.asker], t.missedAll(time)),
+    !runsLatest && controlButton(t.runNow, schedule.id, 'run'),
+    listButton(lang),
+  ]);
 }
 
 export function skippedCard(lang: Lang, schedule: Timed, due: number): Card {
   const t = scheduleWords[lang];
   const why = t.skippedWhy(dateAndTime(lang, due, schedule.when.zone));
-  return card(
-    'neutral',
-    t.skipped,
-    [text(summary(schedule)), text(why)],
-    [shortcut(common[lang].status, command('/runs'))],
-  );
+  return card('neutral', t.skipped, [
+    text(summary(schedule)),
+    text(why),
+    shortcut(common[lang].status, command('/runs')),
+  ]);
 }
 
 export function notStartedCard(lang: Lang, schedule: Named, error: string): Card {
   const t = scheduleWords[lang];
-  return card(
-    'failed',
-    t.notStarted,
-    [mention([schedule.asker]), text(summary(schedule)), text(error)],
-    [controlButton(t.runNow, schedule.id, 'run'), listButton(lang)],
-  );
+  return card('failed', t.notStarted, [
+    mention([schedule.asker]),
+    text(summary(schedule)),
+    text(error),
+    controlButton(t.runNow, schedule.id, 'run'),
+    listButton(lang),
+  ]);
 }
 
 export function pausedCard(lang: Lang, schedule: Named, why: 'failures' | 'access'): Card {
   const t = scheduleWords[lang];
-  return card(
-    'waiting',
-    t.paused,
-    [why === 'failures' && mention([schedule.asker]), text(summary(schedule)), text(t.pausedWhy[why])],
-    [controlButton(t.resume, schedule.id, 'resume'), controlButton(t.delete, schedule.id, 'delete')],
-  );
+  return card('waiting', t.paused, [
+    why === 'failures' && mention([schedule.asker]),
+    text(summary(schedule)),
+    text(t.pausedWhy[why]),
+    controlButton(t.resume, schedule.id, 'resume'),
+    controlButton(t.delete, schedule.id, 'delete'),
+  ]);
 }
 
 export function keptCard(lang: Lang, schedule: Named, branch: { id: string; name: string; checkout: object }): Card {
   const t = scheduleWords[lang];
-  return card(
-    'neutral',
-    t.kept,
-    [text(summary(schedule)), text(t.keptOn(branch.name))],
-    [shipButton(shipWords[lang].ship, branch.checkout), discardButton(branchWords[lang].discard, branch)],
-  );
+  return card('neutral', t.kept, [
+    text(summary(schedule)),
+    text(t.keptOn(branch.name)),
+    shipButton(shipWords[lang].ship, branch.checkout),
+    discardButton(branchWords[lang].discard, branch),
+  ]);
 }

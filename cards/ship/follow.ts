@@ -58,12 +58,13 @@ export function feedbackCard(
   const t = words[lang];
   const { followed, feedback } = view;
   const hasFailed = feedback.some(({ kind }) => kind === 'check');
-  return card(
-    hasFailed ? 'failed' : 'waiting',
-    (hasFailed ? t.checkFailed : t.commented)(view.number),
-    [mention([view.asker]), link(view.url), ...feedback.flatMap(feedbackBlocks), note(t.outside)],
-    [shortcut(t.give, { action: 'pull-feedback', data: { followed, feedback } }, 'primary')],
-  );
+  return card(hasFailed ? 'failed' : 'waiting', (hasFailed ? t.checkFailed : t.commented)(view.number), [
+    mention([view.asker]),
+    link(view.url),
+    feedback.flatMap(feedbackBlocks),
+    note(t.outside),
+    shortcut(t.give, { action: 'pull-feedback', data: { followed, feedback } }, 'primary'),
+  ]);
 }
 
 export const closedCard = (lang: Lang, view: PullView & { asker: Person }): Card =>
@@ -86,9 +87,13 @@ export function notMergedCard(lang: Lang, view: PullView & MergeTarget & { base:
   const t = words[lang];
   const title = t.notMerged(view.number);
   if (why.kind === 'conflict') {
-    const content = [text(t.conflict(view.base)), list(lang, why.files), link(view.url)];
-    return card('failed', title, content, [resolveButton(lang, view.followed)]);
+    return card('failed', title, [
+      text(t.conflict(view.base)),
+      list(lang, why.files),
+      link(view.url),
+      resolveButton(lang, view.followed),
+    ]);
   }
   const reason = why.kind === 'moved' ? [text(t.moved)] : [text(t.refused), code(why.said)];
-  return card('failed', title, [...reason, link(view.url)], [mergeButton(lang, view)]);
+  return card('failed', title, [reason, link(view.url), mergeButton(lang, view)]);
 }

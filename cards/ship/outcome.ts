@@ -86,12 +86,14 @@ export function shippedCard(
 ): Card {
   const t = words[lang];
   const conflicts = view.conflicts.length > 0 ? [text(t.conflicts(view.base)), list(lang, view.conflicts)] : [];
-  return card(
-    'done',
-    (view.updated ? t.updated : t.opened)(view.number),
-    [text(view.title), link(view.url), ...conflicts, routeNote(view), note(t.following)],
-    [conflicts.length > 0 ? resolveButton(lang, view.followed) : mergeButton(lang, view)],
-  );
+  return card('done', (view.updated ? t.updated : t.opened)(view.number), [
+    text(view.title),
+    link(view.url),
+    conflicts,
+    routeNote(view),
+    note(t.following),
+    conflicts.length > 0 ? resolveButton(lang, view.followed) : mergeButton(lang, view),
+  ]);
 }
 
 export function pushedCard(
@@ -114,15 +116,13 @@ export function obstructedCard(
   const t = words[lang];
   const { kind, detail } = view.obstacle;
   const needsAgent = kind === 'behind' || kind === 'declined' || kind === 'conflict';
-  return card(
-    'failed',
-    t.notShipped,
-    [mention([view.asker], t.obstacles[kind]), code(detail), routeNote(view)],
-    [
-      needsAgent && choice(shipWords[lang].resolve, { action: 'ship-resolve', data: view.ref }, 'primary'),
-      kind !== 'behind' && { ...confirmButton(common[lang].retry, view), style: 'default' },
-    ],
-  );
+  return card('failed', t.notShipped, [
+    mention([view.asker], t.obstacles[kind]),
+    code(detail),
+    routeNote(view),
+    needsAgent && choice(shipWords[lang].resolve, { action: 'ship-resolve', data: view.ref }, 'primary'),
+    kind !== 'behind' && { ...confirmButton(common[lang].retry, view), style: 'default' },
+  ]);
 }
 
 export function mergedCard(
@@ -131,16 +131,12 @@ export function mergedCard(
 ): Card {
   const t = words[lang];
   const { clearing, notify, title } = view;
-  return card(
-    'done',
-    t.merged(view.base),
-    [
-      notify ? mention([notify], title) : text(title),
-      view.url && link(view.url),
-      ...clearingBlocks(lang, view, clearing),
-    ],
-    [clearing.kind === 'unshipped' && shipButton(shipWords[lang].ship, view.checkout)],
-  );
+  return card('done', t.merged(view.base), [
+    notify ? mention([notify], title) : text(title),
+    view.url && link(view.url),
+    clearingBlocks(lang, view, clearing),
+    clearing.kind === 'unshipped' && shipButton(shipWords[lang].ship, view.checkout),
+  ]);
 }
 
 function clearingBlocks(lang: Lang, { branch, base }: RouteView, clearing: Clearing): Parts {

@@ -167,22 +167,16 @@ function evidence(lang: Lang, view: ShipPreviewView): Parts {
 export function previewCard(lang: Lang, view: ShipPreviewView): Card {
   const t = words[lang];
   const { draft, ref } = view;
-  return card(
-    'waiting',
-    t.title,
-    [
-      text(`${t.titleField}: ${draft.title}`),
-      draft.body && text(draft.body),
-      draft.by === 'fallback' && note(t.fallback),
-      divider,
-      evidence(lang, view),
-    ],
-    [
-      confirmButton(common[lang].confirm, view),
-      choice(t.edit, { action: 'ship-edit', data: ref }),
-      cancelShipment(lang, view),
-    ],
-  );
+  return card('waiting', t.title, [
+    text(`${t.titleField}: ${draft.title}`),
+    draft.body && text(draft.body),
+    draft.by === 'fallback' && note(t.fallback),
+    divider,
+    evidence(lang, view),
+    confirmButton(common[lang].confirm, view),
+    choice(t.edit, { action: 'ship-edit', data: ref }),
+    cancelShipment(lang, view),
+  ]);
 }
 
 export function editCard(lang: Lang, view: ShipPreviewView): Card {
@@ -194,20 +188,21 @@ export function editCard(lang: Lang, view: ShipPreviewView): Card {
     { ...input, name: 'title', label: t.titleField, initial: title },
     { ...input, name: 'body', label: t.bodyField, initial: fits ? body : undefined, multiline: true },
   ];
-  return card(
-    'waiting',
-    t.title,
-    [evidence(lang, view), divider, !fits && text(body), form(fields, confirmButton(common[lang].confirm, view))],
-    [cancelShipment(lang, view)],
-  );
+  return card('waiting', t.title, [
+    evidence(lang, view),
+    divider,
+    !fits && text(body),
+    form(fields, confirmButton(common[lang].confirm, view)),
+    cancelShipment(lang, view),
+  ]);
 }
 
 export function onBaseCard(lang: Lang, branch: string | undefined, checkout: object): Card {
   const t = words[lang];
-  return card(
-    'waiting',
-    t.onBase,
-    [text(branch ? t.onBranch(branch) : t.detached), text(t.wayOn)],
-    [choice(t.branchOff, { action: 'ship-branch-off', data: checkout }, 'primary'), cancelButton(lang)],
-  );
+  return card('waiting', t.onBase, [
+    text(branch ? t.onBranch(branch) : t.detached),
+    text(t.wayOn),
+    choice(t.branchOff, { action: 'ship-branch-off', data: checkout }, 'primary'),
+    cancelButton(lang),
+  ]);
 }

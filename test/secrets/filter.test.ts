@@ -179,8 +179,8 @@ test('a key that is in no file yet is hidden, and a command cannot hide behind o
     '+-----BEGIN PRIVATE KEY-----\n+[secret]\n+[secret]\n+-----END PRIVATE KEY-----',
   );
   const button = shortcut('again', command('/say', KEY));
-  expect(secrets.hide(card('waiting', KEY, [code('A=abc123;rm -rf src', 'bash')], [button]))).toEqual(
-    card('waiting', '[secret]', [code('A=[secret];[secret] [secret] [secret]', 'bash')], [button]),
+  expect(secrets.hide(card('waiting', KEY, [code('A=abc123;rm -rf src', 'bash'), button]))).toEqual(
+    card('waiting', '[secret]', [code('A=[secret];[secret] [secret] [secret]', 'bash'), button]),
   );
 });
 
