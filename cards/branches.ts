@@ -4,6 +4,7 @@ import {
   card,
   code,
   command,
+  type Fact,
   facts,
   fold,
   type Intent,
@@ -186,16 +187,14 @@ export const noBranchCard = (lang: Lang, { name }: { name: string }): Card =>
   notice('neutral', branchWords[lang].inProject(name), branchWords[lang].noCommit(name));
 
 /** For `/status` and `/branch`. */
-export function branchRows(lang: Lang, branch: BranchView): [string, string][] {
+export function branchRows(lang: Lang, branch: BranchView): Fact[] {
   const t = branchWords[lang];
-  const { name, pullRequest } = branch;
-  const rows: [string, string][] = [
+  const { name, pullRequest: pull } = branch;
+  return [
     [t.branch, name],
     [t.base, baseOf(branch)],
+    pull && [t.pullRequest, `#${pull.number} ${t.states[pull.state]} ${pull.url}`],
   ];
-  if (pullRequest)
-    rows.push([t.pullRequest, `#${pullRequest.number} ${t.states[pullRequest.state]} ${pullRequest.url}`]);
-  return rows;
 }
 
 export function branchCard(

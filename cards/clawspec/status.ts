@@ -6,6 +6,7 @@ import {
   choice,
   code,
   command,
+  type Fact,
   facts,
   note,
   row,
@@ -154,11 +155,6 @@ export interface ChangeView {
   run?: RunView;
 }
 
-type Row = [string, string | number | undefined];
-
-const known = (rows: Row[]): Block =>
-  facts(rows.flatMap(([label, value]): [string, string][] => (value === undefined ? [] : [[label, String(value)]])));
-
 export const stageButtons = (lang: Lang, { id, stage }: Pick<ChangeView, 'id' | 'stage'>): Button[] =>
   nextSteps[stage].map((name, at) => {
     const button = stepButton(changeWords[lang], name, id);
@@ -171,12 +167,12 @@ export const nextStepButtons = (lang: Lang, change: Pick<ChangeView, 'id' | 'sta
   ...(change.stage === 'outdated' ? strikeButtons(changeWords[lang], change.id, change.newer) : []),
 ];
 
-function progressRows(lang: Lang, { stage, done, total, nextTask }: ChangeView): Row[] {
+function progressRows(lang: Lang, { stage, done, total, nextTask }: ChangeView): Fact[] {
   const t = statusWords[lang];
   return [
     [t.tasks, `${done}/${total}`],
-    [t.nextTask, nextTask && excerpt(nextTask, 120)],
-    [t.next, t.stages[stage][1]],
+    nextTask !== undefined && [t.nextTask, excerpt(nextTask, 120)],
+    [t.next, t.stages[stage][1] ?? ''],
   ];
 }
 
@@ -191,7 +187,7 @@ export interface ClawSpecStatusView {
 
 export function statusCard(lang: Lang, { workspace, project, worker, change, elsewhere }: ClawSpecStatusView): Card {
   const [t, words, setup] = [statusWords[lang], changeWords[lang], setupWords[lang]];
-  const rows: Row[] = [
+  const rows: Fact[] = [
     [setup.workspace, workspace],
     [t.project, project ?? common[lang].none],
     [t.worker, worker],
@@ -200,18 +196,18 @@ export function statusCard(lang: Lang, { workspace, project, worker, change, els
     const toBegin = project ? setup.propose : setup.pick;
     const next = elsewhere ? words.elsewhere(elsewhere.title) : toBegin;
     const button = elsewhere ? takeOverButton(words, elsewhere.id) : shortcut(common[lang].help, command('/clawspec'));
-    return card('neutral', t.title, [known([...rows, [t.change, common[lang].none]]), text(next), button]);
+    return card('neutral', t.title, [facts([...rows, [t.change, common[lang].none]]), text(next), button]);
   }
   const { id, name, title, stage, requirements, newer, attached, failedCheck, run } = change;
   const outdated = stage === 'outdated';
   rows.push(
     [t.change, title === name ? name : `${title} (${name})`],
-    [t.stage, t.stages[stage][0]],
+    [t.stage, t.stages[stage][0] ?? ''],
     [t.journal, t.recorded(requirements, newer.length, attached)],
     ...progressRows(lang, change),
   );
   return card(TONES[stage] ?? 'neutral', t.title, [
-    known(rows),
+    facts(rows),
     outdated ? text(words.outdated(newer)) : newer.length > 0 && note(quotes(newer.map((entry) => entry.text))),
     failedCheck && failedCheckBlock(failedCheck),
     run && blockerBlocks(lang, run),
@@ -251,16 +247,16 @@ export interface WorkerView {
 
 export function workerCard(lang: Lang, { agent, phase, waitedMs, tmux, pid, silentMs, change }: WorkerView): Card {
   const t = statusWords[lang];
-  const rows: Row[] = [
+  const rows: Fact[] = [
     [t.stage, t.phases[phase]],
-    [t.waited, waitedMs === undefined ? undefined : duration(lang, waitedMs)],
-    [t.tmux, tmux],
-    ['pid', pid],
-    [t.alive, silentMs === undefined ? undefined : ago(lang, silentMs)],
+    waitedMs !== undefined && [t.waited, duration(lang, waitedMs)],
+    tmux && [t.tmux, tmux],
+    pid && ['pid', String(pid)],
+    silentMs !== undefined && [t.alive, ago(lang, silentMs)],
     ...(change ? progressRows(lang, change) : []),
   ];
   return card('neutral', `${t.worker} · ${agent}`, [
-    known(rows),
+    facts(rows),
     !change && text(changeWords[lang].none),
     change?.run && blockerBlocks(lang, change.run),
     change ? stageButtons(lang, change) : [],

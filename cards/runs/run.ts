@@ -179,11 +179,10 @@ export function blockerBlocks(lang: Lang, view: RunView): Block[] {
   if (!view.blocker) return [];
   const { cause, detail, next, command: line, exitCode } = view.blocker;
   const [what = ''] = t.blockedBy[cause];
-  const following: [string, string][] = next ? [[t.nextAction, excerpt(next, 80)]] : [];
   const raw = [line && `$ ${excerpt(line, 300)}`, detail, exitCode && resultWords[lang].exit(exitCode)];
   return [
     ...(cause === 'declared' ? [text(detail)] : [text(what), code(joined(raw, '\n'))]),
-    facts([[t.suggestion, blockerAdvice(lang, view.blocker)], ...following]),
+    facts([[t.suggestion, blockerAdvice(lang, view.blocker)], next && [t.nextAction, excerpt(next, 80)]]),
   ];
 }
 

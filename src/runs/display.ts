@@ -2,25 +2,15 @@ import type { Card } from '../../cards/card.ts';
 import { callCard, settledCard } from '../../cards/runs/call.ts';
 import { finalCard, movedOnCard, type RunView, runCard } from '../../cards/runs/run.ts';
 import type { ChatId } from '../chat/channel.ts';
-import type { Channels } from '../chat/channels.ts';
-import type { Address, Outbox } from '../chat/outbox.ts';
-import type { Clock } from '../clock.ts';
-import type { Config } from '../config.ts';
+import type { Address } from '../chat/outbox.ts';
 import type { Log } from '../log.ts';
 import { Pacer } from '../sessions/pacer.ts';
 import type { SessionStatus } from '../sessions/session.ts';
 import { digest } from '../store/store.ts';
+import type { RunDependencies } from './dependencies.ts';
 import type { Kind } from './kind.ts';
 import { hasEnded, isActive, type Run } from './run.ts';
 import { isCheck, isTurn } from './step.ts';
-
-export interface DisplayDependencies {
-  clock: Clock;
-  config: Config;
-  channels: Channels;
-  outbox: Outbox;
-  log: Log;
-}
 
 /** A new step is shown at once, unless the card was edited more recently than this. */
 const STEP_GAP_MS = 5000;
@@ -41,7 +31,7 @@ export class RunDisplay {
   private drawnSteps = 0;
 
   constructor(
-    private readonly deps: DisplayDependencies,
+    private readonly deps: RunDependencies,
     private readonly kind: Kind,
     chat: ChatId,
     private readonly current: () => { run: Run; view: RunView },

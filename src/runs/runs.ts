@@ -11,16 +11,15 @@ import { advance, goesToKind, type RunEvent } from './advance.ts';
 import { takesAnswer, withAnswer } from './answer.ts';
 import { Archive } from './archive.ts';
 import { Checks } from './checks.ts';
-import { type DisplayDependencies, RunDisplay } from './display.ts';
+import type { RunDependencies } from './dependencies.ts';
+import { RunDisplay } from './display.ts';
 import type { Kind, RunsOf } from './kind.ts';
 import { hasEnded, isActive, isHalted, Run, type RunSpec, runId } from './run.ts';
 import { isOutside, type Step } from './step.ts';
-import { type StepDependencies, Steps } from './steps.ts';
+import { Steps } from './steps.ts';
 import { runBehind } from './turns.ts';
-import { type RunActivity, type ViewDependencies, viewOf } from './view.ts';
+import { type RunActivity, viewOf } from './view.ts';
 import { Watchdog } from './watchdog.ts';
-
-type Dependencies = StepDependencies & DisplayDependencies & ViewDependencies;
 
 const BACKOFF_MS = [2000, 15_000, 60_000];
 const OPEN_LIMIT = 50;
@@ -51,7 +50,7 @@ export class Runs {
   private readonly loaded = new Map<string, LoadedRun>();
   private started = false;
 
-  constructor(private readonly deps: Dependencies) {
+  constructor(private readonly deps: RunDependencies) {
     this.events = new Events(deps.log);
     const schema = Run.refine((run) => this.kindOf(run).data?.safeParse(run.data).success ?? true);
     this.records = deps.store.collection('runs', schema);

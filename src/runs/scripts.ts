@@ -2,29 +2,16 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { projectWords } from '../../cards/basics/project.ts';
 import { endProcesses } from '../agents/processes.ts';
-import type { Chats } from '../chat/chats.ts';
 import { MINUTE_MS } from '../clock.ts';
-import type { Config } from '../config.ts';
-import type { Sandbox } from '../permissions/sandbox/sandbox.ts';
 import { withSandbox } from '../permissions/sandbox/script.ts';
 import { isFolder } from '../projects/projects.ts';
-import type { Snapshots } from '../projects/snapshots/index.ts';
-import type { Spares } from '../projects/spares.ts';
 import type { Collection } from '../store/collection.ts';
-import { digest, type Store } from '../store/store.ts';
+import { digest } from '../store/store.ts';
 import type { StepOutcome } from './attempt.ts';
+import type { RunDependencies } from './dependencies.ts';
 import { attemptIdOf, type Run } from './run.ts';
 import { Exit, runShell, type Shell } from './shell.ts';
 import type { ScriptStep } from './step.ts';
-
-export interface ScriptDependencies {
-  store: Store;
-  snapshots: Snapshots;
-  spares: Spares;
-  config: Config;
-  chats: Pick<Chats, 'get'>;
-  sandbox: Sandbox;
-}
 
 /** Stored before a script starts. If it has no `exit` after a restart, the script was interrupted. */
 const Started = z.object({ command: z.string(), before: z.string().optional(), exit: Exit.optional() });
@@ -41,7 +28,7 @@ export class Scripts {
   private readonly running = new Set<string>();
   private stopping = false;
 
-  constructor(private readonly deps: ScriptDependencies) {
+  constructor(private readonly deps: RunDependencies) {
     this.started = deps.store.collection('scripts', Started);
   }
 

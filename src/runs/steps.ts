@@ -2,14 +2,13 @@ import { hidesFailures } from '../permissions/shell.ts';
 import { verifyArtifact } from './artifact.ts';
 import type { StepOutcome } from './attempt.ts';
 import type { Checks } from './checks.ts';
+import type { RunDependencies } from './dependencies.ts';
 import { spanOf } from './evidence.ts';
 import type { Evidence, Run } from './run.ts';
 import type { Watch } from './scripts.ts';
-import { type ScriptDependencies, Scripts } from './scripts.ts';
+import { Scripts } from './scripts.ts';
 import { isCheck, type ScriptStep, type Step } from './step.ts';
-import { StepTurns, type TurnDependencies } from './turns.ts';
-
-export type StepDependencies = TurnDependencies & ScriptDependencies;
+import { StepTurns } from './turns.ts';
 
 /** Carries out steps. Performing an attempt a second time finds its outcome, and does nothing again. */
 export class Steps {
@@ -17,7 +16,7 @@ export class Steps {
   readonly scripts: Scripts;
 
   constructor(
-    private readonly deps: StepDependencies,
+    private readonly deps: RunDependencies,
     private readonly checks: Checks,
   ) {
     this.turns = new StepTurns(deps);

@@ -1,23 +1,15 @@
 import { join } from 'node:path';
 import { mapButtons } from '../../cards/card.ts';
-import type { Agents } from '../agents/agents.ts';
 import { prompt } from '../assets.ts';
 import { LOCAL_PERSON } from '../chat/channel.ts';
 import { capped, cappedOutsideFolder } from '../permissions/modes.ts';
-import { closingText, type Result, type Results } from '../sessions/results.ts';
+import { closingText, type Result } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
-import type { Sessions } from '../sessions/sessions.ts';
 import { asTyped, type Origin, type TurnSpec } from '../sessions/turn.ts';
 import type { StepOutcome } from './attempt.ts';
+import type { RunDependencies } from './dependencies.ts';
 import { attemptIdOf, isActing, type Run } from './run.ts';
 import { isOutside, isTurn, type TurnStep } from './step.ts';
-
-export interface TurnDependencies {
-  sessions: Sessions;
-  results: Results;
-  agents: Agents;
-  conversations: { settings(session: Session, confirmed: boolean): Pick<TurnSpec, 'policy' | 'model'> };
-}
 
 /** The `origin.kind` of a run's turns. `origin.ref` is the run's id. */
 export const RUN = 'run';
@@ -30,7 +22,7 @@ export const runBehind = (turn: { origin: Origin } | undefined): string | undefi
 export class StepTurns {
   private readonly waiting = new Map<string, (outcome: StepOutcome) => void>();
 
-  constructor(private readonly deps: TurnDependencies) {
+  constructor(private readonly deps: RunDependencies) {
     deps.sessions.events.on('ended', (result) => this.waiting.get(result.id)?.(outcomeOf(result)));
     // A step is retried through its run, so its card has no retry button.
     deps.results.decorate((card, { origin }) =>

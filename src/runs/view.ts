@@ -1,23 +1,16 @@
 import type { RunView, StepView } from '../../cards/runs/run.ts';
 import { joined } from '../../cards/text.ts';
-import type { Agents } from '../agents/agents.ts';
-import type { Chats } from '../chat/chats.ts';
-import { earlierOf, type Results } from '../sessions/results.ts';
+import { earlierOf } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
 import { MAX_RETRIES } from './advance.ts';
 import { takesAnswer } from './answer.ts';
 import type { Attempt } from './attempt.ts';
+import type { RunDependencies } from './dependencies.ts';
 import { lastCheck } from './evidence.ts';
 import type { Kind } from './kind.ts';
 import { attemptIdOf, hasEnded, isActive, progressOf, type Run } from './run.ts';
 import { readable } from './shell.ts';
 import { isOutside, isTurn } from './step.ts';
-
-export interface ViewDependencies {
-  chats: Chats;
-  agents: Agents;
-  results: Results;
-}
 
 /** What is known of a run only while this process works on it. */
 export interface RunActivity {
@@ -53,7 +46,7 @@ function closingTurn(run: Run): Attempt | undefined {
   return (lastCheck(run)?.fault ? undefined : turns.findLast(({ step }) => !step.internal)) ?? turns.at(-1);
 }
 
-export function viewOf({ chats, agents, results }: ViewDependencies, kind: Kind, run: Run, live: RunActivity): RunView {
+export function viewOf({ chats, agents, results }: RunDependencies, kind: Kind, run: Run, live: RunActivity): RunView {
   const { session, aliveAt, output } = live;
   const { phase, queue, log } = run;
   const [step] = queue;

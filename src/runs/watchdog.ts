@@ -1,23 +1,15 @@
 import { runWords } from '../../cards/runs/words.ts';
 import type { Policy } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
-import type { Clock } from '../clock.ts';
-import type { Config } from '../config.ts';
 import { capped } from '../permissions/modes.ts';
 import { isRunning } from '../pids.ts';
 import type { Session } from '../sessions/session.ts';
-import type { Sessions } from '../sessions/sessions.ts';
 import { SilenceWatch } from '../sessions/silence.ts';
 import type { RunEvent } from './advance.ts';
+import type { RunDependencies } from './dependencies.ts';
 import { attemptIdOf, isActive, type Run } from './run.ts';
 import { isOutside } from './step.ts';
 import type { StepTurns } from './turns.ts';
-
-interface Dependencies {
-  clock: Clock;
-  config: Config;
-  sessions: Sessions;
-}
 
 interface Watched {
   get(id: string): Run | undefined;
@@ -29,7 +21,7 @@ export class Watchdog {
   private readonly watches = new Map<string, SilenceWatch>();
 
   constructor(
-    private readonly deps: Dependencies,
+    private readonly deps: RunDependencies,
     private readonly turns: StepTurns,
     private readonly runs: Watched,
   ) {}

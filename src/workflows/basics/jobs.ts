@@ -4,10 +4,8 @@ import type { Chat } from '../../chat/chats.ts';
 import { action, type Workflow } from '../../chat/workflow.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'sessions' | 'clock'>;
-
 /** Listing and stopping what agents have going outside a turn. */
-export function jobWorkflow({ sessions, clock }: Dependencies): Workflow {
+export function jobWorkflow({ sessions, clock }: Needs<'sessions' | 'clock'>): Workflow {
   /** Of every session in the chat, those of projects and agents that it has since left included. */
   const jobsIn = (chat: Chat): (JobView & { inTurn: boolean })[] =>
     sessions

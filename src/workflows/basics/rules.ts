@@ -6,14 +6,12 @@ import { Rule, sameRule } from '../../permissions/rules.ts';
 import { readRule } from '../../permissions/typed-rule.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'rules' | 'conversations'>;
-
 const ADD = /^(?:(?:add|allow)\b|添加|新增|允许)[\s:：]*/i;
 const CODE_FENCE = /^\s*```(?:\w*$)?|```\s*$/gm;
 const MOST_AT_ONCE = 30;
 
 /** The saved rules: what people have allowed permanently. */
-export function ruleWorkflow({ rules, conversations }: Dependencies): Workflow {
+export function ruleWorkflow({ rules, conversations }: Needs<'rules' | 'conversations'>): Workflow {
   const showRules = (ctx: Context): void => {
     const project = ctx.project();
     const session = conversations.existing(ctx.chat)?.rules ?? [];

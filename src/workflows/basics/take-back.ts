@@ -6,8 +6,6 @@ import { isOutside, isTurn } from '../../runs/step.ts';
 import { isLimited, isWaiting, type Turn } from '../../sessions/turn.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'takeBacks' | 'sessions' | 'runs'>;
-
 const isHeldUp = (turn: Turn): boolean => isWaiting(turn) || isLimited(turn);
 
 const hasDoneWork = ({ log }: Run): boolean => log.some(({ step }) => step.type !== 'ask_user');
@@ -16,7 +14,7 @@ const hasDoneWork = ({ log }: Run): boolean => log.some(({ step }) => step.type 
  * Keeps turns and runs from starting after their message was recalled or their asker lost access. What has begun goes
  * on to the end of its turn or step. `/stop` is not handled here: it stops live work through that work's own button.
  */
-export function takeBackWorkflow({ takeBacks, sessions, runs }: Dependencies): Workflow {
+export function takeBackWorkflow({ takeBacks, sessions, runs }: Needs<'takeBacks' | 'sessions' | 'runs'>): Workflow {
   function isWorking(run: Run): boolean {
     const [step] = run.queue;
     if (step && isOutside(step)) return true;

@@ -9,8 +9,6 @@ import type { Collection } from '../../store/collection.ts';
 import { digest } from '../../store/store.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'store' | 'config' | 'clock' | 'chats' | 'outbox' | 'branches'>;
-
 /** The stamp keeps an owner's command from running on another repository that later takes the project's name. */
 const Stored = z.object({ command: z.string(), stamp: z.string() });
 
@@ -20,7 +18,7 @@ const SETUP_MINUTES = 15;
 export class BranchSetup {
   private readonly commands: Collection<z.infer<typeof Stored>>;
 
-  constructor(private readonly deps: Dependencies) {
+  constructor(private readonly deps: Needs<'store' | 'config' | 'clock' | 'chats' | 'outbox' | 'branches'>) {
     this.commands = deps.store.collection('branch-setups', Stored);
   }
 

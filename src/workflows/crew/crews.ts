@@ -13,8 +13,6 @@ import { briefFor, NO_BRIEF } from './brief.ts';
 import { type Brief, Crew, handedOver, next, stageKey, stageSteps, turnOf } from './pipeline.ts';
 import { builds, type Seat } from './routing.ts';
 
-type CrewDependencies = Needs<'runs' | 'snapshots' | 'store' | 'agents' | 'outbox' | 'chats'>;
-
 /** A task as it was given to `/code`. */
 export const Assignment = withCheckout(
   z.object({
@@ -33,7 +31,7 @@ export type Assignment = z.infer<typeof Assignment>;
 export class Crews {
   private readonly runs: RunsOf<Crew>;
 
-  constructor(private readonly deps: CrewDependencies) {
+  constructor(private readonly deps: Needs<'runs' | 'snapshots' | 'store' | 'agents' | 'outbox' | 'chats'>) {
     this.runs = deps.runs.register<Crew, Brief | undefined>({
       name: 'crew',
       data: Crew,

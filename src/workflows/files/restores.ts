@@ -24,8 +24,6 @@ import { Lines } from '../../store/lines.ts';
 import { digest } from '../../store/store.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'store' | 'results' | 'runs' | 'sessions' | 'snapshots'>;
-
 const StoredIntent = z.object({ action: z.string(), data: z.unknown().optional() });
 
 /** Something that changed a checkout's files and can be taken back: a turn, a job, a run or a restore. */
@@ -93,7 +91,7 @@ export function pathsMeantBy(typed: string, folder: string): string[] {
 export class Restores {
   private readonly records: Collection<Undoable>;
 
-  constructor(private readonly deps: Dependencies) {
+  constructor(private readonly deps: Needs<'store' | 'results' | 'runs' | 'sessions' | 'snapshots'>) {
     this.records = deps.store.collection('restores', withCheckout(Undoable));
   }
 

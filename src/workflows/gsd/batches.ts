@@ -14,8 +14,6 @@ import { readAnswer } from './answer.ts';
 import { type Catalog, turnFor } from './catalog.ts';
 import type { GsdCall } from './spelling.ts';
 
-type BatchDependencies = Needs<'runs' | 'chats'>;
-
 const Batch = z.object({
   total: z.number(),
   /** In place of the chat's mode. Only a batch that `larkmux send` stored in format 1 has one. */
@@ -61,7 +59,7 @@ function progress({ data: { total }, queue }: Run<Batch>): { done: number; total
 export class Batches {
   private readonly runs: RunsOf<Batch>;
 
-  constructor(private readonly deps: BatchDependencies) {
+  constructor(private readonly deps: Needs<'runs' | 'chats'>) {
     this.runs = deps.runs.register<Batch>({ name: 'gsd', data: Batch, next, progress, skips: true });
   }
 

@@ -5,10 +5,8 @@ import { Downloads } from '../material/downloads.ts';
 import { attachmentSections } from '../material/sections.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'store' | 'channels'>;
-
 /** Reads the documents that a program's text links to, and tells the chat of any that cannot be read. */
-export async function readLinked(deps: Dependencies, ctx: Context, text: string): Promise<string[]> {
+export async function readLinked(deps: Needs<'store' | 'channels'>, ctx: Context, text: string): Promise<string[]> {
   const downloads = new Downloads(deps, ctx);
   const fetches = await downloads.all(linkedDocuments(ctx.id, text));
   const { problems } = downloads;

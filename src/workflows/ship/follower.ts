@@ -6,9 +6,8 @@ import type { Chats } from '../../chat/chats.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import type { Clock } from '../../clock.ts';
 import type { Log } from '../../log.ts';
-import { PersonSchema } from '../../person.ts';
 import type { Branches } from '../../projects/branches/index.ts';
-import { Checkout } from '../../projects/checkout.ts';
+import type { Checkout } from '../../projects/checkout.ts';
 import { Feedback, type Forge, PullRequest } from '../../projects/forges/forge.ts';
 import { ForgeLogin } from '../../projects/forges/index.ts';
 import { Places } from '../../projects/shipping/repository.ts';
@@ -17,12 +16,9 @@ import { readable } from '../../runs/shell.ts';
 import type { Collection } from '../../store/collection.ts';
 import { digest, type Store } from '../../store/store.ts';
 import type { Clearer } from './clearer.ts';
+import { Shipment } from './shipment.ts';
 
-const Shipped = z.object({
-  chat: z.string(),
-  checkout: Checkout,
-  asker: PersonSchema,
-  replyTo: z.string().optional(),
+const Shipped = Shipment.pick({ chat: true, checkout: true, asker: true, replyTo: true }).extend({
   places: Places,
   route: ShipRoute,
   login: ForgeLogin,

@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../clock.ts';
 import {
+  onDate,
   type Period,
   type Phrasing,
   periodFor,
@@ -9,6 +10,7 @@ import {
   WEEKEND,
   WORKDAYS,
   weekdaysIn,
+  weekly,
 } from './words.ts';
 
 const DIGITS = '零一二三四五六七八九';
@@ -106,20 +108,14 @@ export const CHINESE: Phrasing[] = [
   phrasing(`过\\s*((?:${AMOUNT})+)(?:[之以]?后)?|((?:${AMOUNT}|半个小时)+)[之以]?后`, ([first, second]) => ({
     delayMs: lengthOf(first ?? second),
   })),
-  phrasing('(?:每个?|每一个|逢)?工作日(?:每天)?', () => ({ days: { kind: 'weekly', weekdays: WORKDAYS } })),
-  phrasing('(?:每个?|每逢)?(?:周末|双休日)', () => ({ days: { kind: 'weekly', weekdays: WEEKEND } })),
+  phrasing('(?:每个?|每一个|逢)?工作日(?:每天)?', () => weekly(WORKDAYS)),
+  phrasing('(?:每个?|每逢)?(?:周末|双休日)', () => weekly(WEEKEND)),
   phrasing(
     `(?:每?隔\\s*[一1]?\\s*个?${WEEK}|每隔?\\s*(${NUMBER})\\s*个?${WEEK})的?\\s*${WEEK}?(${WEEKDAYS})${NOT_A_TIME}`,
-    ([count, days]) => ({
-      days: { kind: 'weekly', weekdays: weekdays(days), everyWeeks: count ? number(count) : 2 },
-    }),
+    ([count, days]) => weekly(weekdays(days), count ? number(count) : 2),
   ),
-  phrasing(`每[个逢]?${WEEK}的?\\s*${WEEK}?(${WEEKDAYS})(?:每天)?`, ([days]) => ({
-    days: { kind: 'weekly', weekdays: weekdays(days) },
-  })),
-  phrasing(`${WEEK}(${WEEKDAY}(?:${FURTHER_DAY})+)(?:每天)?`, ([days]) => ({
-    days: { kind: 'weekly', weekdays: weekdays(days) },
-  })),
+  phrasing(`每[个逢]?${WEEK}的?\\s*${WEEK}?(${WEEKDAYS})(?:每天)?`, ([days]) => weekly(weekdays(days))),
+  phrasing(`${WEEK}(${WEEKDAY}(?:${FURTHER_DAY})+)(?:每天)?`, ([days]) => weekly(weekdays(days))),
   phrasing(`(这|本|下下|下)?个?${WEEK}(${WEEKDAY})${ONE_DAY}`, ([which = '', day]) => ({
     days: { kind: 'weekday', weekday: weekday(day), weeksAhead: WEEKS_AHEAD[which] },
   })),
@@ -146,16 +142,8 @@ export const CHINESE: Phrasing[] = [
   phrasing(`(今|明|大后|后)(?:[天日]${ONE_DAY}|(?=[早晚夜]))`, ([which = '']) => ({
     days: { kind: 'from-today', days: FROM_TODAY[which] ?? 0 },
   })),
-  phrasing(
-    `(?:(\\d{4})\\s*年\\s*)?(?:(${NUMBER})\\s*月\\s*)?(${NUMBER})\\s*[号日]${ONE_DAY}`,
-    ([year, month, day]) => ({
-      days: {
-        kind: 'date',
-        year: year ? Number(year) : undefined,
-        month: month ? number(month) : undefined,
-        day: number(day),
-      },
-    }),
+  phrasing(`(?:(\\d{4})\\s*年\\s*)?(?:(${NUMBER})\\s*月\\s*)?(${NUMBER})\\s*[号日]${ONE_DAY}`, ([year, month, day]) =>
+    onDate(year, month ? number(month) : undefined, number(day)),
   ),
   // In 9、12、18 点, the last 点 serves them all.
   phrasing(`(?:${AND})?(${PERIOD})?\\s*(${NUMBER})(?=(?:${AND}${NUMBER})+\\s*点)`, withTime),

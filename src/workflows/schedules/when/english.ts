@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../clock.ts';
 import {
+  onDate,
   type Period,
   type Phrasing,
   periodFor,
@@ -8,6 +9,7 @@ import {
   WEEKEND,
   WORKDAYS,
   weekdaysIn,
+  weekly,
 } from './words.ts';
 
 const COUNTS = 'zero one two three four five six seven eight nine ten eleven twelve'.split(' ');
@@ -90,30 +92,20 @@ function withPeriod(word: string | undefined, { times }: TimeParts): Partial<Tim
   return times.length === 0 ? { period } : { times: times.map((time) => ({ ...time, period: time.period ?? period })) };
 }
 
-const date = (year: string | undefined, inMonth: number, day?: string): Partial<TimeParts> => ({
-  days: { kind: 'date', year: year ? Number(year) : undefined, month: inMonth, day: Number(day) },
-});
-
 /** The first that fits is taken. */
 export const ENGLISH: Phrasing[] = [
   phrasing(`(?:in|after)\\s+(${LENGTH})|(${LENGTH}) (?:from now|later)`, ([length, other]) => ({
     delayMs: lengthOf(length ?? other),
   })),
-  phrasing(`(?:${EVERY}|on )?(?:week|work(?:ing)? ?|business )days?${END}`, () => ({
-    days: { kind: 'weekly', weekdays: WORKDAYS },
-  })),
-  phrasing(`(?:(?:${EVERY}|on |at )weekends?|weekends)${END}`, () => ({ days: { kind: 'weekly', weekdays: WEEKEND } })),
-  phrasing(`${EVERY}(?:other |(${COUNT}) weeks,? on )(${DAYS})`, ([weeks = '2', days]) => ({
-    days: { kind: 'weekly', weekdays: weekdays(days), everyWeeks: count(weeks) },
-  })),
+  phrasing(`(?:${EVERY}|on )?(?:week|work(?:ing)? ?|business )days?${END}`, () => weekly(WORKDAYS)),
+  phrasing(`(?:(?:${EVERY}|on |at )weekends?|weekends)${END}`, () => weekly(WEEKEND)),
+  phrasing(`${EVERY}(?:other |(${COUNT}) weeks,? on )(${DAYS})`, ([weeks = '2', days]) =>
+    weekly(weekdays(days), count(weeks)),
+  ),
   phrasing(`(?:${EVERY}|on )?(?:the )?(${NTHS})(?: day| (${DAY}))? of (?:the|every|each) month`, dayOfMonth),
   phrasing(`${MONTHLY},? on (?:the )?(${NTHS})(?: day${END}| (${DAY})${END})?`, dayOfMonth),
-  phrasing(`(?:(?:${EVERY}week|weekly),? on |${EVERY})(${DAYS})`, ([days]) => ({
-    days: { kind: 'weekly', weekdays: weekdays(days) },
-  })),
-  phrasing(`(?:on )?((?=[a-z]+days${END})${DAYS}|${DAY}(?:${FURTHER_DAY})+)`, ([days]) => ({
-    days: { kind: 'weekly', weekdays: weekdays(days) },
-  })),
+  phrasing(`(?:(?:${EVERY}week|weekly),? on |${EVERY})(${DAYS})`, ([days]) => weekly(weekdays(days))),
+  phrasing(`(?:on )?((?=[a-z]+days${END})${DAYS}|${DAY}(?:${FURTHER_DAY})+)`, ([days]) => weekly(weekdays(days))),
   phrasing(`(?:on )?(${DAY}),? next week|next week,? (?:on )?(${DAY})${END}`, ([day, other]) => ({
     days: { kind: 'weekday', weekday: weekday(day ?? other), weeksAhead: 1 },
   })),
@@ -141,13 +133,13 @@ export const ENGLISH: Phrasing[] = [
     ...withPeriod(night ?? word, before),
   })),
   phrasing('(?:on )?(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:t(?=\\d))?', ([year, inMonth, day]) =>
-    date(year, Number(inMonth), day),
+    onDate(year, Number(inMonth), Number(day)),
   ),
   phrasing(`(?:on )?(${MONTH}) (\\d\\d?)(?:st|nd|rd|th)?(?![\\d:a-z])(?:,? (\\d{4}))?`, ([name, day, year]) =>
-    date(year, month(name), day),
+    onDate(year, month(name), Number(day)),
   ),
   phrasing(`(?:on )?(?:the )?(\\d\\d?)(?:st|nd|rd|th)? (?:of )?(${MONTH})(?: (\\d{4}))?`, ([day, name, year]) =>
-    date(year, month(name), day),
+    onDate(year, month(name), Number(day)),
   ),
   phrasing(`(?:at |@ ?)?${HOUR}${HALF_DAY}`, first),
   phrasing(`(?:at |@ ?)${HOUR}(?: o['’]?clock)?${END}`, first),

@@ -48,6 +48,14 @@ export const phrasing = (source: string, read: Phrasing['read']): Phrasing => ({
   read,
 });
 
+export const weekly = (weekdays: number[], everyWeeks?: number): Partial<TimeParts> => ({
+  days: { kind: 'weekly', weekdays, everyWeeks },
+});
+
+export const onDate = (year: string | undefined, month: number | undefined, day: number): Partial<TimeParts> => ({
+  days: { kind: 'date', year: year ? Number(year) : undefined, month, day },
+});
+
 export type Recurring = Extract<Days, { kind: 'daily' | 'weekly' | 'monthly' }>;
 
 export const recurs = (days?: Days): days is Recurring => ['daily', 'weekly', 'monthly'].includes(days?.kind ?? '');
