@@ -1,21 +1,13 @@
 import { noAutoCard } from '../../cards/auto-mode.ts';
-import type { Agents } from '../agents/agents.ts';
-import type { Chats } from '../chat/chats.ts';
-import type { Store } from '../store/store.ts';
 import { accountInUse } from './accounts.ts';
 import type { SessionContext } from './context.ts';
 import { currentTurn, findById } from './machine/state.ts';
 import type { Program } from './program.ts';
-import type { SandboxOffers } from './sandbox-offers.ts';
 
 /** The marks of the profiles on which `auto` was found not to work. The doctor reads them. */
 export const WITHOUT_AUTO = 'without-auto';
 
-interface Dependencies extends SessionContext {
-  store: Pick<Store, 'marks'>;
-  agents: Pick<Agents, 'get'>;
-  chats: Pick<Chats, 'get'>;
-  sandboxOffers: Pick<SandboxOffers, 'helps'>;
+interface Dependencies extends SessionContext<'store' | 'agents' | 'chats' | 'sandboxOffers'> {
   program: Pick<Program, 'relaunchTurn'>;
 }
 

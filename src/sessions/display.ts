@@ -1,6 +1,5 @@
 import { pastReminderCard, type RequestView, reminderCard, requestCard, sharedCard } from '../../cards/request.ts';
 import { queuedCard } from '../../cards/turn.ts';
-import type { Config } from '../config.ts';
 import type { SessionContext } from './context.ts';
 import { findById, openRequests, queuedTurns } from './machine/state.ts';
 import { picturesIn } from './pictures.ts';
@@ -15,10 +14,6 @@ const GATHER_MS = 250;
 /** With up to this many turns ahead, a queued turn's card is kept up to date. */
 const NEAR_FRONT = 3;
 
-interface Dependencies extends SessionContext {
-  config: Pick<Config, 'progressMs' | 'staleMs' | 'reminderMs' | 'stateDir'>;
-}
-
 /** Keeps the cards of a session's queued turns, live turns and requests in step with its state. */
 export class Display {
   private readonly progress = new Map<string, Progress>();
@@ -27,7 +22,7 @@ export class Display {
   /** The reminders that have been sent and still hold, by key. */
   private readonly reminded = new Map<string, { card: string; replyTo?: string; view: RequestView }>();
 
-  constructor(private readonly deps: Dependencies) {}
+  constructor(private readonly deps: SessionContext<'config'>) {}
 
   /** A live turn's last sign of life. */
   aliveAt(turn: string): number | undefined {

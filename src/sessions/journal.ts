@@ -1,5 +1,6 @@
-import { appendFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+// What a session's turn has done since its record was last stored. Storing the record for every tool call would keep
+// the agent waiting for the disk, and longer with each call. A line here outlives the bot, though not a power cut.
+import { appendFileSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolCall } from '../permissions/call.ts';
 import { Lines } from '../store/lines.ts';
@@ -29,34 +30,18 @@ export type WorkEvent = Extract<SessionEvent, { type: z.infer<typeof WorkEvent>[
 export const isJournalled = (event: SessionEvent): event is WorkEvent =>
   ['said', 'tool', 'tool-done'].includes(event.type);
 
-/**
- * What each session's turn has done since its record was last stored. Storing the record for every tool call would
- * keep the agent waiting for the disk, and longer with each call. A line here outlives the bot, though not a power cut.
- */
-export class Journal {
-  constructor(private readonly folder: string) {}
+export function addToJournal(file: string, work: WorkEvent): void {
+  const call = 'call' in work ? { ...work.call, diff: undefined } : undefined;
+  const output = 'output' in work ? work.output.slice(-OUTPUT_LENGTH) : undefined;
+  // The line break comes first, to end a line that a crash cut off.
+  appendFileSync(file, `\n${JSON.stringify({ ...work, call, output })}`, { mode: 0o600 });
+}
 
-  add(session: string, work: WorkEvent): void {
-    const call = 'call' in work ? { ...work.call, diff: undefined } : undefined;
-    const output = 'output' in work ? work.output.slice(-OUTPUT_LENGTH) : undefined;
-    // The line break comes first, to end a line that a crash cut off.
-    appendFileSync(this.fileOf(session), `\n${JSON.stringify({ ...work, call, output })}`, { mode: 0o600 });
+/** Brings a stored record up to date, in place. A call that it already has is not counted again. */
+export function replayJournal(file: string, record: SessionRecord): SessionRecord {
+  for (const work of new Lines(file, WorkEvent).all()) {
+    const trace = turnOfAttempt(record, work.turn)?.trace;
+    if (trace) addToTrace(trace, work);
   }
-
-  /** Brings a stored record up to date, in place. A call that it already has is not counted again. */
-  replay(record: SessionRecord): SessionRecord {
-    for (const work of record.turns.length > 0 ? new Lines(this.fileOf(record.id), WorkEvent).all() : []) {
-      const trace = turnOfAttempt(record, work.turn)?.trace;
-      if (trace) addToTrace(trace, work);
-    }
-    return record;
-  }
-
-  clear(session: string): void {
-    rmSync(this.fileOf(session), { force: true });
-  }
-
-  private fileOf(session: string): string {
-    return join(this.folder, `${session}.jsonl`);
-  }
+  return record;
 }

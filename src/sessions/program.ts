@@ -1,18 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { turnWords } from '../../cards/turn.ts';
-import { type Driver, type Host, isAboutAccount, type Launch } from '../agents/agent.ts';
-import type { SessionContext } from './context.ts';
+import { type Driver, type Host, isAboutAccount } from '../agents/agent.ts';
 import type { Interruption } from './job.ts';
+import { type LaunchContext, launchOf, type StartWith } from './launch.ts';
 import { currentTurn, openRequests } from './machine/state.ts';
 import { canRelaunch } from './machine/turns.ts';
-import type { SessionRecord } from './record.ts';
 import { isLive } from './turn.ts';
 
 /** Longer than any interrupt that works. After it the program is ended, and resumed when next needed. */
 const INTERRUPT_MS = 8000;
-
-/** What the first prompt is likely to use. */
-export type StartWith = Pick<Launch, 'policy' | 'model'>;
 
 /** One life of the program: from waking until it is ended or dies. */
 interface Life {
@@ -24,21 +20,17 @@ interface Life {
   started: boolean;
 }
 
-export interface Launcher {
+interface Dependencies extends LaunchContext {
+  host: Host;
   /** Gives a free tmux name, or throws if too many sessions are awake. */
   claimName(): string;
-  /** Makes a driver, or throws if the agent cannot run. */
-  openDriver(record: SessionRecord, name: string, first: StartWith, host: Host): Driver;
-}
-
-interface Dependencies extends SessionContext, Launcher {
-  host: Host;
 }
 
 /** A session's agent program: started on demand, never twice at once. */
 export class Program {
+  /** Settles once no earlier life has a process left. */
+  closed: Promise<unknown> = Promise.resolve();
   private life?: Life;
-  private closing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly deps: Dependencies) {}
 
@@ -52,15 +44,10 @@ export class Program {
     return this.life.started ? 'awake' : 'starting';
   }
 
-  /** Settles once no earlier life has a process left. */
-  get closed(): Promise<unknown> {
-    return this.closing;
-  }
-
   /** Adopts or launches the program, once `after` has settled. */
   wake(first: StartWith, after?: Promise<unknown>): Promise<Driver> {
     if (this.life) return this.life.ready;
-    const begun = Promise.all([this.closing, after]);
+    const begun = Promise.all([this.closed, after]);
     const life: Life = { begun, ready: begun.then(() => this.start(life, first)), started: false };
     life.ready.catch(() => this.life === life && this.end({ kind: 'lost' }));
     this.life = life;
@@ -72,12 +59,12 @@ export class Program {
     const { machine, log } = this.deps;
     const { driver } = this;
     this.life = undefined;
-    this.closing = this.closing
+    this.closed = this.closed
       .then(() => driver?.close())
       .catch((err: unknown) => log.warn({ err }, 'could not close an agent'))
       .then(() => !this.life && machine.record.name && machine.dispatch({ type: 'named', name: undefined }));
     machine.dispatch({ type: 'ended-program', why });
-    return this.closing;
+    return this.closed;
   }
 
   /** Ends the program, and has the running turn go on in a new one. False if that would end a job or lose the turn. */
@@ -134,17 +121,17 @@ export class Program {
   async detach(): Promise<void> {
     const { driver } = this;
     this.life = undefined;
-    await Promise.all([this.closing, driver?.detach()]);
+    await Promise.all([this.closed, driver?.detach()]);
   }
 
   private async start(life: Life, first: StartWith): Promise<Driver> {
-    const { machine, host, claimName, openDriver } = this.deps;
+    const { machine, agents, host, claimName } = this.deps;
     if (this.life !== life) throw new Error('the session was closed while it started');
     const stale = openRequests(machine.record).map(({ id }) => id);
     const name = machine.record.name ?? claimName();
     machine.dispatch({ type: 'named', name });
     const emit: Host['emit'] = (event) => (this.life === life || isAboutAccount(event)) && host.emit(event);
-    const driver = openDriver(machine.record, name, first, { ...host, emit });
+    const driver = agents.get(machine.record.agent).open(launchOf(this.deps, name, first), { ...host, emit });
     life.driver = driver;
     const adopted = (await driver.start()) === 'adopted';
     life.started = true;

@@ -1,17 +1,10 @@
 import { type ProgressView, pastSilenceCard, progressCard, silenceCard } from '../../cards/turn.ts';
-import type { Clock } from '../clock.ts';
-import type { Config } from '../config.ts';
 import type { Activity } from './activity.ts';
+import type { SessionContext } from './context.ts';
 import { Pacer } from './pacer.ts';
-import { type Poster, turnCardKey } from './poster.ts';
+import { turnCardKey } from './poster.ts';
 import { SilenceWatch } from './silence.ts';
 import { causeOf, openWait, type Turn } from './turn.ts';
-
-interface Dependencies {
-  poster: Poster;
-  clock: Clock;
-  config: Pick<Config, 'progressMs' | 'staleMs'>;
-}
 
 /** A turn that the agent has, and what it is doing. */
 export interface LiveTurn {
@@ -31,7 +24,7 @@ export class Progress {
   private silenceKey?: string;
 
   constructor(
-    private readonly deps: Dependencies,
+    private readonly deps: SessionContext<'config'>,
     private live: LiveTurn,
   ) {
     const { poster, clock, config } = deps;

@@ -1,17 +1,20 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { withCheckout } from '../projects/checkout.ts';
 import type { Collection } from '../store/collection.ts';
 import type { Store } from '../store/store.ts';
-import { Journal, type WorkEvent } from './journal.ts';
+import { addToJournal, replayJournal, type WorkEvent } from './journal.ts';
 import { isDormant, SessionRecord } from './record.ts';
 
 /** Stored sessions, in two folders, so that a start reads only those that may have something going. */
 export class SessionRecords {
   private readonly active: Collection<SessionRecord>;
   private readonly dormant: Collection<SessionRecord>;
-  private readonly journal: Journal;
+  private readonly journalOf: (id: string) => string;
 
   constructor(store: Pick<Store, 'collection' | 'folder'>) {
-    this.journal = new Journal(store.folder('journals'));
+    const journals = store.folder('journals');
+    this.journalOf = (id) => join(journals, `${id}.jsonl`);
     const schema = withCheckout(SessionRecord);
     this.active = store.collection('sessions', schema);
     this.dormant = store.collection('dormant-sessions', schema);
@@ -21,7 +24,7 @@ export class SessionRecords {
   loadActive(): SessionRecord[] {
     const all = this.active.all();
     for (const { id } of all.filter(isDormant)) this.active.move(id, this.dormant);
-    return all.filter((record) => !isDormant(record)).map((record) => this.journal.replay(record));
+    return all.filter((record) => !isDormant(record)).map((record) => replayJournal(this.journalOf(record.id), record));
   }
 
   /** A session that has woken keeps an outdated copy among the dormant ones, until it next falls asleep. */
@@ -36,11 +39,11 @@ export class SessionRecords {
   /** With `work`, that is all that has changed since the last call. */
   put(record: SessionRecord, work?: WorkEvent): void {
     if (work) {
-      this.journal.add(record.id, work);
+      addToJournal(this.journalOf(record.id), work);
       return;
     }
     this.active.put(record.id, record);
-    this.journal.clear(record.id);
+    rmSync(this.journalOf(record.id), { force: true });
     if (isDormant(record)) this.active.move(record.id, this.dormant);
   }
 

@@ -1,35 +1,26 @@
 import { type EndedJobView, jobsEndedCard } from '../../cards/jobs.ts';
 import { changeBlocks, changeButtons, movedOnCard, type ResultView, resultCard } from '../../cards/result.ts';
 import { explain } from '../../cards/wording.ts';
-import type { Config } from '../config.ts';
 import { hidesFailures } from '../permissions/shell.ts';
-import type { Changes, Snapshots, Span } from '../projects/snapshots/index.ts';
+import type { Changes, Span } from '../projects/snapshots/index.ts';
 import type { SessionContext } from './context.ts';
 import type { JobChanges, SessionJob } from './job.ts';
 import { currentTurn, findById } from './machine/state.ts';
 import { picturesIn } from './pictures.ts';
 import { turnCardKey } from './poster.ts';
 import type { Program } from './program.ts';
-import { earlierOf, type Result, type Results, wholeText } from './results.ts';
+import { earlierOf, type Result, wholeText } from './results.ts';
 import { needsInterrupt } from './turn.ts';
 
 /** After a turn this long, people have stopped watching, so the result is a new message, which notifies them. */
 const LONG_TURN_MS = 20_000;
 
-export interface ReportListener {
+interface Dependencies extends SessionContext<'results' | 'snapshots' | 'config'> {
+  program: Pick<Program, 'interrupt' | 'closed'>;
   /** Awaited before the session goes on. */
   turnEnded(result: Result): Promise<void>;
   jobChangedFiles(changes: JobChanges): void;
-  /** Something could not be stored, and work goes on from memory. */
   storeFailed(error: unknown): void;
-}
-
-interface Dependencies extends SessionContext {
-  program: Pick<Program, 'interrupt' | 'closed'>;
-  listener: ReportListener;
-  results: Pick<Results, 'get' | 'keep' | 'decorated'>;
-  snapshots: Pick<Snapshots, 'take' | 'changes'>;
-  config: Pick<Config, 'stateDir'>;
 }
 
 /** Tells people how a turn or a job ended, with its evidence. Every step can be repeated after a crash. */
@@ -37,16 +28,16 @@ export class Reporter {
   constructor(private readonly deps: Dependencies) {}
 
   async reportTurn(id: string): Promise<void> {
-    const { machine, results, listener } = this.deps;
+    const { machine, results, turnEnded, storeFailed } = this.deps;
     let result: Result | undefined;
     try {
       result = results.get(id);
       if (!result) {
         result = await this.gather(id);
         this.announce(result);
-        await results.keep(result, listener.storeFailed);
+        await results.keep(result, storeFailed);
       }
-      await listener.turnEnded(result);
+      await turnEnded(result);
     } finally {
       machine.dispatch({ type: 'turn-reported', turn: id, after: result?.span?.after });
     }
@@ -123,7 +114,7 @@ export class Reporter {
 
   /** One card for jobs that were started in the same place and ended together. */
   private async announceJobs(jobs: SessionJob[]): Promise<void> {
-    const { machine, poster, listener } = this.deps;
+    const { machine, poster, jobChangedFiles } = this.deps;
     const { id: session, chat, checkout } = machine.record;
     const [first] = jobs;
     if (!first) return;
@@ -131,7 +122,7 @@ export class Reporter {
     const lang = poster.lang();
     const seen = await this.changesOf(first);
     const changed = seen && seen.changes.files.length > 0;
-    if (changed) listener.jobChangedFiles({ id, title: first.title, chat, checkout, span: seen.span });
+    if (changed) jobChangedFiles({ id, title: first.title, chat, checkout, span: seen.span });
     const card = jobsEndedCard(lang, {
       jobs: jobs.flatMap(endedView),
       asker: first.cause?.asker,

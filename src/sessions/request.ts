@@ -26,7 +26,9 @@ const Raised = z.object({
 
 /** Who answered, and in which message if not by button. */
 const Source = z.object({ by: PersonSchema.optional(), message: z.string().optional() });
-export type Source = z.infer<typeof Source>;
+
+/** A click has already redrawn its card. Any other answer needs `redraw`. */
+export type Source = z.infer<typeof Source> & { redraw?: boolean };
 
 const WithdrawReason = z.enum(['answered-in-terminal', 'turn-ended', 'session-ended']);
 export type WithdrawReason = z.infer<typeof WithdrawReason>;

@@ -1,29 +1,19 @@
 import type { Person } from '../../cards/card.ts';
 import type { Answer, Ask } from '../agents/agent.ts';
-import type { Agents } from '../agents/agents.ts';
 import { upToRepository } from '../agents/files.ts';
 import type { Permissions } from '../permissions/permissions.ts';
 import { sameRule } from '../permissions/rules.ts';
-import type { SavedRules } from '../permissions/saved-rules.ts';
 import { isSamePath } from '../projects/paths.ts';
-import type { Projects } from '../projects/projects.ts';
 import type { SessionContext } from './context.ts';
-import type { Display } from './display.ts';
 import type { Gate } from './gate.ts';
 import { findById, openRequests } from './machine/state.ts';
 import type { Program } from './program.ts';
 import type { OpenRequest, Source } from './request.ts';
-import type { SandboxOffers } from './sandbox-offers.ts';
 
-interface Dependencies extends SessionContext {
+interface Dependencies extends SessionContext<'sandboxOffers' | 'rules' | 'projects' | 'agents'> {
   program: Pick<Program, 'driver'>;
-  display: Pick<Display, 'showRequest'>;
   permissions: Pick<Permissions, 'review'>;
   gate: Pick<Gate, 'refusal' | 'judge'>;
-  sandboxOffers: Pick<SandboxOffers, 'helpsForFirstTime'>;
-  rules: Pick<SavedRules, 'add'>;
-  projects: Pick<Projects, 'isTrusted' | 'trust'>;
-  agents: Pick<Agents, 'get'>;
 }
 
 /** What one session waits on people for: how a request is put to them, and how their answer reaches the agent. */
@@ -34,14 +24,12 @@ export class Requests {
     return openRequests(this.deps.machine.record);
   }
 
-  /** A click has already redrawn its card. Any other answer needs `redraw`. */
-  answer(id: string, answer: Answer, { redraw, ...source }: Source & { redraw?: boolean } = {}): void {
+  answer(id: string, answer: Answer, source: Source): void {
     this.refuseForbidden();
     const { machine, projects } = this.deps;
     const { branch, project } = machine.record.checkout;
     if (branch && answer.kind === 'allow' && findById(this.open, id)?.ask.kind === 'trust') projects.trust(project);
     machine.dispatch({ type: 'answer', request: id, answer, ...source });
-    if (redraw) this.deps.display.showRequest(id);
   }
 
   /** The questions that are open about trusting this session's own folder. */
@@ -53,9 +41,7 @@ export class Requests {
   refuseForbidden(): void {
     for (const { id, ask } of this.open) {
       const answer = this.refusalOf(ask);
-      if (!answer) continue;
-      this.deps.machine.dispatch({ type: 'answer', request: id, answer });
-      this.deps.display.showRequest(id);
+      if (answer) this.deps.machine.dispatch({ type: 'answer', request: id, answer, redraw: true });
     }
   }
 
@@ -79,14 +65,6 @@ export class Requests {
     for (const request of this.open.filter((other) => other.rule && sameRule(other.rule, rule))) {
       this.answer(request.id, { kind: 'allow' }, { by, redraw: request.id !== id });
     }
-  }
-
-  awaitFeedback(id: string, by: Person): void {
-    this.deps.machine.dispatch({ type: 'revise', request: id, by });
-  }
-
-  addRemark(id: string, text: string, message: string): void {
-    this.deps.machine.dispatch({ type: 'remark', request: id, text, message });
   }
 
   /** So that a message handled again after a crash does not become a prompt as well. */

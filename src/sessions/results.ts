@@ -112,11 +112,15 @@ export class Results {
 
   /** A session's last turn, unless its chat has had very many since. */
   lastIn(session: { id: string; chat: ChatId }): Result | undefined {
+    for (const { result } of this.recent(session.chat)) if (result?.session === session.id) return result;
+  }
+
+  /** The newest lines of a chat's history, each with its turn's record if that is still kept. */
+  *recent(chat: ChatId): Generator<Past & { result?: Result }> {
     let searched = 0;
-    for (const { id } of this.history(session.chat)) {
-      const result = this.get(id);
-      if (result?.session === session.id) return result;
-      if (++searched === TURNS_SEARCHED) return undefined;
+    for (const past of this.history(chat)) {
+      yield { ...past, result: this.get(past.id) };
+      if (++searched === TURNS_SEARCHED) return;
     }
   }
 

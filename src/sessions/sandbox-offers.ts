@@ -29,14 +29,12 @@ export class SandboxOffers {
     this.offered = deps.store.marks('sandbox-offered');
   }
 
-  worksFor(agent: string): boolean {
-    return this.deps.sandbox.works && this.deps.agents.canSandbox(agent);
-  }
-
   /** Whether it would work here, and save taps. */
   helps({ chat, project, agent }: Place): boolean {
-    const chosen = this.deps.chats.get(chat).choicesIn(project);
-    return (chosen.mode === 'ask' || chosen.mode === 'edits') && this.worksFor(agent ?? chosen.agent);
+    const { chats, agents, sandbox } = this.deps;
+    const chosen = chats.get(chat).choicesIn(project);
+    const asksOften = chosen.mode === 'ask' || chosen.mode === 'edits';
+    return asksOften && sandbox.works && agents.canSandbox(agent ?? chosen.agent);
   }
 
   /** The same, but true only once for each chat. */

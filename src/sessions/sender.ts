@@ -4,8 +4,6 @@ import { turnWords } from '../../cards/turn.ts';
 import { explain, Refusal } from '../../cards/wording.ts';
 import type { Prompt } from '../agents/agent.ts';
 import { prompt } from '../assets.ts';
-import type { TakeBacks } from '../chat/take-back.ts';
-import type { Config } from '../config.ts';
 import type { Permissions } from '../permissions/permissions.ts';
 import { accountInUse } from './accounts.ts';
 import type { SessionContext } from './context.ts';
@@ -21,13 +19,11 @@ const BACKOFF_MS = 1000;
 const WHOLE_TRIES = 3;
 const SHORT_REQUEST = 500;
 
-interface Dependencies extends SessionContext {
+interface Dependencies extends SessionContext<'takeBacks' | 'config'> {
   program: Program;
   switcher: Pick<Switcher, 'wakeFor' | 'summaryFor'>;
   waiter: Pick<Waiter, 'admits'>;
   permissions: Pick<Permissions, 'limit'>;
-  takeBacks: Pick<TakeBacks, 'recallChecked'>;
-  config: Pick<Config, 'acceptMs'>;
 }
 
 /** Hands prompts to the agent, starting it if need be, and fails a turn whose prompt is not taken in time. */

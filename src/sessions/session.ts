@@ -2,25 +2,28 @@ import type { Person } from '../../cards/card.ts';
 import { turnWords } from '../../cards/turn.ts';
 import type { AgentEvent, Driver, Host, Tokens } from '../agents/agent.ts';
 import type { ChatId } from '../chat/channel.ts';
+import type { Events } from '../events.ts';
+import type { Log } from '../log.ts';
 import type { Rule } from '../permissions/rules.ts';
-import type { Boundary } from '../permissions/sandbox/boundary.ts';
 import type { Checkout } from '../projects/checkout.ts';
 import type { Project } from '../projects/projects.ts';
 import { accountInUse } from './accounts.ts';
 import type { Activity } from './activity.ts';
 import { leaveAutoIfBroken } from './auto-fallback.ts';
-import type { SessionContext } from './context.ts';
-import type { SessionDependencies } from './dependencies.ts';
+import type { SessionContext, SessionDependencies } from './context.ts';
 import { Display } from './display.ts';
 import { Gate } from './gate.ts';
-import type { Interruption, SessionJob } from './job.ts';
-import { type MachineOwner, StateMachine } from './machine/machine.ts';
-import { currentTurn, findById, queuedTurns, type SessionEffect } from './machine/state.ts';
+import type { Interruption, JobChanges, SessionJob } from './job.ts';
+import { boundaryOf, type StartWith } from './launch.ts';
+import { StateMachine } from './machine/machine.ts';
+import { currentTurn, findById, type Instruction, queuedTurns, type SessionEffect } from './machine/state.ts';
 import type { Poster } from './poster.ts';
-import { type Launcher, Program, type StartWith } from './program.ts';
+import { Program } from './program.ts';
 import type { SessionRecord } from './record.ts';
-import { Reporter, type ReportListener } from './reporter.ts';
+import type { SessionRecords } from './records.ts';
+import { Reporter } from './reporter.ts';
 import { Requests } from './requests.ts';
+import type { Result } from './results.ts';
 import { Sender } from './sender.ts';
 import { Switcher } from './switcher.ts';
 import { isLimited, isWaiting, type Turn, type TurnSpec } from './turn.ts';
@@ -33,11 +36,24 @@ const USAGE_DELAY_MS = 25;
 
 export type SessionStatus = 'asleep' | 'starting' | 'idle' | 'working' | 'waiting' | 'limited' | 'background';
 
-/** What a session needs from, and tells to, whoever keeps all the sessions. */
-interface SessionOwner extends Launcher, ReportListener, Omit<MachineOwner, 'perform'> {
-  poster: Poster;
-  boundary(record: SessionRecord): Boundary;
+export interface SessionEvents {
+  /** Listeners are awaited before the session goes on, and hear it again after a crash: make them idempotent. */
+  ended: [result: Result, session: Session];
+  /** Sent before the card that offers to undo them. */
+  jobChangedFiles: [changes: JobChanges];
+  /** Sent on every change and sign of life, so keep listeners cheap. */
+  changed: [session: Session];
 }
+
+/** What all sessions share. */
+interface Shared {
+  records: SessionRecords;
+  events: Events<SessionEvents>;
+  claimName(): string;
+}
+
+/** The part that carries out each kind of effect. */
+type Performers = { [Effect in SessionEffect as Effect['type']]: (effect: Effect) => unknown };
 
 /**
  * One agent conversation for a chat in a checkout. Everything that happens to it becomes an event for its machine,
@@ -51,7 +67,7 @@ export class Session {
   readonly agent: string;
   readonly role: string;
   readonly requests: Requests;
-  private readonly context: SessionContext;
+  private readonly log: Log;
   private readonly machine: StateMachine;
   private readonly program: Program;
   private readonly gate: Gate;
@@ -59,49 +75,69 @@ export class Session {
   private readonly switcher: Switcher;
   private readonly waiter: Waiter;
   private readonly display: Display;
-  private readonly reporter: Reporter;
+  private readonly performers: Performers;
+  private cancelSleep?: () => void;
 
   constructor(
     record: SessionRecord,
     private readonly deps: SessionDependencies,
-    private readonly owner: SessionOwner,
+    private readonly shared: Shared,
   ) {
     ({ id: this.id, chat: this.chat, checkout: this.checkout, agent: this.agent, role: this.role } = record);
     this.project = record.checkout.project;
+    this.log = deps.log.child({ chat: this.chat, project: this.project.name });
+    const { records, events, claimName } = shared;
     const { clock } = deps;
+    const storeFailed = (error: unknown): void => this.storeFailed(error);
     const machine = new StateMachine(record, clock, {
-      ...owner,
-      perform: (effect) => this.perform(effect),
+      store: (next, work) => records.put(next, work),
+      storeFailed,
+      perform: (effect) => void this.perform(effect),
       changed: () => this.changed(),
     });
-    this.machine = machine;
-    this.context = {
+    const given: SessionContext<keyof SessionDependencies> = {
+      ...deps,
       machine,
-      poster: owner.poster,
+      poster: posterFor(record, deps),
       clock: { now: clock.now, after: (delayMs, callback) => clock.after(delayMs, () => machine.halted || callback()) },
-      log: deps.log.child({ chat: this.chat, project: this.project.name }),
+      log: this.log,
     };
-    const given = { ...deps, ...this.context };
-    const gate = new Gate({
-      ...given,
-      boundary: () => owner.boundary(machine.record),
-      relaunchTurn: () => this.program.relaunchTurn(),
-    });
+    const gate = new Gate({ ...given, boundary: () => boundaryOf(given), relaunchTurn: () => program.relaunchTurn() });
     const { permissions } = gate;
     const host: Host = {
       emit: (event) => this.hear(event),
       gate: (call, grants) => gate.judge(call, grants),
       beforeWrite: () => gate.beforeWrite(),
     };
-    const program = new Program({ ...given, host, claimName: owner.claimName, openDriver: owner.openDriver });
+    const program = new Program({ ...given, host, claimName });
+    this.machine = machine;
     this.gate = gate;
     this.program = program;
     this.display = new Display(given);
     this.switcher = new Switcher({ ...given, program });
     this.waiter = new Waiter({ ...given, switcher: this.switcher });
     this.sender = new Sender({ ...given, program, permissions, switcher: this.switcher, waiter: this.waiter });
-    this.reporter = new Reporter({ ...given, program, listener: owner });
-    this.requests = new Requests({ ...given, program, permissions, gate, display: this.display });
+    this.requests = new Requests({ ...given, program, permissions, gate });
+    const reporter = new Reporter({
+      ...given,
+      program,
+      turnEnded: (result) => events.emitAndWait('ended', result, this),
+      jobChangedFiles: (changes) => events.emit('jobChangedFiles', changes),
+      storeFailed,
+    });
+    this.performers = {
+      send: ({ turn }) => this.sender.send(turn),
+      'report-turn': ({ turn }) => reporter.reportTurn(turn),
+      'show-wait': ({ turn }) => this.waiter.show(turn),
+      'report-jobs': ({ jobs }) => reporter.reportJobs(jobs),
+      'stop-job': ({ job }) => program.stopJob(job),
+      'review-request': ({ request }) => {
+        this.tryToStore(() => leaveAutoIfBroken({ ...given, program }, request));
+        return this.requests.review(request);
+      },
+      'show-request': ({ request }) => this.display.showRequest(request),
+      'deliver-answer': ({ request }) => this.requests.deliver(request),
+    };
   }
 
   /** Its tmux name, while it is awake. */
@@ -191,29 +227,14 @@ export class Session {
     return waits;
   }
 
-  /** Tries again at once, if it waits for a usage limit. */
-  tryNow(): void {
-    this.machine.dispatch({ type: 'try-now' });
-  }
-
-  /** The same, if the account that it waits for is free by now. */
-  reconsiderLimit(): void {
-    this.waiter.reconsider();
-  }
-
-  /** Gives another model to the turns that are queued or wait for a usage limit, and tries those at once. */
-  useModel(model: string | undefined): void {
-    this.machine.dispatch({ type: 'use-model', model });
+  instruct(instruction: Instruction): void {
+    this.machine.dispatch(instruction);
   }
 
   /** The chat has gone to `sandbox` mode. Its turns follow at once, and what they wait on is judged again. */
   async enterSandbox(by: Person): Promise<void> {
     this.machine.dispatch({ type: 'enter-sandbox' });
     if (this.current?.policy.kind === 'sandbox') await this.requests.allowSandboxed(by);
-  }
-
-  stopJob(job: string, by: Person): void {
-    this.machine.dispatch({ type: 'stop-job', job, by });
   }
 
   keepRules(wanted: (rule: Rule) => boolean): void {
@@ -296,7 +317,7 @@ export class Session {
     } else if (event.type === 'quota') {
       accounts.noteQuota(accountInUse(this.machine.record), event.windows);
     } else if (event.type === 'lost') {
-      this.context.log.warn({ detail: event.detail }, 'an agent was lost');
+      this.log.warn({ detail: event.detail }, 'an agent was lost');
       this.sender.lose(event.detail);
     } else {
       // After a restart, a driver may tell again of a turn that has been reported.
@@ -321,38 +342,24 @@ export class Session {
     clock.after(USAGE_DELAY_MS, () => this.tryToStore(count));
   }
 
-  private perform(effect: SessionEffect): void {
-    const work = async (): Promise<void> => {
-      switch (effect.type) {
-        case 'send':
-          return this.sender.send(effect.turn);
-        case 'report-turn':
-          return this.reporter.reportTurn(effect.turn);
-        case 'show-wait':
-          return this.waiter.show(effect.turn);
-        case 'report-jobs':
-          return this.reporter.reportJobs(effect.jobs);
-        case 'stop-job':
-          return this.program.stopJob(effect.job);
-        case 'review-request':
-          this.tryToStore(() =>
-            leaveAutoIfBroken({ ...this.deps, ...this.context, program: this.program }, effect.request),
-          );
-          return this.requests.review(effect.request);
-        case 'show-request':
-          return this.display.showRequest(effect.request);
-        case 'deliver-answer':
-          return this.requests.deliver(effect.request);
-      }
-    };
-    work().catch((err: unknown) => this.context.log.error({ err, effect }, 'a session failed'));
+  private async perform(effect: SessionEffect): Promise<void> {
+    const performer = this.performers[effect.type] as (effect: SessionEffect) => unknown;
+    try {
+      await performer(effect);
+    } catch (err) {
+      this.log.error({ err, effect }, 'a session failed');
+    }
   }
 
   private changed(): void {
+    const { clock, config, sandbox } = this.deps;
     this.sender.watch();
     this.waiter.watch();
     this.display.update();
-    this.owner.changed();
+    if (sandbox.mayHavePlaceholders(this.checkout.folder)) sandbox.tidy(this.checkout.folder);
+    this.cancelSleep?.();
+    if (this.state === 'idle') this.cancelSleep = clock.after(config.sleepMs, () => void this.sleep());
+    this.shared.events.emit('changed', this);
   }
 
   /** A write that fails is reported, and work goes on. */
@@ -360,7 +367,24 @@ export class Session {
     try {
       write();
     } catch (error) {
-      this.owner.storeFailed(error);
+      this.storeFailed(error);
     }
   }
+
+  private storeFailed(err: unknown): void {
+    this.log.error({ err, session: this.name }, 'could not store a session');
+    this.deps.outbox.reportUnsaved(this.chat, err);
+  }
+}
+
+function posterFor({ id, chat, checkout, agent }: SessionRecord, deps: SessionDependencies): Poster {
+  const { outbox, chats, channels, agents } = deps;
+  return {
+    session: id,
+    where: [checkout.project.name, checkout.branch, agents.title(agent)].filter(Boolean).join(' · '),
+    lang: () => chats.get(chat).lang,
+    show: (key, replyTo, card) => outbox.show(key, { chat, replyTo, about: id }, card),
+    once: (key, replyTo, card) => outbox.once(key, { chat, replyTo, about: id }, card),
+    isQuotaLow: () => channels.isSparing(chat),
+  };
 }

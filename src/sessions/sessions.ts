@@ -1,43 +1,22 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { projectWords } from '../../cards/basics/project.ts';
 import { turnWords } from '../../cards/turn.ts';
 import { DEFAULT_PROFILE } from '../agents/accounts/profiles.ts';
-import { withProfile } from '../agents/accounts/providers.ts';
-import type { Driver, Host } from '../agents/agent.ts';
-import { prompt } from '../assets.ts';
-import { attachmentFolder } from '../chat/attachments.ts';
 import type { ChatId } from '../chat/channel.ts';
-import type { Channels } from '../chat/channels.ts';
-import type { Outbox } from '../chat/outbox.ts';
 import { DAY_MS } from '../clock.ts';
 import { Events } from '../events.ts';
-import type { Boundary } from '../permissions/sandbox/boundary.ts';
-import { scratchOf } from '../permissions/sandbox/scratch.ts';
 import type { Checkout } from '../projects/checkout.ts';
-import { isFolder } from '../projects/projects.ts';
 import { digest } from '../store/store.ts';
 import { sessionName } from '../tmux/syntax.ts';
 import type { Tmux } from '../tmux/tmux.ts';
-import { accountInUse } from './accounts.ts';
-import type { SessionDependencies } from './dependencies.ts';
-import type { JobChanges } from './job.ts';
-import type { Poster } from './poster.ts';
-import type { StartWith } from './program.ts';
+import type { SessionDependencies } from './context.ts';
 import { isDormant, MAIN, newRecord, type SessionRecord } from './record.ts';
 import { SessionRecords } from './records.ts';
-import type { Result } from './results.ts';
-import { Session } from './session.ts';
+import { Session, type SessionEvents } from './session.ts';
 
 const AWAKE_LIMIT = 64;
 /** For how long a session that is not used is remembered. A message after that starts a new conversation. */
 const KEPT_DAYS = { main: 90, worker: 30 };
-
-interface Dependencies extends SessionDependencies {
-  channels: Channels;
-  outbox: Outbox;
-}
 
 export interface SessionKey {
   chat: ChatId;
@@ -57,31 +36,17 @@ export interface NewSession extends SessionKey {
 const idOf = ({ chat, checkout, agent, role = MAIN }: SessionKey): string =>
   digest(JSON.stringify([chat, checkout.folder, agent, role])).slice(0, 12);
 
-interface SessionEvents {
-  /** Listeners are awaited before the session goes on, and hear it again after a crash: make them idempotent. */
-  ended: [result: Result, session: Session];
-  /** Sent before the card that offers to undo them. */
-  jobChangedFiles: [changes: JobChanges];
-  /** Sent on every change and sign of life, so keep listeners cheap. */
-  changed: [session: Session];
-}
-
 /** Every session. Those that are asleep stay on disk until they are asked for. */
 export class Sessions {
   readonly events: Events<SessionEvents>;
   private readonly records: SessionRecords;
   private readonly loaded = new Map<string, Session>();
-  /** How to cancel the sleep of each idle session. */
-  private readonly sleepTimers = new Map<string, () => void>();
 
-  constructor(private readonly deps: Dependencies) {
+  constructor(private readonly deps: SessionDependencies) {
     this.events = new Events(deps.log);
     deps.sandbox.addWorker((folder) => this.isAtWorkIn(folder));
     this.records = new SessionRecords(deps.store);
     for (const record of this.records.loadActive()) this.load(record);
-    deps.accounts.events.on('lifted', () => {
-      for (const session of this.all) session.reconsiderLimit();
-    });
   }
 
   /** Adopts what still runs and resumes what was under way. */
@@ -151,83 +116,16 @@ export class Sessions {
   }
 
   private load(record: SessionRecord): Session {
-    const { outbox, log } = this.deps;
-    const session: Session = new Session(record, this.deps, {
-      poster: this.posterFor(record),
-      store: (next, work) => this.records.put(next, work),
-      storeFailed(err) {
-        log.error({ err, session: session.name }, 'could not store a session');
-        outbox.reportUnsaved(record.chat, err);
-      },
-      boundary: (current) => this.boundaryOf(current),
-      claimName: () => this.claimName(record),
-      openDriver: (...launch) => this.openDriver(...launch),
-      changed: () => this.changed(session),
-      turnEnded: (result) => this.events.emitAndWait('ended', result, session),
-      jobChangedFiles: (changes) => this.events.emit('jobChangedFiles', changes),
-    });
+    const { records, events } = this;
+    const session = new Session(record, this.deps, { records, events, claimName: () => this.claimName(record) });
     this.loaded.set(record.id, session);
     return session;
-  }
-
-  private posterFor({ id, chat, checkout, agent }: SessionRecord): Poster {
-    const { outbox, chats, channels, agents } = this.deps;
-    return {
-      session: id,
-      where: [checkout.project.name, checkout.branch, agents.title(agent)].filter(Boolean).join(' · '),
-      lang: () => chats.get(chat).lang,
-      show: (key, replyTo, card) => outbox.show(key, { chat, replyTo, about: id }, card),
-      once: (key, replyTo, card) => outbox.once(key, { chat, replyTo, about: id }, card),
-      isQuotaLow: () => channels.isSparing(chat),
-    };
-  }
-
-  private openDriver(record: SessionRecord, name: string, first: StartWith, host: Host): Driver {
-    const { agents, config, store, profiles } = this.deps;
-    const { folder } = record.checkout;
-    if (!isFolder(folder)) throw projectWords.refusal((t) => t.gone(folder));
-    const profileName = accountInUse(record).profile;
-    const profile = profileName === DEFAULT_PROFILE ? undefined : profiles.get(profileName).env;
-    const env = withProfile(config.childEnv, profile);
-    const launch = {
-      ...first,
-      name,
-      cwd: folder,
-      dir: store.folder(`programs/${record.id}`),
-      profile,
-      env: { ...env, PATH: `${env.PATH}:${store.folder('bin')}`, LARKMUX_SESSION: record.id },
-      conversation: record.conversation,
-      fork: record.fork,
-      instructions: prompt('command-mapping'),
-      readable: [store.folder(attachmentFolder(record.chat))],
-      privatePaths: this.deps.sandbox.privatePaths,
-    };
-    const boundary = (): Boundary => this.boundaryOf(record, launch.env);
-    const setPlaceholders = (): void => this.deps.sandbox.setPlaceholders(launch.cwd);
-    return agents.get(record.agent).open({ ...launch, boundary, setPlaceholders }, host);
-  }
-
-  private boundaryOf({ id, chat, checkout, conversation }: SessionRecord, env?: Record<string, string>): Boundary {
-    const { store, sandbox } = this.deps;
-    const own = [attachmentFolder(chat), 'bin', `programs/${id}/plugin`].map((name) => join(store.root, name));
-    const readable = [...own, scratchOf(join(store.root, 'programs', id))];
-    return sandbox.boundary(checkout, { env, readable, conversation, rules: this.loaded.get(id)?.rules });
   }
 
   private isAtWorkIn(folder: string): boolean {
     const isAtWork = ({ current, jobs }: Session): boolean =>
       current !== undefined || jobs.some(({ kind }) => kind !== 'wake-up');
     return this.all.some((session) => session.checkout.folder === folder && isAtWork(session));
-  }
-
-  private changed(session: Session): void {
-    const { clock, config, sandbox } = this.deps;
-    if (sandbox.mayHavePlaceholders(session.checkout.folder)) sandbox.tidy(session.checkout.folder);
-    this.sleepTimers.get(session.id)?.();
-    this.sleepTimers.delete(session.id);
-    const sleep = (): void => void session.sleep();
-    if (session.state === 'idle') this.sleepTimers.set(session.id, clock.after(config.sleepMs, sleep));
-    this.events.emit('changed', session);
   }
 
   /** Names belong to sessions that are awake, so the one in use is usually plain `gsd-<project>`. */

@@ -3,22 +3,17 @@ import { basename, join } from 'node:path';
 import { notice } from '../../cards/common.ts';
 import { movedCard } from '../../cards/limits.ts';
 import { profileWords } from '../../cards/profiles.ts';
-import { DEFAULT_PROFILE, type Profiles } from '../agents/accounts/profiles.ts';
+import { DEFAULT_PROFILE } from '../agents/accounts/profiles.ts';
 import { withProfile } from '../agents/accounts/providers.ts';
 import type { Driver } from '../agents/agent.ts';
-import type { Agents } from '../agents/agents.ts';
-import type { Chats } from '../chat/chats.ts';
-import type { Config } from '../config.ts';
-import { type Account, type Accounts, accountInUse } from './accounts.ts';
+import { type Account, accountInUse } from './accounts.ts';
 import type { SessionContext } from './context.ts';
-import type { Program, StartWith } from './program.ts';
+import type { StartWith } from './launch.ts';
+import type { Program } from './program.ts';
 import type { ProfileInUse } from './record.ts';
-import type { Results } from './results.ts';
 import { attemptId, type Turn } from './turn.ts';
 
 const SUMMARISED_TURNS = 12;
-/** How far back in the chat's history the turns for a summary are looked for. */
-const SEARCHED_TURNS = 200;
 
 /** A conversation's files only grow, so a copy that is as long is at least as new. */
 const ONLY_NEWER = {
@@ -27,14 +22,8 @@ const ONLY_NEWER = {
     !existsSync(to) || statSync(from).isDirectory() || statSync(from).size > statSync(to).size,
 };
 
-interface Dependencies extends SessionContext {
+interface Dependencies extends SessionContext<'accounts' | 'profiles' | 'agents' | 'chats' | 'results' | 'config'> {
   program: Pick<Program, 'state' | 'wake' | 'end'>;
-  accounts: Pick<Accounts, 'firstFree' | 'limitOn'>;
-  profiles: Pick<Profiles, 'get'>;
-  agents: Pick<Agents, 'get'>;
-  chats: Pick<Chats, 'get'>;
-  results: Pick<Results, 'history' | 'get'>;
-  config: Pick<Config, 'childEnv'>;
 }
 
 /** Keeps a session's program on the right profile, and its conversation with it. A change of profile is a relaunch. */
@@ -150,10 +139,9 @@ export class Switcher {
   private summarise(conversation: string): string {
     const { machine, results } = this.deps;
     const turns: string[] = [];
-    let searched = 0;
-    for (const { id, title, ending, said } of results.history(machine.record.chat)) {
-      if (results.get(id)?.conversation === conversation) turns.unshift(`Asked: ${title}\nYou (${ending}): ${said}`);
-      if (turns.length === SUMMARISED_TURNS || ++searched === SEARCHED_TURNS) break;
+    for (const { title, ending, said, result } of results.recent(machine.record.chat)) {
+      if (result?.conversation === conversation) turns.unshift(`Asked: ${title}\nYou (${ending}): ${said}`);
+      if (turns.length === SUMMARISED_TURNS) break;
     }
     return turns.join('\n\n');
   }

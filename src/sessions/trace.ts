@@ -30,36 +30,24 @@ export const Trace = z.object({
   said: z.array(z.object({ id: z.string(), text: z.string() })).default([]),
   /** How many of those were followed by more work or by a request, and so are not part of its closing words. */
   saidDuringWork: z.number().default(0),
-  written: z.array(z.string()),
-  commands: z.array(CommandRun),
+  written: z.array(z.string()).default([]),
+  commands: z.array(CommandRun).default([]),
   /** How many more commands ran than are listed. */
   unlisted: z.object({ run: z.number(), failed: z.number() }).prefault({ run: 0, failed: 0 }),
   /** Lines of command output that look like errors. */
-  errorLines: z.array(z.string()),
+  errorLines: z.array(z.string()).default([]),
   /** How many tool calls of any kind have finished. */
-  tools: z.number(),
+  tools: z.number().default(0),
   /** Their ids, since a driver reports calls again after a restart. */
   finishedCalls: z.array(z.string()).default([]),
   /** A tool call has begun, so its work may be partly done even if none has finished. */
   acted: z.boolean().optional(),
   /** It began a command or an unknown tool, either of which may write any file. */
   mayWriteAnywhere: z.boolean().optional(),
-  tasks: z.array(Task),
+  tasks: z.array(Task).default([]),
   planApproved: z.boolean().optional(),
 });
 export type Trace = z.infer<typeof Trace>;
-
-export const emptyTrace = (): Trace => ({
-  said: [],
-  saidDuringWork: 0,
-  written: [],
-  commands: [],
-  unlisted: { run: 0, failed: 0 },
-  errorLines: [],
-  tools: 0,
-  finishedCalls: [],
-  tasks: [],
-});
 
 /** Changes the trace in place. */
 export function addToTrace(trace: Trace, event: TurnEvent): void {

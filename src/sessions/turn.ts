@@ -3,7 +3,7 @@ import type { TurnEvent } from '../agents/agent.ts';
 import { Answered, Failed } from '../agents/schemas.ts';
 import { Policy } from '../permissions/modes.ts';
 import { PersonSchema } from '../person.ts';
-import { emptyTrace, Trace } from './trace.ts';
+import { Trace } from './trace.ts';
 
 /** Who started a turn. */
 export const Origin = z.object({
@@ -132,7 +132,7 @@ export const newTurn = (spec: TurnSpec, now: number): Turn => ({
   losses: 0,
   recovered: false,
   createdAt: now,
-  trace: emptyTrace(),
+  trace: Trace.parse({}),
 });
 
 /** The turn's id for the driver. Each attempt has its own, so that news of a dead one is never taken for the next. */

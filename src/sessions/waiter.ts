@@ -1,8 +1,8 @@
 import { passedOverCard, type WaitView, waitCard, waitNote } from '../../cards/limits.ts';
 import { type Limit, limitIn, needsPayment } from '../agents/accounts/limit.ts';
-import { DEFAULT_PROFILE, isFor, type Profiles } from '../agents/accounts/profiles.ts';
+import { DEFAULT_PROFILE, isFor } from '../agents/accounts/profiles.ts';
 import type { Outcome, TurnEvent } from '../agents/agent.ts';
-import { type Accounts, accountInUse } from './accounts.ts';
+import { accountInUse } from './accounts.ts';
 import type { SessionContext } from './context.ts';
 import { findById, turnOfAttempt } from './machine/state.ts';
 import { turnCardKey } from './poster.ts';
@@ -12,15 +12,14 @@ import { attemptId, causeOf, isFromModel, isLimited, isLive, sentAt, type Turn, 
 /** Timers stand still while the machine sleeps, so the time is read again this often. */
 const RECHECK_MS = 15_000;
 
-interface Dependencies extends SessionContext {
-  accounts: Accounts;
+interface Dependencies extends SessionContext<'accounts' | 'profiles'> {
   switcher: Pick<Switcher, 'chosenFor'>;
-  profiles: Pick<Profiles, 'all'>;
 }
 
 /** Turns a session's usage limits into waits: it recognises them, shows them, and keeps their time. */
 export class Waiter {
-  private cancel?: () => void;
+  /** These cancel the timer and the listener of the wait that is being watched. */
+  private cancels: (() => void)[] = [];
 
   constructor(private readonly deps: Dependencies) {}
 
@@ -58,23 +57,22 @@ export class Waiter {
     return mayTry;
   }
 
-  /** Another session has got through, which may have been on this one's account. */
-  reconsider(): void {
-    const { machine, accounts, switcher } = this.deps;
-    const turn = machine.record.turns.find(isLimited);
-    const isLifted = turn && accounts.firstFree(switcher.chosenFor(turn));
-    if (isLifted) machine.dispatch({ type: 'try-now' });
-  }
-
   /** Call after every change. */
   watch(): void {
-    const { machine, clock } = this.deps;
-    this.cancel?.();
-    const times = machine.record.turns.filter(isLimited).map(({ wait }) => wait?.until ?? 0);
-    if (times.length === 0) return;
-    const until = Math.min(...times);
+    const { machine, accounts, switcher, clock } = this.deps;
+    for (const cancel of this.cancels.splice(0)) cancel();
+    const waiting = machine.record.turns.filter(isLimited);
+    const [first] = waiting;
+    if (!first) return;
+    const until = Math.min(...waiting.map(({ wait }) => wait?.until ?? 0));
     const recheck = (): void => (clock.now() < until ? this.watch() : machine.dispatch({ type: 'time-passed' }));
-    this.cancel = clock.after(Math.max(0, Math.min(until - clock.now(), RECHECK_MS)), recheck);
+    this.cancels = [
+      clock.after(Math.max(0, Math.min(until - clock.now(), RECHECK_MS)), recheck),
+      // Another session has got through, which may have been on this one's account.
+      accounts.events.on('lifted', () => {
+        if (accounts.firstFree(switcher.chosenFor(first))) machine.dispatch({ type: 'try-now' });
+      }),
+    ];
   }
 
   show(id: string): void {

@@ -4,7 +4,7 @@ import type { SessionRecord } from '../record.ts';
 import { currentTurn, initialState, type SessionEffect, type SessionEvent, type SessionState } from './state.ts';
 import { transition } from './transition.ts';
 
-export interface MachineOwner {
+interface MachineOwner {
   /** Writes the record to disk, or throws. With `work`, that is all that has changed since the last call. */
   store(record: SessionRecord, work?: WorkEvent): void;
   /** Something could not be stored, and work goes on from memory. */

@@ -49,7 +49,8 @@ export function answer({ record, effects }: SessionStep, event: EventOf<'answer'
   Object.assign(request, { state: 'answered', answer: event.answer, by: event.by, message: event.message });
   effects.push({ type: 'deliver-answer', request: request.id });
   // A click settles a card that has one request. A shared card has to be drawn again.
-  if (onSameCard(record.requests, request).length > 1) effects.push({ type: 'show-request', request: request.id });
+  const isShared = onSameCard(record.requests, request).length > 1;
+  if (event.redraw || isShared) effects.push({ type: 'show-request', request: request.id });
   const turn = currentTurn(record);
   if (turn && request.ask.kind === 'plan') turn.trace.planApproved = event.answer.kind === 'allow';
 }

@@ -30,27 +30,32 @@ export const initialState = (record: SessionRecord): SessionState => ({
   activity: {},
 });
 
+/** What people ask of a session, where only its machine has to act. */
+export type Instruction =
+  | { type: 'stop-job'; job: string; by: Person }
+  | { type: 'revise'; request: string; by: Person }
+  | { type: 'remark'; request: string; text: string; message: string }
+  /** The turns that the agent does not have yet are to use this model, and a wait for a usage limit ends. */
+  | { type: 'use-model'; model?: string }
+  /** Ends a wait for a usage limit. */
+  | { type: 'try-now' };
+
 export type SessionEvent =
   // What the agent reports.
   | Exclude<AgentEvent, { type: 'usage' | 'quota' | 'lost' }>
   // What people and workflows ask for.
+  | Instruction
   | { type: 'submit'; spec: TurnSpec }
   | { type: 'stop'; turn: string; by: Person }
   | { type: 'withdraw'; turn: string; steered: boolean }
-  | { type: 'stop-job'; job: string; by: Person }
   | ({ type: 'answer'; request: string; answer: Answer } & Source)
-  | { type: 'revise'; request: string; by: Person }
-  | { type: 'remark'; request: string; text: string; message: string }
   | { type: 'enter-sandbox' }
   | { type: 'set-rules'; rules: Rule[] }
   /** Goes on in another conversation, or in an empty one. */
   | { type: 'switch'; conversation?: string }
-  /** The turns that the agent does not have yet are to use this model. */
-  | { type: 'use-model'; model?: string }
   // Usage limits.
   | { type: 'limited'; attempt: string; wait?: Pick<Wait, 'words' | 'profile' | 'until' | 'stated'> }
   | { type: 'time-passed' }
-  | { type: 'try-now' }
   // What becomes of the agent's program.
   | { type: 'profile'; profile?: ProfileInUse }
   /** It has been given a tmux name, or has given its name up. */

@@ -102,7 +102,7 @@ export function answerWorkflow({ sessions, outbox, conversations, results, route
       const answer = answerByMessage(found.request, text);
       if (answer) requests.answer(id, answer, { by: ctx.person, message: message.id, redraw: true });
       else {
-        requests.addRemark(id, text, message.id);
+        found.session.instruct({ type: 'remark', request: id, text, message: message.id });
         ctx.reply(remarkCard(ctx.lang));
       }
       used();
@@ -126,7 +126,7 @@ export function answerWorkflow({ sessions, outbox, conversations, results, route
           if (trusts) trustEverywhere(session, ctx.person);
           else if (reply === 'always') requests.allowAlways(id, ctx.person, ctx.isOwner);
           else if (answer) requests.answer(id, answer, { by: ctx.person });
-          else requests.awaitFeedback(id, ctx.person);
+          else session.instruct({ type: 'revise', request: id, by: ctx.person });
         },
       }),
       action({ name: 'carry-out-plan', role: 'member', data: z.string(), run: carryOutPlan }),

@@ -85,7 +85,7 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
     }, ctx.person);
     // A usage limit may cover only the model that was in use.
     const session = conversations.existing(chat);
-    if (session?.state === 'limited') session.useModel(chat.model());
+    if (session?.state === 'limited') session.instruct({ type: 'use-model', model: chat.model() });
     ctx.reply(notice('done', t.modelSet(name), [t.fromNextTurn, ...jobWarning(ctx)].join('\n')));
   }
 

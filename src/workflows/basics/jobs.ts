@@ -35,7 +35,7 @@ export function jobWorkflow({ sessions, clock }: Needs<'sessions' | 'clock'>): W
         check({ session, job }) {
           if (!sessions.get(session)?.jobs.some(({ id }) => id === job)) throw jobWords.refusal((t) => t.gone);
         },
-        run: (ctx, { session, job }) => sessions.get(session)?.stopJob(job, ctx.person),
+        run: (ctx, { session, job }) => sessions.get(session)?.instruct({ type: 'stop-job', job, by: ctx.person }),
       }),
     ],
     // Stopping a turn stops its own jobs too, so they are not offered beside it.

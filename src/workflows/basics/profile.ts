@@ -59,7 +59,8 @@ export function profileWorkflow({ profiles, accounts, agents, sessions }: Depend
       jobs > 0 && jobWords[lang].warning(jobs),
     ];
     reply(notice('done', t.set(name), joined(lines, '\n')));
-    for (const session of affected) session.useModel(chat.choicesIn(project).models[agent]);
+    const model = chat.choicesIn(project).models[agent];
+    for (const session of affected) session.instruct({ type: 'use-model', model });
   }
 
   return {
@@ -83,7 +84,7 @@ export function profileWorkflow({ profiles, accounts, agents, sessions }: Depend
         role: 'member',
         urgent: true,
         data: z.object({ session: z.string() }),
-        run: (_ctx, { session }) => sessions.get(session)?.tryNow(),
+        run: (_ctx, { session }) => sessions.get(session)?.instruct({ type: 'try-now' }),
       }),
       action({
         name: 'use-profile',
