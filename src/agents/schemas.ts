@@ -65,6 +65,13 @@ export type Task = z.infer<typeof Task>;
 export const Tokens = z.object({ input: z.number(), output: z.number(), cached: z.number() });
 export type Tokens = z.infer<typeof Tokens>;
 
+/** With a `sign` of -1, it subtracts `b`. */
+export const addTokens = (a: Tokens, b: Tokens, sign: 1 | -1 = 1): Tokens => ({
+  input: a.input + sign * b.input,
+  output: a.output + sign * b.output,
+  cached: a.cached + sign * b.cached,
+});
+
 /** How much of one of an account's periods has been used. */
 export const Quota = z.object({ minutes: z.number(), usedPercent: z.number(), resetsAt: z.number().optional() });
 export type Quota = z.infer<typeof Quota>;

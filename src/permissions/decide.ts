@@ -1,4 +1,4 @@
-import type { Grant, ToolCall } from './call.ts';
+import type { Grant, ToolCall, Verdict } from './call.ts';
 import { onlyMoves, onlyReads, scriptOf } from './commands.ts';
 import { contains, type Facts, isInCheckout, isOrdinaryEdit } from './facts.ts';
 import { isGranted } from './grants.ts';
@@ -14,10 +14,8 @@ export interface Allowed {
   grants: Grant[];
 }
 
-export type Decision = 'allow' | 'sandbox' | 'needs-outside' | 'ask' | 'agent-decides' | 'deny';
-
 /** Decides every call of every agent. What it does not know asks. */
-export function decide(policy: Policy, allowed: Allowed, call: ToolCall, facts: Facts): Decision {
+export function decide(policy: Policy, allowed: Allowed, call: ToolCall, facts: Facts): Verdict['kind'] {
   if (policy.kind === 'bypass') return 'allow';
   const changesNothing = call.kind === 'read' || call.kind === 'fetch' || (call.inline && isHarmless(call, facts));
   if (policy.kind === 'read-only' && !changesNothing) return 'deny';

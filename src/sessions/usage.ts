@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Person } from '../../cards/card.ts';
-import { Tokens } from '../agents/schemas.ts';
+import { addTokens, Tokens } from '../agents/schemas.ts';
 import type { Clock } from '../clock.ts';
 import { PersonSchema } from '../person.ts';
 import type { Project } from '../projects/projects.ts';
@@ -19,19 +19,14 @@ export type PersonUsage = z.infer<typeof PersonUsage>;
 /** `tokens.json`, which is no longer written: by month, then by agent. */
 const ByAgent = z.record(z.string(), z.record(z.string(), Tokens));
 
-const sum = (a: Tokens, b: Tokens): Tokens => ({
-  input: a.input + b.input,
-  output: a.output + b.output,
-  cached: a.cached + b.cached,
-});
-
 /** Adds up the uses that have the same key, the largest first. Those without one are left out. */
 export function totalsBy(uses: PersonUsage[], keyOf: (use: PersonUsage) => string | undefined): PersonUsage[] {
   const totals = new Map<string, PersonUsage>();
   for (const use of uses) {
     const key = keyOf(use);
-    const earlier = key === undefined ? undefined : totals.get(key);
-    if (key !== undefined) totals.set(key, earlier ? { ...use, tokens: sum(earlier.tokens, use.tokens) } : use);
+    if (key === undefined) continue;
+    const earlier = totals.get(key);
+    totals.set(key, earlier ? { ...use, tokens: addTokens(earlier.tokens, use.tokens) } : use);
   }
   const size = ({ tokens }: PersonUsage): number => tokens.input + tokens.output;
   return [...totals.values()].sort((a, b) => size(b) - size(a));

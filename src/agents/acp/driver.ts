@@ -68,7 +68,7 @@ export class AcpDriver implements Driver {
     return 'launched';
   }
 
-  prompt(prompt: Prompt): Promise<void> {
+  async prompt(prompt: Prompt): Promise<void> {
     const turn = new AcpTurn(prompt.turn, this.host, this.launch.cwd);
     const prepared = this.prepare(prompt);
     const ran = prepared.then(
@@ -76,11 +76,8 @@ export class AcpDriver implements Driver {
       () => {},
     );
     this.latest = { turn, done: ran.catch((err) => this.log.error({ err }, 'could not report a turn')) };
-    return prepared.then(
-      () => {},
-      // The loss of the program is reported as an event.
-      (error) => (this.alive ? Promise.reject(error) : undefined),
-    );
+    // The loss of the program is reported as an event.
+    await prepared.catch((error) => this.alive && Promise.reject(error));
   }
 
   async steer(): Promise<boolean> {

@@ -3,18 +3,17 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { prompt as promptText } from '../../assets.ts';
-import type { Log } from '../../log.ts';
 import { realPath } from '../../projects/paths.ts';
-import type { Answer, Host, Launch, Policy, Prompt } from '../agent.ts';
+import type { Answer, Policy, Prompt } from '../agent.ts';
 import { tryAgain } from '../hook-routing.ts';
 import type { Leftovers } from '../leftovers.ts';
 import { codexHome } from './config.ts';
+import type { CodexContext } from './context.ts';
 import { SlowHooks } from './hooks.ts';
 import { CodexJobs } from './jobs.ts';
-import type { Memory } from './memory.ts';
 import { Narrowing } from './narrowing.ts';
 import { callOf, type HookedCall, refusalReply } from './own-hooks.ts';
-import { narrow, prepare } from './prompt.ts';
+import { confine, prepare } from './prompt.ts';
 import type { Notification, ServerRequest } from './protocol.ts';
 import { CodexRequests } from './requests.ts';
 import type { Rpc } from './rpc.ts';
@@ -26,15 +25,10 @@ import { Threads } from './threads.ts';
 import { TurnTracker } from './turns.ts';
 import { quotaOf, TokenCounter } from './usage.ts';
 
-interface Dependencies {
-  rpc: Rpc;
-  launch: Launch;
-  host: Host;
-  memory: Memory;
+interface Dependencies extends CodexContext {
   leftovers: Leftovers;
   server: Pick<Server, 'remember' | 'showTui' | 'nudge'>;
   guard: CommandGuard;
-  log: Log;
   /** Sends the prompt that continues a paused turn. */
   carryOn(prompt: Prompt): void;
   closed(): void;
@@ -61,7 +55,7 @@ export class Connection {
   private sending: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly deps: Dependencies) {
-    const { rpc, launch } = deps;
+    const { rpc } = deps;
     this.rpc = rpc;
     this.jobs = new CodexJobs(deps);
     this.tokens = new TokenCounter(deps);
@@ -69,10 +63,8 @@ export class Connection {
     this.hosts = new NewHosts({ ...deps, requests: this.requests, stopTurn: () => this.stopTurn() });
     this.turns = new TurnTracker({
       ...deps,
-      cwd: launch.cwd,
       jobs: this.jobs,
       tokens: this.tokens,
-      connected: () => rpc.open,
       asidesChanged: (asides) => this.requests.asides(asides),
     });
     this.threads = new Threads({
@@ -147,10 +139,11 @@ export class Connection {
     await this.sending;
   }
 
+  /** Sets the policy for turns that larkmux does not start: those typed at the desk, and those that Codex wakes for. */
   async narrow(policy: Policy): Promise<void> {
     this.threads.policy = policy;
     this.narrowing.limit = policy;
-    await narrow(policy, this.deps);
+    await this.rpc.updateSettings(this.threads.id, await confine(policy, this.deps));
   }
 
   /** Answers the hook of a tool for which Codex raises no approval. */
@@ -224,7 +217,7 @@ export class Connection {
   private async asked(request: ServerRequest): Promise<void> {
     // The turn is being stopped, and this request goes with it.
     if (this.deps.memory.notes.paused && this.turns.current === this.deps.memory.notes.paused.turn) return;
-    await this.requests.asked(request, (item) => this.turns.preview(item), this.deps.launch.cwd);
+    await this.requests.asked(request, (item) => this.turns.preview(item));
     if (request.method !== 'item/tool/requestUserInput') return;
     // The TUI answers a question with nothing after two minutes, unless a key is pressed.
     for (let gap = 2000; ; gap = 45_000) {

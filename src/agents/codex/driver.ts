@@ -46,7 +46,7 @@ export class CodexDriver implements Driver {
       log: context.log,
       titleOf: ({ group, command }) => (this.server.owns(group) ? undefined : command),
     });
-    this.terminal = { screen: () => this.server.screen(), keys: (keys) => this.server.keys(keys) };
+    this.terminal = this.server;
   }
 
   start(): Promise<'adopted' | 'launched'> {

@@ -1,16 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Host, Job, JobOutcome } from '../agent.ts';
+import type { Job, JobOutcome } from '../agent.ts';
 import type { Leftovers } from '../leftovers.ts';
-import type { Memory, NotedJob } from './memory.ts';
+import type { CodexContext } from './context.ts';
+import type { NotedJob } from './memory.ts';
 import { commandOutcome, subagentOutcome } from './outcome.ts';
 import type { BackgroundTerminal, CodexTurn, Goal, Item, ListPage } from './protocol.ts';
-import type { Rpc } from './rpc.ts';
 import { guardNumber, runsOutside, withoutGuard } from './sandbox/guard.ts';
 
-interface Dependencies {
-  rpc: Pick<Rpc, 'call' | 'tryCall'>;
-  host: Pick<Host, 'emit'>;
-  memory: Memory;
+interface Dependencies extends CodexContext {
   leftovers: Pick<Leftovers, 'report' | 'stopUnreported'>;
 }
 

@@ -42,11 +42,8 @@ export async function check(env: Env): Promise<AgentHealth> {
 export const LOGGED_OUT = { state: 'logged-out', fix: 'codex login' } as const;
 
 export async function loggedOut(rpc: Rpc): Promise<boolean> {
-  const { account, requiresOpenaiAuth } = await rpc.call<{ account: unknown; requiresOpenaiAuth: boolean }>(
-    'account/read',
-    {},
-  );
-  if (account || !requiresOpenaiAuth) return false;
+  const login = await rpc.call<{ account: unknown; requiresOpenaiAuth: boolean }>('account/read', {});
+  if (login.account || !login.requiresOpenaiAuth) return false;
   // A server that cannot read its settings also asks for a login. This rejects with the real cause.
   await rpc.readConfig();
   return true;

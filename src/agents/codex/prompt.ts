@@ -2,24 +2,17 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { codexWords } from '../../../cards/codex.ts';
 import { assetPath } from '../../assets.ts';
-import type { Host, Launch, Policy, Prompt } from '../agent.ts';
+import type { Policy, Prompt } from '../agent.ts';
 import { wordsOf } from './commands.ts';
+import type { CodexContext } from './context.ts';
 import { CLIENT_ID_PREFIX } from './items.ts';
-import type { Memory } from './memory.ts';
 import { hasRules } from './program.ts';
 import type { ListPage } from './protocol.ts';
 import type { Rpc } from './rpc.ts';
 import { needsSeal, settingsFor, UNSEAL, writesUnasked } from './settings.ts';
 
-interface Dependencies {
-  rpc: Rpc;
-  launch: Pick<Launch, 'cwd' | 'env' | 'instructions' | 'setPlaceholders'>;
-  host: Pick<Host, 'beforeWrite'>;
-  memory: Pick<Memory, 'notes'>;
-}
-
 /** Does what must come before a prompt, and gives the call that starts its turn. */
-export async function prepare(prompt: Prompt, deps: Dependencies): Promise<[method: string, params: object]> {
+export async function prepare(prompt: Prompt, deps: CodexContext): Promise<[method: string, params: object]> {
   const { turn, text, command, images, policy, model } = prompt;
   const { rpc, launch, memory } = deps;
   const { cwd, instructions } = launch;
@@ -46,13 +39,8 @@ export async function loadSkills(rpc: Pick<Rpc, 'call'>, cwd: string): Promise<v
   await rpc.call('skills/extraRoots/set', { extraRoots: [assetPath('skills'), join(cwd, '.codex/skills')] });
 }
 
-/** Sets the policy for turns that larkmux does not start: those typed at the desk, and those that Codex wakes for. */
-export async function narrow(policy: Policy, deps: Dependencies): Promise<void> {
-  await deps.rpc.updateSettings(deps.memory.notes.thread, await confine(policy, deps));
-}
-
 /** Gets the thread ready for a policy, and gives the settings that enforce it. */
-async function confine(policy: Policy, { rpc, launch, host, memory }: Dependencies): Promise<object> {
+export async function confine(policy: Policy, { rpc, launch, host, memory }: CodexContext): Promise<object> {
   const rules = hasRules(launch.env, launch.cwd);
   if (writesUnasked(policy, rules)) await host.beforeWrite();
   // The sandbox cannot open up a folder that does not exist.

@@ -140,7 +140,7 @@ type On<Method, Params> = { method: Method; params: Params & { threadId: string;
 export type Notification =
   | On<'thread/started', { thread: Thread }>
   | On<'thread/status/changed', { status: Thread['status'] }>
-  | On<'thread/tokenUsage/updated', { tokenUsage: { total: TokenUsage; last: TokenUsage } }>
+  | On<'thread/tokenUsage/updated', { tokenUsage: Record<'total' | 'last', TokenUsage> }>
   | On<'thread/settings/updated', { threadSettings: ThreadSettings }>
   | On<'thread/goal/updated' | 'thread/goal/cleared', { goal?: Goal }>
   | On<'hook/started' | 'hook/completed', { run: HookRun }>

@@ -1,5 +1,6 @@
 import type { Host, Outcome } from '../agent.ts';
 import { toolCall } from './calls.ts';
+import type { CodexContext } from './context.ts';
 import { toolEvent, typedAtDesk, type WithoutTurn } from './items.ts';
 import type { AgentMessage, Item } from './protocol.ts';
 
@@ -43,9 +44,9 @@ export class TurnReport {
 }
 
 /** Reports a finished `!` command as a whole turn. */
-export function reportDeskCommand(item: Item, host: Pick<Host, 'emit'>, cwd: string): void {
+export function reportDeskCommand(item: Item, { host, launch }: CodexContext): void {
   const report = new TurnReport(item.id, host);
-  const call = toolCall(item, cwd);
+  const call = toolCall(item, launch.cwd);
   report.emit({ type: 'desk', text: typedAtDesk(item) ?? '' });
   if (call) report.emit(toolEvent(call, item, true));
   report.end();

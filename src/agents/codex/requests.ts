@@ -1,18 +1,13 @@
 import type { Grant } from '../../permissions/call.ts';
 import { digest } from '../../store/store.ts';
-import type { Answer, Ask, Host, Launch, ToolCall } from '../agent.ts';
+import type { Answer, Ask, ToolCall } from '../agent.ts';
 import { asideQuestion, translate } from './asks.ts';
-import type { Memory } from './memory.ts';
+import type { CodexContext } from './context.ts';
 import type { AgentMessage, RpcId, ServerRequest } from './protocol.ts';
-import type { Rpc } from './rpc.ts';
 import { type Judged, judgeSandboxed } from './sandbox/commands.ts';
 import type { CommandGuard } from './sandbox/guard.ts';
 
-interface Dependencies {
-  rpc: Pick<Rpc, 'open' | 'reply'>;
-  host: Pick<Host, 'emit' | 'gate'>;
-  launch: Pick<Launch, 'setPlaceholders'>;
-  memory: Memory;
+interface Dependencies extends CodexContext {
   guard: CommandGuard;
   steer(text: string): Promise<boolean>;
 }
@@ -43,7 +38,7 @@ export class CodexRequests {
     return this.open.has(id) && !this.open.get(id)?.closed;
   }
 
-  async asked(request: ServerRequest, preview: (item: string) => ToolCall | undefined, project: string): Promise<void> {
+  async asked(request: ServerRequest, preview: (item: string) => ToolCall | undefined): Promise<void> {
     const { rpc, host, launch, memory, guard } = this.deps;
     // The TUI runs tools of its own.
     if (request.method === 'item/tool/call') return;
@@ -52,7 +47,7 @@ export class CodexRequests {
     if (this.open.has(id)) return;
     const patch = (): ToolCall | undefined =>
       request.method === 'item/fileChange/requestApproval' ? preview(request.params.itemId) : undefined;
-    const { ask, result } = translate(request, patch(), project);
+    const { ask, result } = translate(request, patch(), launch.cwd);
     let judged: Judged | undefined;
     const reply = async (answer: Answer): Promise<void> => {
       // Its files may have been edited while it waited.
@@ -70,7 +65,7 @@ export class CodexRequests {
     this.open.set(id, { ask, rpcId: request.id, reply });
     if (ask.kind === 'permission') {
       const judging = memory.notes.sandboxProfile
-        ? judgeSandboxed(request, ask, guard, host, project)
+        ? judgeSandboxed(request, ask, guard, host, launch.cwd)
         : host.gate(ask.call).then((verdict) => ({ ask, verdict }));
       judged = await judging.catch(async (error) => {
         await this.answer(id, { kind: 'deny' });

@@ -1,17 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Host, Launch, Policy } from '../agent.ts';
+import type { Policy } from '../agent.ts';
+import type { CodexContext } from './context.ts';
 import { ourTurn } from './items.ts';
-import { idOfNow, isAfter, type Memory } from './memory.ts';
+import { idOfNow, isAfter } from './memory.ts';
 import type { CodexTurn, CollaborationMode, ListPage, Thread } from './protocol.ts';
-import type { Rpc } from './rpc.ts';
 import { settingsFor } from './settings.ts';
 
-interface Dependencies {
-  rpc: Rpc;
-  launch: Launch;
-  host: Pick<Host, 'emit'>;
-  memory: Memory;
+interface Dependencies extends CodexContext {
   turnIsRunning(): boolean;
   /** Reports turns that began while the bot was not listening, ahead of any news that has yet to arrive. */
   replay(thread: string, turns: CodexTurn[]): Promise<void>;
@@ -159,7 +155,8 @@ export class Threads {
     // A thread keeps its provider for good, whatever the settings say. Only a copy can go to another.
     const [config, stored] = await Promise.all([rpc.readConfig(launch.cwd), rpc.readThread(threadId)]);
     // A thread that is resumed before its first turn never gets subagents, and a new one loses nothing.
-    if (stored && (await this.isUnused(stored))) return undefined;
+    const mayBeUnused = stored && !stored.preview && !stored.forkedFromId;
+    if (mayBeUnused && (await this.listTurns(threadId, 1)).length === 0) return undefined;
     const modelProvider = config.model_provider ?? 'openai';
     const method = fork || (stored && stored.modelProvider !== modelProvider) ? 'thread/fork' : 'thread/resume';
     const params = { ...this.openingParams, threadId, modelProvider, excludeTurns: true };
@@ -173,11 +170,6 @@ export class Threads {
       else if (taken) this.deps.host.emit({ type: 'accepted', turn: taken });
     }
     return opened.thread;
-  }
-
-  private async isUnused({ id: threadId, preview, forkedFromId }: Thread): Promise<boolean> {
-    if (preview || forkedFromId) return false;
-    return (await this.listTurns(threadId, 1)).length === 0;
   }
 
   private async moveTo(thread: Thread): Promise<void> {

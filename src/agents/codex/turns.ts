@@ -1,25 +1,18 @@
 import { EventEmitter, once } from 'node:events';
 import { basename } from 'node:path';
-import type { Log } from '../../log.ts';
-import type { Host, ToolCall } from '../agent.ts';
+import type { ToolCall } from '../agent.ts';
 import { toolCall, unappliedCall, unwrap } from './calls.ts';
+import type { CodexContext } from './context.ts';
 import { isDeskCommand, ourTurn, ourTurnOpening, toolEvent, typedAtDesk } from './items.ts';
 import type { CodexJobs } from './jobs.ts';
-import type { Memory } from './memory.ts';
 import { commandOutcome, errorText, hookRefusal, lastMessage, outcomeOf, subagentOutcome } from './outcome.ts';
 import type { AgentMessage, CodexTurn, HookRun, Item, Notification } from './protocol.ts';
 import { reportDeskCommand, TurnReport } from './report.ts';
 import type { TokenCounter } from './usage.ts';
 
-interface Dependencies {
-  host: Pick<Host, 'emit'>;
-  memory: Memory;
+interface Dependencies extends CodexContext {
   jobs: CodexJobs;
   tokens: Pick<TokenCounter, 'hear' | 'flush' | 'catchUp'>;
-  log: Log;
-  cwd: string;
-  /** Whether Codex can still be heard. */
-  connected(): boolean;
   asidesChanged(asides: AgentMessage[]): void;
 }
 
@@ -79,7 +72,7 @@ export class TurnTracker {
   /** What a call that waits for approval would do to the files as they are now. It is reported so when done. */
   preview(id: string): ToolCall | undefined {
     const waiting = this.calls.get(id);
-    if (waiting) waiting.preview = unappliedCall(waiting.item, this.deps.cwd);
+    if (waiting) waiting.preview = unappliedCall(waiting.item, this.deps.launch.cwd);
     return waiting?.preview;
   }
 
@@ -152,7 +145,7 @@ export class TurnTracker {
       else if (params.turn.id === running?.id) await this.finish(running, params.turn);
     } else if (method === 'thread/tokenUsage/updated') {
       const turn = running ? this.reportFor(running).turn : this.lastTurn;
-      this.deps.tokens.hear(turn, threadId, params.tokenUsage.total, params.tokenUsage.last);
+      this.deps.tokens.hear(turn, threadId, params.tokenUsage);
     } else if (running && params.turnId === running.id) {
       this.progress(running, notification);
     } else if (method === 'item/completed' && this.deps.jobs.find(params.item.id)) {
@@ -160,7 +153,7 @@ export class TurnTracker {
     } else if (method === 'item/completed' && isDeskCommand(params.item)) {
       // It has outlived the turn that it was typed into.
       if (running) running.deskCommands.push(params.item);
-      else reportDeskCommand(params.item, this.deps.host, this.deps.cwd);
+      else reportDeskCommand(params.item, this.deps);
     } else if ('item' in params && (this.subagentTurns.has(threadId) || running?.subagents.has(threadId))) {
       this.tool(threadId, params.item, method === 'item/completed');
     }
@@ -210,7 +203,7 @@ export class TurnTracker {
   }
 
   private tool(thread: string, item: Item, done: boolean): void {
-    const call = this.calls.get(item.id)?.preview ?? toolCall(item, this.deps.cwd);
+    const call = this.calls.get(item.id)?.preview ?? toolCall(item, this.deps.launch.cwd);
     if (!call) return;
     if (done) this.calls.delete(call.id);
     else this.calls.set(call.id, { item, thread });
@@ -242,17 +235,17 @@ export class TurnTracker {
   }
 
   private async end(running: Running, turn: CodexTurn): Promise<void> {
-    const { host, memory, cwd } = this.deps;
+    const { memory } = this.deps;
     const report = this.reportFor(running);
     await this.logged(this.handOverJobs(running, report.turn, turn));
     // The next driver finds the turn in the history.
-    if (!this.deps.connected()) return;
+    if (!this.deps.rpc.open) return;
     this.deps.tokens.flush();
     if (memory.notes.paused?.turn !== report.turn) {
       report.end(outcomeOf(turn, report.answer(running.lateResults), running.refusal));
       if (turn.status === 'completed') this.ended.add(report.turn);
     }
-    for (const item of running.deskCommands) reportDeskCommand(item, host, cwd);
+    for (const item of running.deskCommands) reportDeskCommand(item, this.deps);
     this.deps.asidesChanged([]);
     this.running = undefined;
     this.lastTurn = report.turn;
@@ -308,6 +301,6 @@ export class TurnTracker {
 
   /** A failure to look up jobs or tokens must not hold back the answer. */
   private async logged(work: Promise<void>): Promise<void> {
-    await work.catch((err) => this.deps.connected() && this.deps.log.warn({ err }, 'could not ask Codex about a turn'));
+    await work.catch((err) => this.deps.rpc.open && this.deps.log.warn({ err }, 'could not ask Codex about a turn'));
   }
 }

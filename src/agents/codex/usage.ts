@@ -1,39 +1,29 @@
 import * as z from 'zod';
-import type { Log } from '../../log.ts';
 import { Lines } from '../../store/lines.ts';
-import type { Host, Tokens } from '../agent.ts';
-import type { Quota } from '../schemas.ts';
-import type { Memory } from './memory.ts';
+import { addTokens, type Quota, type Tokens } from '../schemas.ts';
+import type { CodexContext } from './context.ts';
 import type { RateLimits, Thread, TokenUsage } from './protocol.ts';
-import type { Rpc } from './rpc.ts';
+
+/** A thread's tokens so far, and those of its latest response. */
+type Reading = Record<'total' | 'last', Tokens>;
+
+/** Codex counts cached tokens as part of the input. */
+const tokensOf = (input: number, cached: number, output: number): Tokens => ({ input: input - cached, output, cached });
+
+const heardTokens = (usage: TokenUsage): Tokens =>
+  tokensOf(usage.inputTokens, usage.cachedInputTokens, usage.outputTokens);
 
 const StoredTokens = z
   .object({ input_tokens: z.number(), cached_input_tokens: z.number(), output_tokens: z.number() })
-  .transform((usage) => ({
-    inputTokens: usage.input_tokens,
-    cachedInputTokens: usage.cached_input_tokens,
-    outputTokens: usage.output_tokens,
-  }));
+  .transform((usage) => tokensOf(usage.input_tokens, usage.cached_input_tokens, usage.output_tokens));
 
 /** The line that Codex adds to a thread's file for each response of the model. */
-const StoredResponse = z.object({
-  type: z.literal('token_usage_record'),
-  payload: z.object({ root_turn_id: z.string(), usage: StoredTokens, thread_token_usage: StoredTokens }),
-});
-
-type StoredResponse = z.infer<typeof StoredResponse>['payload'];
-
-const tokensOf = ({ inputTokens, cachedInputTokens: cached, outputTokens: output }: TokenUsage): Tokens => ({
-  input: inputTokens - cached,
-  output,
-  cached,
-});
-
-const minus = (a: Tokens, b: Tokens): Tokens => ({
-  input: a.input - b.input,
-  output: a.output - b.output,
-  cached: a.cached - b.cached,
-});
+const StoredResponse = z
+  .object({
+    type: z.literal('token_usage_record'),
+    payload: z.object({ root_turn_id: z.string(), usage: StoredTokens, thread_token_usage: StoredTokens }),
+  })
+  .transform(({ payload }) => ({ turn: payload.root_turn_id, total: payload.thread_token_usage, last: payload.usage }));
 
 export const quotaOf = ({ primary, secondary }: RateLimits): Quota[] =>
   [primary, secondary].flatMap((window) => {
@@ -45,25 +35,18 @@ export const quotaOf = ({ primary, secondary }: RateLimits): Quota[] =>
 /** Counting writes to the disk twice, and the news of a response comes just as its tool call waits for an answer. */
 const GATHER_MS = 1000;
 
-interface Dependencies {
-  rpc: Pick<Rpc, 'readThread'>;
-  host: Pick<Host, 'emit'>;
-  memory: Memory;
-  log: Log;
-}
-
 /** Counts each token once, whether it is reported live or read later, by keeping each thread's total so far. */
 export class TokenCounter {
   /** The latest news of each thread that is yet to be counted. After a crash, `catchUp` finds it again. */
-  private readonly heard = new Map<string, { turn?: string; total: TokenUsage; last: TokenUsage }>();
+  private readonly heard = new Map<string, Reading & { turn?: string }>();
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly deps: Dependencies) {}
+  constructor(private readonly deps: CodexContext) {}
 
   /** Counts a response soon, together with those that follow it closely. */
-  hear(turn: string | undefined, thread: string, total: TokenUsage, last: TokenUsage): void {
+  hear(turn: string | undefined, thread: string, { total, last }: Record<keyof Reading, TokenUsage>): void {
     if (this.heard.has(thread) && this.heard.get(thread)?.turn !== turn) this.flush();
-    this.heard.set(thread, { turn, total, last });
+    this.heard.set(thread, { turn, total: heardTokens(total), last: heardTokens(last) });
     // Only a total that has been noted shows how much came after it.
     if (!this.deps.memory.notes.counted?.[thread]) this.flush();
     else this.timer ??= setTimeout(() => this.flush(), GATHER_MS).unref();
@@ -73,21 +56,21 @@ export class TokenCounter {
     clearTimeout(this.timer);
     this.timer = undefined;
     try {
-      for (const [thread, { turn, total, last }] of this.heard) this.count(turn, thread, total, last);
+      for (const [thread, reading] of this.heard) this.count(reading.turn, thread, reading);
     } catch (err) {
       this.deps.log.warn({ err }, 'could not count tokens');
     }
     this.heard.clear();
   }
 
-  /** `total` is the thread's so far, and `last` its latest response's. Without a `turn`, only the total is noted. */
-  private count(turn: string | undefined, thread: string, total: TokenUsage, last: TokenUsage): void {
+  /** Without a `turn`, only the total is noted. */
+  private count(turn: string | undefined, thread: string, { total, last }: Reading): void {
     const { counted } = this.deps.memory.notes;
     const before = counted?.[thread];
-    const tokens = before ? minus(tokensOf(total), before) : tokensOf(last);
+    const tokens = before ? addTokens(total, before, -1) : last;
     if (tokens.input + tokens.output + tokens.cached <= 0) return;
     if (turn) this.deps.host.emit({ type: 'usage', turn, tokens });
-    this.deps.memory.note({ counted: { ...counted, [thread]: tokensOf(total) } });
+    this.deps.memory.note({ counted: { ...counted, [thread]: total } });
   }
 
   /** Counts what these threads used for one of Codex's turns while the bot was not listening. */
@@ -95,12 +78,12 @@ export class TokenCounter {
     // Without totals there is no telling what the last run of the bot has counted already.
     if (!this.deps.memory.notes.counted) return;
     for (const thread of threads) {
-      const responses: StoredResponse[] = [];
-      for (const { payload } of newestFirst(await this.deps.rpc.readThread(thread))) {
-        if (payload.root_turn_id < codexTurn) break;
-        if (payload.root_turn_id === codexTurn) responses.unshift(payload);
+      const responses: Reading[] = [];
+      for (const response of newestFirst(await this.deps.rpc.readThread(thread))) {
+        if (response.turn < codexTurn) break;
+        if (response.turn === codexTurn) responses.unshift(response);
       }
-      for (const response of responses) this.count(turn, thread, response.thread_token_usage, response.usage);
+      for (const response of responses) this.count(turn, thread, response);
     }
   }
 
@@ -108,7 +91,7 @@ export class TokenCounter {
   async skipEarlier(thread: string, source = thread): Promise<void> {
     const stored = await this.deps.rpc.readThread(source);
     const [newest] = newestFirst(stored);
-    if (newest) this.count(undefined, thread, newest.payload.thread_token_usage, newest.payload.usage);
+    if (newest) this.count(undefined, thread, newest);
     // A copy starts from its original's total, without its lines.
     else if (stored?.forkedFromId) await this.skipEarlier(thread, stored.forkedFromId);
   }

@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { orUndefined } from '../../errors.ts';
 import { Lines } from '../../store/lines.ts';
 import { digest } from '../../store/store.ts';
-import { canSave, lstatOnDisk } from './names.ts';
+import { contentOnDisk, lstatOnDisk } from './names.ts';
 
 /** A call of an edit tool, with the absolute paths that it writes. */
 export interface EditCall {
@@ -82,9 +82,8 @@ export class EditLog {
   private copy(paths: string[]): Copies {
     const copies: Copies = {};
     for (const path of paths) {
-      const stats = lstatOnDisk(path);
-      if (!stats) copies[path] = null;
-      const content = stats?.isFile() && canSave(path, stats) && orUndefined(() => readFileSync(path));
+      if (!lstatOnDisk(path)) copies[path] = null;
+      const content = contentOnDisk(path);
       if (!content) continue;
       const name = nameOf(content);
       copies[path] = name;

@@ -96,16 +96,13 @@ export class LastCopies {
 
   /** The lines that may have come from a file that no snapshot holds: an ignored, huge or outside one. */
   private async broughtIn(): Promise<string[]> {
-    const bySpan = new Map<Comparison, PathStep[]>();
-    for (const step of this.steps) {
-      if (!bySpan.has(step.comparison)) bySpan.set(step.comparison, []);
-      bySpan.get(step.comparison)?.push(step);
-    }
-    const found = await Promise.all([...bySpan].map(([comparison, steps]) => this.broughtInBy(comparison, steps)));
+    const comparisons = new Set(this.steps.map(({ comparison }) => comparison));
+    const found = await Promise.all([...comparisons].map((comparison) => this.broughtInBy(comparison)));
     return found.flat();
   }
 
-  private async broughtInBy(comparison: Comparison, steps: PathStep[]): Promise<string[]> {
+  private async broughtInBy(comparison: Comparison): Promise<string[]> {
+    const steps = this.steps.filter((step) => step.comparison === comparison);
     const { before, after, differences } = comparison;
     const renamed = new Set(differences.filter(({ from }) => from).map(({ path }) => path));
     const gone = await goneFiles(this.vault, comparison, this.now);

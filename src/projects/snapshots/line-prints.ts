@@ -1,11 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
-import { orUndefined } from '../../errors.ts';
 import { digest } from '../../store/store.ts';
-import { canSave, lstatOnDisk, onDisk } from './names.ts';
+import { contentOnDisk } from './names.ts';
 
 // Snapshots do not hold ignored files, yet an undo must know whether a line came out of one. So for each small ignored
 // file a print is kept: the checksums of its lines, without the lines themselves.
@@ -74,11 +72,7 @@ export class LinePrints {
   }
 
   private read(path: string): string | undefined {
-    const file = join(this.project, path);
-    const stats = lstatOnDisk(file);
-    return stats?.isFile() && canSave(file, stats)
-      ? orUndefined(() => readFileSync(onDisk(file), 'latin1'))
-      : undefined;
+    return contentOnDisk(join(this.project, path))?.toString('latin1');
   }
 
   private fileOf(path: string, stamp: string): string {

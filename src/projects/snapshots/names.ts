@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, readdirSync, type Stats } from 'node:fs';
+import { accessSync, constants, readdirSync, readFileSync, type Stats } from 'node:fs';
 import { dirname, relative } from 'node:path';
+import { orUndefined } from '../../errors.ts';
 import { isInside, realPath } from '../paths.ts';
 import { lstatOf } from '../placeholders.ts';
 
@@ -61,6 +62,12 @@ export function canSave(path: string, stats: Stats): boolean {
   } catch {
     return false;
   }
+}
+
+/** A plain file's content, unless it is too large or cannot be read. */
+export function contentOnDisk(path: string, mostBytes = MAX_FILE_BYTES): Buffer | undefined {
+  const stats = lstatOnDisk(path);
+  return stats?.isFile() && stats.size <= mostBytes ? orUndefined(() => readFileSync(onDisk(path))) : undefined;
 }
 
 /** Changes when the file does. It starts with the file's size. */

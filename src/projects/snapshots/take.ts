@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, type Stats } from 'node:fs';
+import { existsSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
@@ -12,11 +12,11 @@ import { position } from './branches.ts';
 import { ignoredNow } from './ignored.ts';
 import {
   canSave,
+  contentOnDisk,
   lstatOnDisk,
   namesOnDisk,
   narrowedTo,
   nulSeparated,
-  onDisk,
   splitNul,
   stampOf,
   withParents,
@@ -88,9 +88,7 @@ async function save(vault: Vault): Promise<Snapshot> {
  */
 async function pack(vault: Vault, paths: string[]): Promise<void> {
   const blob = (path: string): Buffer[] => {
-    const file = join(vault.project, path);
-    const stats = lstatOnDisk(file);
-    const content = stats?.isFile() && stats.size <= PACKED_BYTES && orUndefined(() => readFileSync(onDisk(file)));
+    const content = contentOnDisk(join(vault.project, path), PACKED_BYTES);
     return content ? [Buffer.from(`blob\ndata ${content.length}\n`), content] : [];
   };
   async function* blobs(): AsyncGenerator<Buffer> {
