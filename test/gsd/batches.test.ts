@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { inShop, lastContext, promptsOf } from '../support/shop.ts';
-import { expect, test, until } from '../support/test.ts';
+import { expect, test } from '../support/test.ts';
 import { output, PLANNING, say } from './templates.ts';
 
 const SCRIPTS = {
@@ -144,10 +144,11 @@ test('a reply that comes too late for a checkpoint goes to the agent, and answer
   const files = [{ file_key: feishu.attach('carts'), file_name: 'carts.txt' }];
   const content = { content: [[{ tag: 'text', text: 'The big cart' }]], files };
   await chat.say(undefined, { type: 'post', content, user: 'bob', replyTo: (await chat.waitFor('Which cart?')).id });
-  await until(() => fetching.reached, 'the download');
+  await fetching.reached;
   await chat.click(first, '不回复');
   const second = await chat.next({ text: '[2/2]', button: '不回复' });
   fetching.release();
-  await chat.waitFor({ text: 'The big cart', tone: 'done' });
+  await chat.waitFor({ text: 'ECHO', tone: 'done' });
+  expect(promptsOf(claude).at(-1)).toContain('The big cart');
   expect(chat.messages({ button: '不回复' }).map(({ id }) => id)).toEqual([second.id]);
 });
