@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 
 // The output stays one level below the package root, where `src/assets.ts` expects prompts and skills.
@@ -16,6 +17,8 @@ const bot = build({
   // The Feishu SDK can only be tree-shaken through its ES module build.
   mainFields: ['module', 'main'],
   external: ['playwright-core', 'node-pty', 'ogg-opus-decoder'],
+  // Without this, the bundle would hold three copies of the table of media types, which costs megabytes of memory.
+  alias: { 'mime-types': createRequire(import.meta.resolve('koa')).resolve('mime-types') },
   // Bundled CommonJS packages expect these two.
   banner: {
     js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url),__dirname=import.meta.dirname;",

@@ -6,6 +6,7 @@ import type { Phrase } from '../../cards/wording.ts';
 import { HELLO_MS, Hello } from '../channels/nats/protocol.ts';
 import { MachineFacts } from '../chat/machine.ts';
 import type { Document, Store } from '../store/store.ts';
+import { isOlder } from '../versions.ts';
 
 const LastSeen = z.object({ at: z.number(), version: z.string().optional(), facts: MachineFacts.optional() });
 
@@ -56,7 +57,7 @@ export class Presence {
     const { name, hub } = this;
     const { version = hub.version } = this.last.data;
     if (version === hub.version) return undefined;
-    const older = version.localeCompare(hub.version, 'en', { numeric: true }) < 0 ? name : hub.name;
+    const older = isOlder(version, hub.version) ? name : hub.name;
     return linkWords.phrase((t) => t.mismatch(name, version, hub.version, older));
   }
 

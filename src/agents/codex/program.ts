@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { explain } from '../../../cards/wording.ts';
 import { type Env, userHome } from '../../env.ts';
+import { isOlder } from '../../versions.ts';
 import type { AgentHealth, PastConversation, SlashCommand } from '../agent.ts';
 import { entriesOf, upToRepository } from '../files.ts';
 import { findProgram, outputOf, versionIn } from '../processes.ts';
@@ -25,7 +26,7 @@ export async function checkVersion(env: Env): Promise<AgentHealth> {
 /** From any text that names the version first. */
 export function healthOf(text: string): AgentHealth {
   const version = versionIn(text);
-  const supported = version && version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0;
+  const supported = version && !isOlder(version, OLDEST);
   return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: INSTALL };
 }
 

@@ -4,6 +4,7 @@ import type { Agent, AgentHealth } from '../../agents/agent.ts';
 import { findProgram } from '../../agents/processes.ts';
 import type { Env } from '../../env.ts';
 import { loadPty } from '../../tmux/pty.ts';
+import { isOlder } from '../../versions.ts';
 import { program, topic } from './finding.ts';
 
 const TIMEOUT_MS = 20_000;
@@ -35,7 +36,7 @@ function installCommand(packages: string, env: Env): string {
 }
 
 function versionFinding(name: string, version: string, least: string): Finding {
-  return version.localeCompare(least, 'en', { numeric: true }) < 0
+  return isOlder(version, least)
     ? program(name).problem((t) => t.tooOld(version, least))
     : program(name).ok(() => version);
 }
