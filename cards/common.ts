@@ -104,13 +104,10 @@ export const screenBlock = (screen: string): Content =>
     'screen',
   );
 
+export const oneLine = (source: string): string => source.replace(/\s+/g, ' ').trim();
+
 /** The start of a text on one line, for titles and lists. */
 export function excerpt(source: string, length = 60): string {
-  const letters = [
-    ...source
-      .slice(0, length * 8)
-      .replace(/\s+/g, ' ')
-      .trim(),
-  ];
+  const letters = [...oneLine(source.slice(0, length * 8))];
   return letters.length > length ? `${letters.slice(0, length - 1).join('')}…` : letters.join('');
 }

@@ -3,6 +3,7 @@ import { DAY_MS } from './clock.ts';
 import type { Log } from './log.ts';
 import type { Snapshots } from './projects/snapshots/index.ts';
 import type { Runs } from './runs/runs.ts';
+import { RESULT_DAYS } from './sessions/results.ts';
 import type { Sessions } from './sessions/sessions.ts';
 import type { Store } from './store/store.ts';
 
@@ -20,7 +21,7 @@ const KEPT_DAYS = {
   recalled: 90,
   cards: 90,
   'card-messages': 90,
-  turns: 90,
+  turns: RESULT_DAYS,
   threads: 90,
   discussions: 30,
   names: 30,

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Card } from '../../cards/card.ts';
-import { excerpt } from '../../cards/common.ts';
+import { excerpt, oneLine } from '../../cards/common.ts';
 import type { Lang } from '../../cards/wording.ts';
 import type { ChatId } from '../chat/channel.ts';
 import { Checkout, withCheckout } from '../projects/checkout.ts';
@@ -11,6 +11,9 @@ import type { Collection } from '../store/collection.ts';
 import { Lines } from '../store/lines.ts';
 import { digest, type Store } from '../store/store.ts';
 import { Ending, Turn } from './turn.ts';
+
+/** For how long a turn's record is kept. Its line in the chat's history stays for good. */
+export const RESULT_DAYS = 90;
 
 /** A turn that has ended, with its evidence. */
 export const Result = Turn.omit({ phase: true }).extend({
@@ -44,6 +47,12 @@ export const wholeText = (result: Result, from = 0): string =>
 /** What it wrote once its work was done: what to read for a conclusion or a next step. */
 export const closingText = (result: Result): string => wholeText(result, result.trace.saidDuringWork);
 
+/** All that `/history` searches: the prompt, what the agent wrote, and any error. */
+export function searchedText(result: Result): Pick<Past, 'title' | 'said'> {
+  const error = result.ending.kind === 'failed' ? result.ending.error : '';
+  return { title: result.title, said: `${wholeText(result)}\n${error}` };
+}
+
 /** A line of a chat's history. */
 const Past = z.object({
   id: z.string(),
@@ -53,6 +62,8 @@ const Past = z.object({
   ending: z.string(),
   /** The start of the answer or error. */
   said: z.string(),
+  /** Set if `title` and `said` leave nothing out, so that a search need not read the turn's record. */
+  isWhole: z.boolean().optional(),
   /** Only what a person typed can be run again by itself. */
   repeatable: z.boolean(),
 });
@@ -145,13 +156,15 @@ export class Results {
     const { id, ending, origin } = result;
     const said = ending.kind === 'failed' ? ending.error : answerOf(result);
     if (ending.kind !== 'withdrawn') {
+      const whole = searchedText(result);
+      const start = { title: excerpt(result.title, 500), said: excerpt(said, 1000) };
       this.lines(result.chat).append({
         id,
         at: result.endedAt,
         project: result.checkout.project.path,
-        title: excerpt(result.title, 500),
         ending: ending.kind,
-        said: excerpt(said, 1000),
+        ...start,
+        isWhole: start.title === oneLine(whole.title) && start.said === oneLine(whole.said),
         repeatable: origin.kind === 'person' || origin.kind === 'desk',
       });
     }

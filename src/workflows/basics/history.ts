@@ -2,9 +2,12 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import * as z from 'zod';
 import { historyCard, infoWords } from '../../../cards/basics/info.ts';
 import { chatWords } from '../../../cards/chat.ts';
+import { oneLine } from '../../../cards/common.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
+import { DAY_MS } from '../../clock.ts';
+import { escapeRegExp } from '../../regexp.ts';
 import type { Secrets } from '../../secrets/index.ts';
-import { type Past, type Results, wholeText } from '../../sessions/results.ts';
+import { type Past, RESULT_DAYS, type Results, searchedText } from '../../sessions/results.ts';
 import type { Conversations } from '../conversations.ts';
 
 interface Dependencies {
@@ -20,36 +23,38 @@ const TERM = /["“”「『]([^"“”」』]+)["“”」』]|(?<!\S)['‘]([^
 
 const Page = z.object({ query: z.string(), after: z.string().optional() });
 
-const oneLine = (text: string): string => text.replace(/\s+/g, ' ');
-const plain = (text: string): string => oneLine(text.normalize('NFKC')).toLowerCase();
+/** A pattern for each word of a query, or for a phrase in quotes. */
+function termsOf(query: string): RegExp[] {
+  return [...query.normalize('NFKC').matchAll(TERM)].map(([word, double, single]) => {
+    const words = oneLine(double ?? single ?? word).split(' ');
+    return new RegExp(words.map(escapeRegExp).join('\\s+'), 'iu');
+  });
+}
 
-/** Each word of a query, or a phrase in quotes. */
-const termsOf = (query: string): string[] =>
-  [...plain(query).matchAll(TERM)].map(([word, double, single]) => (double ?? single ?? word).trim());
+function holdsAll({ title, said }: Pick<Past, 'title' | 'said'>, terms: RegExp[]): boolean {
+  const texts = [title.normalize('NFKC'), said.normalize('NFKC')];
+  return terms.every((term) => texts.some((text) => term.test(text)));
+}
 
 /** `/history`: a chat's own turns, and running one again. */
 export function historyWorkflow({ conversations, results, secrets }: Dependencies): Workflow {
-  /** A line of history holds only the start of a prompt and of its answer. The turn's record has the rest. */
-  function wholeOf({ id, title, said }: Past): { title: string; said: string } {
-    const result = results.get(id);
-    if (!result) return { title, said };
-    const error = result.ending.kind === 'failed' ? result.ending.error : '';
-    return { title: result.title, said: `${wholeText(result)}\n${error}`.trim() };
+  /** A line of history may hold only the start of a prompt and of its answer. A recent turn's record has the rest. */
+  function wholeOf({ id, at, title, said, isWhole }: Past): Pick<Past, 'title' | 'said'> {
+    const isRecent = Date.now() - at < RESULT_DAYS * DAY_MS;
+    const result = isRecent && !isWhole && results.get(id);
+    return result ? searchedText(result) : { title, said };
   }
 
   /** The turn, with its answer shown from where the first term is, if it holds every term. */
-  function match(chat: string, past: Past, terms: string[]): Past | undefined {
-    if (terms.length === 0) return past;
-    const holdsAll = ({ title, said }: Pick<Past, 'title' | 'said'>): boolean => {
-      const text = `${plain(title)}\n${plain(said)}`;
-      return terms.every((term) => text.includes(term));
-    };
+  function match(chat: string, past: Past, terms: RegExp[]): Past | undefined {
+    const [first] = terms;
+    if (!first) return past;
     const whole = wholeOf(past);
     // A search must not be a way to guess a secret letter by letter.
-    const shown = holdsAll(whole) && secrets.hide(whole, chat);
-    if (!shown || !holdsAll(shown)) return undefined;
+    const shown = holdsAll(whole, terms) && secrets.hide(whole, chat);
+    if (!shown || !holdsAll(shown, terms)) return undefined;
     const said = oneLine(shown.said);
-    const at = said.toLowerCase().indexOf(terms[0] ?? '');
+    const at = said.search(first);
     return { ...past, said: at > 2 * LEAD ? `…${said.slice(at - LEAD)}` : said };
   }
 
