@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type BackOff, backOffMs } from '../back-off.ts';
 import type { Log } from '../log.ts';
 import { digest } from '../store/store.ts';
 import { type Channel, type ChatId, DeliveryError, type Page } from './channel.ts';
@@ -7,8 +8,7 @@ import type { Outgoing } from './outgoing.ts';
 import type { OutgoingStore } from './outgoing-store.ts';
 import type { CardLayout } from './shorten.ts';
 
-const FIRST_RETRY_MS = 200;
-const LONGEST_RETRY_MS = 5000;
+const RETRY: BackOff = { firstMs: 200, longestMs: 5000 };
 /** For an error that no channel has classified. It may be a bug in larkmux, which no retry will fix. */
 const UNKNOWN_ERROR_TRIES = 4;
 
@@ -55,8 +55,7 @@ export class Delivery {
         const known = err instanceof DeliveryError ? err : undefined;
         const remedy = known?.remedy ?? (failures < UNKNOWN_ERROR_TRIES ? 'retry' : 'give-up');
         this.deps.log.warn({ err, chat, remedy }, 'delivery failed');
-        if (remedy === 'retry')
-          await sleep(known?.waitMs ?? Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
+        if (remedy === 'retry') await sleep(known?.waitMs ?? backOffMs(++failures, RETRY));
         else if (remedy === 'drop-chat') this.retire(queue, [...queue]);
         else if (outgoing.revision === revision) {
           this.deps.undelivered(outgoing, err);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Limit } from '../agents/accounts/limit.ts';
 import { DEFAULT_PROFILE, isFor, type Profiles, profileName } from '../agents/accounts/profiles.ts';
 import { Quota } from '../agents/schemas.ts';
+import { backOffMs } from '../back-off.ts';
 import type { Clock } from '../clock.ts';
 import type { Config } from '../config.ts';
 import { Events } from '../events.ts';
@@ -106,7 +107,7 @@ export class Accounts {
     // Sessions that try at the same time count as one try.
     const tries = recent ? recent.guesses + (recent.seenAt <= sentAt ? 1 : 0) : 1;
     const guesses = resetsAt && !wasWrong ? 0 : Math.max(1, tries);
-    const gap = guesses === 0 ? 0 : Math.min(FIRST_GAP_MS * 2 ** (guesses - 1), LONGEST_GAP_MS);
+    const gap = backOffMs(guesses, { firstMs: FIRST_GAP_MS, longestMs: LONGEST_GAP_MS });
     const until = Math.max((resetsAt ?? 0) + MARGIN_MS, now + gap);
     const others = this.known.data.limits.filter((other) => other !== last);
     this.save([...others, { ...limit, resetsAt, account, seenAt: now, until, guesses }]);

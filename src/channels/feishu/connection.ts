@@ -5,6 +5,7 @@ import { getProxyForUrl } from 'proxy-from-env';
 import * as z from 'zod';
 import { feishuWords } from '../../../cards/feishu.ts';
 import type { Phrase } from '../../../cards/wording.ts';
+import { type BackOff, backOffMs } from '../../back-off.ts';
 import type { FeishuConfig } from '../../config.ts';
 import type { Log } from '../../log.ts';
 import { type Api, data } from './api.ts';
@@ -20,8 +21,7 @@ export interface ConnectionEvents {
 
 const PONG_SECONDS = 15;
 const CONNECT_MS = 15_000;
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 15_000;
+const RETRY: BackOff = { firstMs: 250, longestMs: 15_000 };
 /** A connection that lasts this long clears the back-off. */
 const STABLE_MS = 5000;
 /** Counted in ping intervals (90 s) of silence. Replacing a connection is free; reading history is billed. */
@@ -138,7 +138,7 @@ export class FeishuConnection {
     this.close();
     if (!this.problem || this.failures === 1) this.deps.log.warn({ reason }, 'not connected to Feishu');
     this.problem = feishuWords.phrase((t) => t.disconnected(reason));
-    this.after(Math.min(FIRST_RETRY_MS * (2 ** this.failures++ - 1), LONGEST_RETRY_MS), () => this.open());
+    this.after(backOffMs(this.failures++, RETRY), () => this.open());
   }
 
   private after(ms: number, next: () => void): void {

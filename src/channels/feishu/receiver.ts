@@ -1,5 +1,6 @@
 import { feishuWords } from '../../../cards/feishu.ts';
 import { inEveryLanguage } from '../../../cards/wording.ts';
+import { type BackOff, backOffMs } from '../../back-off.ts';
 import type { Sink } from '../../chat/channel.ts';
 import { DAY_MS, HOUR_MS } from '../../clock.ts';
 import type { Log } from '../../log.ts';
@@ -19,8 +20,7 @@ const LONG_GAP = { activeMs: 30 * DAY_MS, rooms: 200 };
 const PROBE = { activeMs: HOUR_MS, rooms: 3 };
 /** Feishu first redelivers an event after 15 seconds, so an event this old has been sent before. */
 const REDELIVERED_MS = 10_000;
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
+const RETRY: BackOff = { firstMs: 1000, longestMs: 60_000 };
 
 /** Hands messages to the sink in order per room, filling any gap from history first. */
 export class Receiver {
@@ -60,7 +60,7 @@ export class Receiver {
         if (late && (await wasRecalled(api, message.id))) this.sink.recalled(message.id);
         else await this.deliver(room, message);
       } catch (error) {
-        this.readMissedLater(room, FIRST_RETRY_MS);
+        this.readMissedLater(room, 1);
         throw error;
       }
       if (this.upToDate.has(room.id)) rooms.update(room, { cursor: Math.max(room.cursor, message.sentAt) });
@@ -90,7 +90,7 @@ export class Receiver {
     return all.filter(({ activeAt }) => activeAt > (all[0]?.activeAt ?? 0) - activeMs).slice(0, rooms);
   }
 
-  private async readMissed(room: Room, retryMs: number = FIRST_RETRY_MS): Promise<void> {
+  private async readMissed(room: Room, failures = 0): Promise<void> {
     const { api, rooms, profile, log } = this.deps;
     try {
       const readable = room.person || profile.hearsGroups !== false;
@@ -104,18 +104,18 @@ export class Receiver {
       log.warn({ err, room: room.id }, 'could not read missed messages');
       if (hasFault(err, 'removed')) rooms.forget(room.id);
       else if (hasFault(err, 'scope', 'invalid')) this.upToDate.add(room.id);
-      else this.readMissedLater(room, retryMs);
+      else this.readMissedLater(room, failures + 1);
     }
   }
 
-  private readMissedLater(room: Room, waitMs: number): void {
+  private readMissedLater(room: Room, failures: number): void {
     this.upToDate.delete(room.id);
     clearTimeout(this.retries.get(room.id));
     const retry = (): void => {
       this.retries.delete(room.id);
-      void this.queues.run(room.id, () => this.readMissed(room, Math.min(waitMs * 2, LONGEST_RETRY_MS)));
+      void this.queues.run(room.id, () => this.readMissed(room, failures));
     };
-    this.retries.set(room.id, setTimeout(retry, waitMs).unref());
+    this.retries.set(room.id, setTimeout(retry, backOffMs(failures, RETRY)).unref());
   }
 
   private async deliver(room: Room, message: Incoming): Promise<void> {

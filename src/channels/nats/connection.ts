@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectionOptions, connect, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { linkWords } from '../../../cards/machines/link.ts';
 import { explain, Refusal } from '../../../cards/wording.ts';
+import { type BackOff, backOffMs } from '../../back-off.ts';
 import { type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
 import { unlessAborted } from '../../chat/take-back.ts';
 import type { Log } from '../../log.ts';
@@ -12,8 +13,7 @@ import { CERTIFICATE_NAME, certificatePath, isLoopback, type NatsConfig } from '
 const CONNECT_MS = 5000;
 /** A network that drops packets silently is noticed after three of these. */
 const PING_MS = 5000;
-const FIRST_RETRY_MS = 50;
-const LONGEST_RETRY_MS = 2000;
+const RETRY: BackOff = { firstMs: 50, longestMs: 2000 };
 /** Fewer failures than this are normal while the broker is starting. */
 const FAILURES_TO_LOG = 5;
 /** A connection that lasts this long clears the back-off. */
@@ -136,7 +136,7 @@ export class BrokerConnection {
     for (let failures = 0; !signal.aborted; failures++) {
       if ((await this.connectOnce()) > STABLE_MS) failures = 0;
       if (failures === FAILURES_TO_LOG) this.deps.log.warn({ problem: this.problem }, 'not connected to the broker');
-      await sleep(Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS), undefined, { signal }).catch(() => {});
+      await sleep(backOffMs(failures + 1, RETRY), undefined, { signal }).catch(() => {});
     }
   }
 
