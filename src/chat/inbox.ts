@@ -105,7 +105,8 @@ export class Inbox {
         item.state = 'handling';
         await this.handler.handle(input, afterCrash);
       }
-      // Before any reply can leave, or a restart could run a command that the chat has seen refused.
+      // The outbox stores a card as it takes it, so the replies are on disk by now. Do not wait for them to be sent:
+      // a restart in between could run a command that the chat has seen refused.
       this.seen.add(input.id);
       this.pending.delete(input.id);
       this.unfinished.delete(input.id);
