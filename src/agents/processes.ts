@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { execa, execaSync } from 'execa';
 import which from 'which';
 import type { Env } from '../env.ts';
+import { orUndefined } from '../errors.ts';
 import { isRunning, sendSignal } from '../pids.ts';
 import { pollUntil } from '../poll.ts';
 import { digest } from '../store/store.ts';
@@ -97,38 +98,33 @@ async function endAll(find: () => RunningProcess[]): Promise<void> {
 }
 
 function allProcesses(): RunningProcess[] {
-  if (process.platform === 'linux') return readdirSync('/proc').flatMap(readProc);
+  if (process.platform === 'linux') {
+    const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+    // One that cannot be read is another user's, or has just ended.
+    return pids.flatMap((pid) => orUndefined(() => readProc(pid)) ?? []);
+  }
   const ps = (...args: string[]): string =>
     execaSync('/bin/ps', ['-xww', ...args], { env: { LC_ALL: 'en_US.UTF-8' }, timeout: 10_000, reject: false }).stdout;
   return readPs(ps('-o', 'pid=,ppid=,pgid=,tty=,lstart=,command='), ps('-E', '-o', 'pid=,command='));
 }
 
-function readProc(name: string): RunningProcess[] {
-  if (!/^\d+$/.test(name)) return [];
-  const read = (file: string): string => readFileSync(`/proc/${name}/${file}`, 'utf8');
-  try {
-    const fields = read('stat')
-      .replace(/^.*\) /s, '')
-      .split(' ');
-    const [state, parent, group, , terminal] = fields;
-    if (state === 'Z') return [];
-    const started = Number(fields[19]);
-    return [
-      {
-        pid: Number(name),
-        parent: Number(parent),
-        group: Number(group),
-        id: `${name}-${started}`,
-        started,
-        environment: read('environ'),
-        command: read('cmdline').replaceAll('\0', ' ').trim(),
-        hasTerminal: terminal !== '0',
-      },
-    ];
-  } catch {
-    // Another user's, or just ended.
-    return [];
-  }
+function readProc(pid: string): RunningProcess | undefined {
+  const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  const afterName = read('stat').replace(/^.*\) /s, '');
+  const fields = afterName.split(' ');
+  const [state, parent, group, , terminal] = fields;
+  if (state === 'Z') return undefined;
+  const started = Number(fields[19]);
+  return {
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    id: `${pid}-${started}`,
+    started,
+    environment: read('environ'),
+    command: read('cmdline').replaceAll('\0', ' ').trim(),
+    hasTerminal: terminal !== '0',
+  };
 }
 
 /** Reads what `ps` prints on macOS. With `-E` it puts a process's environment after its arguments. */

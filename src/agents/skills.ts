@@ -63,7 +63,5 @@ function read(name: string, path: string): CommandFile[] {
 }
 
 /** Adds an agent's own commands, apart from any that the user has replaced. */
-export const withBuiltIn = (installed: SlashCommand[], names: string[]): SlashCommand[] => [
-  ...installed,
-  ...names.filter((name) => !installed.some((other) => other.name === name)).map((name) => ({ name })),
-];
+export const withBuiltIn = (installed: SlashCommand[], names: string[]): SlashCommand[] =>
+  distinct([...installed, ...names.map((name) => ({ name }))]);

@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { errorCode } from '../errors.ts';
 
@@ -32,4 +33,10 @@ export function isRepository(folder: string): boolean {
   return (
     existsSync(join(git, 'HEAD')) || (existsSync(git) && Boolean(statSync(git, { throwIfNoEntry: false })?.isFile()))
   );
+}
+
+/** Lends `use` a new folder whose path starts with `prefix`, and removes it afterwards. */
+export async function withTemporaryFolder<T>(prefix: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(prefix);
+  return use(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }

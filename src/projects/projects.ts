@@ -1,5 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { projectWords } from '../../cards/basics/project.ts';
@@ -10,7 +9,7 @@ import type { Document, Store } from '../store/store.ts';
 import { branchesFolder } from './branches/names.ts';
 import { git } from './git.ts';
 import { isNearMiss } from './near-miss.ts';
-import { isInside, isSamePath, realPath } from './paths.ts';
+import { isInside, isSamePath, realPath, withTemporaryFolder } from './paths.ts';
 
 /** A repository or folder. To work in it, use a `Checkout`. */
 export const Project = z.object({
@@ -151,13 +150,10 @@ export class Projects {
     const project = this.locate(workspace, basename(url.replace(/^[^/]*:/, '')).replace(/\.git$/, ''));
     if (existsSync(project.path)) throw projectWords.refusal((t) => t.taken(project.name));
     mkdirSync(workspace, { recursive: true });
-    const draft = await mkdtemp(join(workspace, '.clone-'));
-    try {
+    await withTemporaryFolder(join(workspace, '.clone-'), async (draft) => {
       await git(this.config, ['clone', '--quiet', '--', url, 'project'], { cwd: draft });
       renameSync(join(draft, 'project'), project.path);
-    } finally {
-      rmSync(draft, { recursive: true, force: true });
-    }
+    });
     return project;
   }
 

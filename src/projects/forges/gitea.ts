@@ -1,7 +1,8 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { withTemporaryFolder } from '../paths.ts';
 import { ForgeApi, type ForgeTransport, type ProgramConfig, runProgram } from './api.ts';
 import { type Forge, ForgeError } from './forge.ts';
 import {
@@ -35,10 +36,9 @@ export async function teaLogin(config: ProgramConfig, hosted: Hosted): Promise<s
 
 const requestThroughTea =
   (config: ProgramConfig, login: string): ForgeTransport =>
-  async (method, path, fields = {}) => {
+  (method, path, fields = {}) =>
     // tea cuts a field's value at its first comma, unless it reads the value from a file.
-    const folder = await mkdtemp(join(tmpdir(), 'larkmux-tea-'));
-    try {
+    withTemporaryFolder(join(tmpdir(), 'larkmux-tea-'), async (folder) => {
       const args = ['api', '--login', login, '--include', '--method', method];
       for (const [name, value] of Object.entries(fields)) {
         await writeFile(join(folder, name), value);
@@ -49,10 +49,7 @@ const requestThroughTea =
       const status = /^HTTP\/\S+ (.*)$/m.exec(stderr)?.[1]?.trim();
       if (!status?.startsWith('2')) throw new ForgeError(`${status ?? stderr}\n${stdout}`.trim());
       return stdout;
-    } finally {
-      await rm(folder, { recursive: true });
-    }
-  };
+    });
 
 export function gitea(config: ProgramConfig, { path }: Hosted, login: string): Forge {
   // A server under a sub-path has that before the owner.

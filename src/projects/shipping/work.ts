@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { isSecretFile } from '../../secrets/names.ts';
 import { answeredNo, copyIndex, type GitOptions } from '../git.ts';
+import { withTemporaryFolder } from '../paths.ts';
 import { lstatOf } from '../placeholders.ts';
 import { differencesIn, indexEntry } from '../snapshots/differences.ts';
 import { nulSeparated, splitNul, withParents } from '../snapshots/names.ts';
@@ -63,13 +63,12 @@ const isBehindLink = (root: string, path: string): boolean =>
   withParents(dirname(path)).some((folder) => lstatOf(join(root, folder))?.isSymbolicLink());
 
 /** Looks at a checkout through a copy of its index, so that nothing is staged. */
-export async function captureWork(repository: Repository, withSecretFiles: boolean): Promise<Work> {
+export function captureWork(repository: Repository, withSecretFiles: boolean): Promise<Work> {
   const { root, gitDir } = repository.places.checkout;
-  const scratch = await mkdtemp(join(tmpdir(), 'larkmux-index-'));
-  const extraEnv = { GIT_INDEX_FILE: join(scratch, 'index') };
-  const run = (args: string[], input?: GitOptions['input']): Promise<string> =>
-    repository.onFiles(args, { input, extraEnv });
-  try {
+  return withTemporaryFolder(join(tmpdir(), 'larkmux-index-'), async (scratch) => {
+    const extraEnv = { GIT_INDEX_FILE: join(scratch, 'index') };
+    const run = (args: string[], input?: GitOptions['input']): Promise<string> =>
+      repository.onFiles(args, { input, extraEnv });
     const head = await repository.inCheckout(['rev-parse', '--verify', 'HEAD']);
     const index = join(gitDir, 'index');
     if (existsSync(index)) await copyIndex(index, extraEnv.GIT_INDEX_FILE);
@@ -93,9 +92,7 @@ export async function captureWork(repository: Repository, withSecretFiles: boole
       secretFiles: secret.map(({ path }) => path),
       nested,
     };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 /** A commit of the work that is on no branch. It is only for comparing, so it needs neither the user's name nor key. */
