@@ -5,6 +5,9 @@ import { command, shellWord } from './syntax.ts';
 /** The pane option that names the channel on which a held program waits. */
 const HELD = '@held';
 
+/** Not the option's own value, since `if -F` takes any text that starts with a zero for false. */
+const IS_HELD = `#{?#{${HELD}},1,0}`;
+
 /** A tmux format that is true once the pane's program has been let start. */
 export const IS_RELEASED = `#{?#{${HELD}},0,1}`;
 
@@ -15,9 +18,9 @@ function releaseIf(condition: string, pane: string[]): string {
   return `${command('if', '-F', ...pane, condition)} { ${signal} }`;
 }
 
-const releaseIfAttached = (pane: string[]): string => releaseIf(`#{&&:#{${HELD}},#{session_attached}}`, pane);
+const releaseIfAttached = (pane: string[]): string => releaseIf(`#{&&:${IS_HELD},#{session_attached}}`, pane);
 
-export const release = (pane: string[]): string => releaseIf(`#{${HELD}}`, pane);
+export const release = (pane: string[]): string => releaseIf(IS_HELD, pane);
 
 /** The tmux commands that mark a pane as waiting on `channel`, until a person has it before them. */
 export const hold = (pane: string[], channel: string): string[] => [
@@ -30,4 +33,4 @@ export const hold = (pane: string[], channel: string): string[] => [
 
 /** The shell line that waits. It looks at the option first, since two signals that nobody waits for cancel out. */
 export const waitLine = (socketPath: string, channel: string): string =>
-  `tmux -S ${shellWord(socketPath)} if -F '#{${HELD}}' 'wait-for ${channel}'`;
+  `tmux -S ${shellWord(socketPath)} if -F '${IS_HELD}' 'wait-for ${channel}'`;
