@@ -1,14 +1,11 @@
-import type { Command } from 'commander';
+import { execa } from 'execa';
+import { readConfig } from '../config.ts';
+import { sessionName } from '../tmux/syntax.ts';
+import { Tmux } from '../tmux/tmux.ts';
 import { CliError, EXIT } from './exit.ts';
 
 /** It asks tmux and not the bot, so it also works while the bot is stopped. */
-async function attach(project?: string): Promise<void> {
-  const [{ execa }, { readConfig }, { sessionName }, { Tmux }] = await Promise.all([
-    import('execa'),
-    import('../config.ts'),
-    import('../tmux/syntax.ts'),
-    import('../tmux/tmux.ts'),
-  ]);
+export async function attach(project?: string): Promise<void> {
   const { config } = readConfig();
   const tmux = new Tmux(config.tmuxSocket, config.childEnv);
   const names = [...new Set((await tmux.list()).map(({ session }) => session))];
@@ -21,17 +18,6 @@ async function attach(project?: string): Promise<void> {
   if (!attachment)
     throw new CliError(`name a project, a branch or one of these sessions: ${names.join(', ')}`, EXIT.usage);
   // tmux refuses to attach from inside another tmux unless TMUX is empty.
-  const { exitCode } = await execa('tmux', attachment.args, {
-    stdio: 'inherit',
-    env: { TMUX: '' },
-    reject: false,
-  });
+  const { exitCode } = await execa('tmux', attachment.args, { stdio: 'inherit', env: { TMUX: '' }, reject: false });
   process.exitCode = exitCode ?? EXIT.failed;
-}
-
-export function register(program: Command): void {
-  program
-    .command('attach [project]')
-    .description("open a session's terminal here; Ctrl-B then D leaves it running")
-    .action((project?: string) => attach(project));
 }

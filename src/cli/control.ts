@@ -5,6 +5,9 @@ import { readConfig } from '../config.ts';
 import { TASK_HOST } from '../route.ts';
 import { CliError, EXIT } from './exit.ts';
 
+/** What tells the bot which session and project a `task/` call comes from. */
+export const caller = (): object => ({ session: process.env.LARKMUX_SESSION, cwd: process.cwd() });
+
 /** Calls a route of the running bot. There is no time limit, since some routes wait for a turn. */
 export async function callBot<T>(route: string, body: unknown = {}): Promise<T> {
   const proxy = process.env.LARKMUX_SANDBOX_PROXY;

@@ -1,14 +1,7 @@
 import { type Finding, MARKS } from '../../cards/doctor.ts';
-import type { Agent } from '../agents/agent.ts';
+import type { App } from '../app.ts';
 import type { Config } from '../config.ts';
 import { agentFinding, checkTools } from '../workflows/doctor/tools.ts';
-
-export interface Greeting {
-  config: Config;
-  address: string;
-  pairingCode?: string;
-  agents: Agent[];
-}
 
 export function findingText({ level, topic, say, command }: Finding): string {
   const lines = `${say('en')}${command ? `\n  ${command}` : ''}`;
@@ -22,7 +15,7 @@ function wayToFeishu({ feishu, nats }: Config): string {
 }
 
 /** Prints the addresses at once, and then each missing tool or login as its check ends. */
-export function greet({ config, address, pairingCode, agents }: Greeting): void {
+export function greet(config: Config, { address, pairingCode, agents }: App): void {
   const moveFirst = config.feishu ? '' : `/machine ${config.machine} and then `;
   const rows = [
     `Local chat  ${address}`,

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import type { Command } from 'commander';
+import { Chats } from '../chat/chats.ts';
 import { readConfig } from '../config.ts';
+import { Store } from '../store/store.ts';
+import { ChangeRecords } from '../workflows/clawspec/changes.ts';
 import { printTable } from './table.ts';
 
 interface ChatSummary {
@@ -11,14 +13,9 @@ interface ChatSummary {
 }
 
 /** Reads the state folder, so the bot need not be running. */
-async function readChats(): Promise<ChatSummary[]> {
+function readChats(): ChatSummary[] {
   const { config } = readConfig();
   if (!existsSync(config.stateDir)) return [];
-  const [{ Store }, { Chats }, { ChangeRecords }] = await Promise.all([
-    import('../store/store.ts'),
-    import('../chat/chats.ts'),
-    import('../workflows/clawspec/changes.ts'),
-  ]);
   const store = new Store(config.stateDir);
   const changes = new ChangeRecords(store, config);
   return new Chats(store, config, { works: true })
@@ -32,18 +29,10 @@ async function readChats(): Promise<ChatSummary[]> {
     }));
 }
 
-export function register(program: Command): void {
-  program
-    .command('projects')
-    .description("list each chat's workspace, project and unfinished change")
-    .option('--json', 'print JSON')
-    .action(async ({ json }: { json?: boolean }) => {
-      const all = await readChats();
-      if (json) return console.log(JSON.stringify(all));
-      if (all.length === 0) return console.log('No chat has chosen a workspace or a project yet.');
-      printTable([
-        ['CHAT', 'WORKSPACE', 'PROJECT', 'CHANGE'],
-        ...all.map(({ chat, workspace, project = '-', change = '-' }) => [chat, workspace, project, change]),
-      ]);
-    });
+export function listProjects({ json }: { json?: boolean }): void {
+  const all = readChats();
+  const rows = all.map(({ chat, workspace, project = '-', change = '-' }) => [chat, workspace, project, change]);
+  if (json) console.log(JSON.stringify(all));
+  else if (all.length === 0) console.log('No chat has chosen a workspace or a project yet.');
+  else printTable([['CHAT', 'WORKSPACE', 'PROJECT', 'CHANGE'], ...rows]);
 }

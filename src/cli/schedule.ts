@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
 import type { Scheduled } from '../workflows/schedules/index.ts';
+import { callBot, caller } from './control.ts';
 
 function describe({ text, schedules }: Scheduled): string {
   const lines = schedules.map(({ when, what, project, next, paused }) => {
@@ -9,17 +9,7 @@ function describe({ text, schedules }: Scheduled): string {
   return text ?? (lines.join('\n') || 'Nothing is scheduled.');
 }
 
-export function register(program: Command): void {
-  program
-    .command('schedule')
-    .description('ask the chat to confirm a schedule, or list those that it has')
-    .argument('[text...]', 'when and what, such as "every monday 9am: summarise the week"')
-    .option('--json', 'print JSON')
-    .option('--chat <id>', "the chat (default: the session's, or the local chat)")
-    .action(async (words: string[], { json, chat }: { json?: boolean; chat?: string }) => {
-      const { callBot } = await import('./control.ts');
-      const caller = { session: process.env.LARKMUX_SESSION, cwd: process.cwd(), chat };
-      const answer = await callBot<Scheduled>('task/schedule', { ...caller, text: words.join(' ') });
-      console.log(json ? JSON.stringify(answer) : describe(answer));
-    });
+export async function schedule(text: string, { json, chat }: { json?: boolean; chat?: string }): Promise<void> {
+  const answer = await callBot<Scheduled>('task/schedule', { ...caller(), chat, text });
+  console.log(json ? JSON.stringify(answer) : describe(answer));
 }

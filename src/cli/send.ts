@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from 'commander';
 import { spell } from '../../cards/gsd/follow-up.ts';
 import { LOCAL_CHAT } from '../chat/channel.ts';
 import type { SendInput, Sent } from '../workflows/send/index.ts';
 import type { Receipt } from '../workflows/send/receipt.ts';
+import { callBot } from './control.ts';
 import { CliError, EXIT } from './exit.ts';
 
 type Options = Pick<SendInput, 'chat' | 'fresh'> & { json?: boolean; wait?: boolean };
@@ -24,7 +24,6 @@ const EXITS: Record<Sent['state'], number> = {
 
 /** The agent works on through a restart of the bot, so `--wait` reconnects. */
 async function deliver(input: SendInput, wait?: boolean): Promise<Sent> {
-  const { callBot } = await import('./control.ts');
   const sent = await callBot<Sent>('send', input);
   if (sent.state === 'accepted' && sent.chat === LOCAL_CHAT)
     console.error('Any question or approval will wait in the local chat, whose address larkmux prints when it starts.');
@@ -51,19 +50,8 @@ function describe(sent: Sent): string {
   return [...phases, ...position, ...offers.map((offer) => `Next: ${spell(offer)}`)].join('\n');
 }
 
-export function register(program: Command): void {
-  program
-    .command('send')
-    .description('send work to a project; its questions go to the chat')
-    .argument('<project>', "a project's name or path")
-    .argument('<text>', 'a prompt, GSD commands one per line, cs-*, /clawspec, /code or /topic')
-    .option('--wait', 'wait for the answer and print it')
-    .option('--json', 'print JSON')
-    .option('--fresh', 'clear the context first')
-    .option('--chat <id>', 'which chat, when several are in the project')
-    .action(async (project: string, text: string, { json, wait, ...options }: Options) => {
-      const sent = await deliver({ ...options, project, text, from: process.env.LARKMUX_SESSION }, wait);
-      console.log(json ? JSON.stringify(sent) : describe(sent));
-      process.exitCode = EXITS[sent.state];
-    });
+export async function send(project: string, text: string, { json, wait, ...options }: Options): Promise<void> {
+  const sent = await deliver({ ...options, project, text, from: process.env.LARKMUX_SESSION }, wait);
+  console.log(json ? JSON.stringify(sent) : describe(sent));
+  process.exitCode = EXITS[sent.state];
 }

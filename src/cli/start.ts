@@ -1,13 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
-import type { Command } from 'commander';
 
 /** Stopping takes milliseconds. Whatever holds it up longer can be recovered from like a crash. */
 const STOP_MS = 3000;
-
-export function register(program: Command): void {
-  program.command('start').description('run the bot in the foreground').action(runBot);
-}
 
 export async function runBot(): Promise<void> {
   // V8's defaults trade tens of megabytes for speed, which a bot that mostly waits does not need.
@@ -26,7 +21,7 @@ export async function runBot(): Promise<void> {
   const signalled = new Promise((resolve) => {
     for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, resolve);
   });
-  (await import('./greeting.ts')).greet({ config, ...app });
+  (await import('./greeting.ts')).greet(config, app);
   log.info({ signal: await signalled }, 'stopping');
   await Promise.race([app.stop(), sleep(STOP_MS)]);
   process.exit();

@@ -1,9 +1,9 @@
 import { text as readAll } from 'node:stream/consumers';
-import type { Command } from 'commander';
 import type { TaskStatus } from '../workflows/runs/status.ts';
+import { callBot, caller } from './control.ts';
 import { CliError, EXIT } from './exit.ts';
 
-interface Options {
+export interface TaskOptions {
   json?: boolean;
   chat?: string;
   run?: string;
@@ -37,10 +37,8 @@ function describe(answer: Answer): string {
     .join('\n');
 }
 
-async function call(name: string, { json, ...options }: Options, fields: object): Promise<void> {
-  const { callBot } = await import('./control.ts');
-  const caller = { session: process.env.LARKMUX_SESSION, cwd: process.cwd() };
-  const answer = await callBot<Answer | Answer[]>(`task/${name}`, { ...caller, ...options, ...fields });
+export async function callTask(name: string, { json, ...options }: TaskOptions, fields: object): Promise<void> {
+  const answer = await callBot<Answer | Answer[]>(`task/${name}`, { ...caller(), ...options, ...fields });
   const all = [answer].flat();
   console.log(json ? JSON.stringify(answer) : all.map(describe).join('\n') || 'None.');
   // Only these calls exit by the run's state. The others exit with 0 once the bot has accepted them.
@@ -60,41 +58,6 @@ async function readPlan(source: string): Promise<unknown> {
   }
 }
 
-export function register(program: Command): void {
-  const task = program.command('task').description('run and report long work');
-  const general = (usage: string, description: string): Command =>
-    task.command(usage).description(description).option('--json', 'print JSON');
-  const inChat = (usage: string, description: string): Command =>
-    general(usage, description).option(
-      '--chat <id>',
-      "the chat to report to (default: the session's, or the local chat)",
-    );
-  const onRun = (usage: string, description: string): Command =>
-    inChat(usage, description).option('--run <id>', "the run (default: the caller's newest)");
-  const wait = ['--wait', 'wait until the run ends, blocks or is paused'] as const;
-  const withText =
-    (name: string) =>
-    (words: string[], options: Options): Promise<void> =>
-      call(name, options, { text: words.join(' ') || undefined });
-
-  inChat('plan <json>', 'start a run from {"goal", "steps", "action_queue"}; - reads standard input')
-    .option(...wait)
-    .action(async (source: string, options: Options) => call('plan', options, { plan: await readPlan(source) }));
-  onRun('start [goal...]', 'open a run that you work on yourself, or continue a blocked one').action(withText('start'));
-  onRun('update <note...>', 'report progress').action(withText('update'));
-  onRun('block <reason...>', 'report what stops the work')
-    .option('--suggest <text>', 'how to recover')
-    .action(withText('block'));
-  onRun('complete [note...]', 'end a run that you work on yourself, with the check').action(withText('complete'));
-  onRun('status', 'show a run')
-    .option(...wait)
-    .action((options: Options) => call('status', options, {}));
-  inChat('promise <text...>', 'open a run if the text ends on a commitment').action(withText('promise'));
-  general('watchdog [minutes]', 'mark runs stale that have been silent for this long, and list them').action(
-    (minutes: string | undefined, options: Options) =>
-      call('watchdog', options, { minutes: minutes && Number(minutes) }),
-  );
-  general('dispatch', 'retry now whatever waits to be retried, and list the open runs').action((options: Options) =>
-    call('dispatch', options, {}),
-  );
+export async function startPlan(source: string, options: TaskOptions): Promise<void> {
+  await callTask('plan', options, { plan: await readPlan(source) });
 }

@@ -6,7 +6,7 @@ import { defaultHttpInstance } from '@larksuiteoapi/node-sdk';
 import axios from 'axios';
 import { parse } from 'dotenv';
 import { vi } from 'vitest';
-import { runSetup } from '../../src/cli/setup-app.ts';
+import { runSetup } from '../../src/cli/setup.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { describe, expect, test } from '../support/test.ts';
 
