@@ -8,7 +8,6 @@ import { Agents } from './agents/agents.ts';
 import { peopleIn } from './channels/feishu/ids.ts';
 import { createWebChannel } from './channels/web/channel.ts';
 import { Access } from './chat/access.ts';
-import { LOCAL_CHAT } from './chat/channel.ts';
 import { Channels } from './chat/channels.ts';
 import { Chats } from './chat/chats.ts';
 import { Inbox } from './chat/inbox.ts';
@@ -32,12 +31,9 @@ import { Spares } from './projects/spares.ts';
 import { Runs } from './runs/runs.ts';
 import { foldersOf } from './secrets/folders.ts';
 import { Secrets } from './secrets/index.ts';
-import { anyCard } from './server/any-card.ts';
 import { ControlSocket } from './server/control.ts';
 import { HttpServer } from './server/http.ts';
-import { overview } from './server/overview.ts';
 import { Terminals } from './server/terminals.ts';
-import { topicsOverview } from './server/topics.ts';
 import { Accounts } from './sessions/accounts.ts';
 import { Results } from './sessions/results.ts';
 import { SandboxOffers } from './sessions/sandbox-offers.ts';
@@ -113,16 +109,11 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   const self = [process.execPath, ...process.argv.slice(1, 2)].map(shellWord).join(' ');
   writeFileSync(join(store.folder('bin'), 'larkmux'), `#!/bin/sh\nexec ${self} "$@"\n`, { mode: 0o700 });
 
+  const { nats, machine, lang } = config;
   const feishu =
     config.feishu &&
-    new (await import('./channels/feishu/index.ts')).FeishuChannel({
-      config: config.feishu,
-      store,
-      log,
-      lang: config.lang,
-    });
+    new (await import('./channels/feishu/index.ts')).FeishuChannel({ config: config.feishu, store, log, lang });
   const web = createWebChannel({ store, log, feishu });
-  const { nats, machine } = config;
   const viaHub =
     nats && !feishu
       ? new (await import('./channels/nats/index.ts')).NatsChannel({ nats, machine, store, log, local: () => local })
@@ -174,64 +165,37 @@ export async function startApp(config: Config, log: Log): Promise<App> {
     accounts: new Accounts({ store, profiles, config, log, clock: systemClock }),
     sandboxOffers: new SandboxOffers({ store, chats, agents, sandbox }),
     takeBacks,
+    access,
+    router,
+    inbox,
     names: new Names({ store, channels, access }),
+    schedules: new Schedules(store),
+    changes: new ChangeRecords(store, config),
+    discussions: new Discussions({ store, access, takeBacks }),
   };
-  const schedules = new Schedules(store);
-  const schedulePreviews = new SchedulePreviews({ ...parts, access, router, schedules });
+  const schedulePreviews = new SchedulePreviews(parts);
   const sessions: Sessions = new Sessions({ ...parts, schedulePreviews });
-  const changes = new ChangeRecords(store, config);
-  const discussions = new Discussions({ store, access, takeBacks });
-  const conversations = new Conversations({ ...parts, access, discussions, router, sessions, changes });
+  const conversations = new Conversations({ ...parts, sessions });
   const runs = new Runs({ ...parts, sessions, conversations });
-  const restores = new Restores({ ...parts, sessions, runs });
-  const terminals = new Terminals({ ...parts, tmux });
-  const branchSetup = new BranchSetup(parts);
   // Each workflow's own type says which of these it takes.
   const all = {
     ...parts,
-    inbox,
-    branchSetup,
-    schedules,
     schedulePreviews,
+    sessions,
+    conversations,
+    runs,
+    restores: new Restores({ ...parts, sessions, runs }),
+    terminals: new Terminals({ ...parts, tmux }),
+    branchSetup: new BranchSetup(parts),
     batches: new Batches({ ...parts, runs }),
     crews: new Crews({ ...parts, runs }),
-    access,
-    router,
-    sessions,
-    changes,
-    conversations,
-    discussions,
-    runs,
-    restores,
-    terminals,
   };
 
   const local: LocalMachine = localMachine(all);
   const hub: Hub | undefined =
     nats && feishu && new (await import('./hub/index.ts')).Hub({ ...all, nats, channel: feishu, reception, local });
 
-  const http = new HttpServer({
-    config,
-    store,
-    log,
-    web,
-    secrets,
-    webhook: feishu?.webhook,
-    health: () => ({
-      channels: channels.health(),
-      backlog: { inbox: inbox.backlog, outbox: outbox.backlog },
-    }),
-    overview: () => ({ ...overview(sessions, runs, outbox), topics: topicsOverview(all, web.history.topics) }),
-    terminals,
-    anyCard: anyCard(outbox, reception),
-    localChat: () => chats.get(LOCAL_CHAT),
-    commands: (lang) =>
-      router.commands.flatMap(({ name, summary }) => (summary ? { name, summary: summary(lang) } : [])),
-  });
-  sessions.events.on('changed', () => http.changed());
-  runs.events.on('changed', () => http.changed());
-  parts.branches.events.on('changed', () => http.changed());
-  parts.branches.events.on('removed', () => http.changed());
+  const http = new HttpServer({ ...all, web, reception, webhook: feishu?.webhook });
 
   const workflows: Workflow[] = [
     attachmentWorkflow(all),
@@ -291,7 +255,7 @@ export async function startApp(config: Config, log: Log): Promise<App> {
   viaHub?.start(reception);
   feishu?.start(hub?.switchboard ?? reception);
   store.watchDamage((path) =>
-    reception.alert({ key: path, text: inEveryLanguage((lang) => storeWords[lang].damaged(path)) }),
+    reception.alert({ key: path, text: inEveryLanguage(storeWords.phrase((t) => t.damaged(path))) }),
   );
   startHousekeeping(all);
 

@@ -17,3 +17,12 @@ export function createLog(level: string, secrets: string[]): Log {
     destination({ fd: 2, sync: true }),
   );
 }
+
+/** For a write that must not stop the work around it, as when the disk is full. */
+export function tryOrLog(log: Log, failure: string, write: () => void): void {
+  try {
+    write();
+  } catch (err) {
+    log.error({ err }, failure);
+  }
+}

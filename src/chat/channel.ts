@@ -1,5 +1,8 @@
 import type { ButtonStyle, Card, FormValues, Person } from '../../cards/card.ts';
 import type { Lang } from '../../cards/wording.ts';
+import type { Attachment, Message } from './message.ts';
+
+export type { Attachment, Message };
 
 /**
  * `<channel>:<room>`, or `<channel>:<room>/<topic>` for one of its topics. A person's id is
@@ -23,19 +26,6 @@ export const channelOf = (id: string): string => parseChatId(id).channel;
 /** The chat itself, or for a topic its group. */
 export const roomOf = (id: ChatId): ChatId => id.replace(/\/.*/, '');
 
-export interface Attachment {
-  /** A linked `document`, a `forward` of several messages and a `voice` message are downloaded as text. */
-  kind: 'image' | 'file' | 'document' | 'forward' | 'voice';
-  /** The message that carries it. */
-  message: string;
-  key: string;
-  name?: string;
-  /** The document or forwarded message that it is a part of. Only the channel reads this. */
-  partOf?: string;
-  /** A voice message's words, if they came with it. */
-  transcript?: string;
-}
-
 /** What a download has to say besides its file. For an image or a file that arrived whole, it is empty. */
 export interface Download {
   /** Why no file was written, and what a person can do about it. */
@@ -45,29 +35,6 @@ export interface Download {
   parts?: Attachment[];
   /** What was left out of the text. */
   omitted?: Record<Lang, string>[];
-}
-
-export interface Message {
-  /** Unique across channels, and the same each time the message is delivered. */
-  id: string;
-  chat: ChatId;
-  sender: Person;
-  /** As typed, without the bot's own mention. Other people appear as `@name`. */
-  text: string;
-  /** Whether this is a direct chat or the bot is mentioned. */
-  addressed: boolean;
-  /** Everyone mentioned, apart from the bot. */
-  mentions: Person[];
-  /** The message that this one replies to. */
-  parent?: string;
-  /** Set inside a thread, where answers have to be replies. */
-  threaded?: boolean;
-  /** Which thread, where one chat has several. */
-  thread?: string;
-  attachments: Attachment[];
-  /** The platform's name for a kind of message that cannot be used, such as `sticker`. */
-  unsupported?: string;
-  sentAt: number;
 }
 
 /** A message as it is read back. Its sender has a name if the platform gives one. */

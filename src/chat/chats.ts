@@ -11,7 +11,8 @@ import type { Project } from '../projects/projects.ts';
 import type { Collection } from '../store/collection.ts';
 import type { Store } from '../store/store.ts';
 import { type ChatId, roomOf } from './channel.ts';
-import { AttachmentSchema, Input } from './input.ts';
+import { Input } from './input.ts';
+import { AttachmentSchema } from './message.ts';
 import { applyPatch, type Chosen, PersonalChoices } from './personal-choices.ts';
 
 const Preferences = z.object({

@@ -1,32 +1,7 @@
 import * as z from 'zod';
-import { PersonSchema } from '../person.ts';
-import type { Attachment, Message } from './channel.ts';
+import { MessageSchema } from './message.ts';
 import { Use } from './outgoing.ts';
 import type { WorkOrigin } from './take-back.ts';
-
-export const AttachmentSchema: z.ZodType<Attachment> = z.object({
-  kind: z.enum(['image', 'file', 'document', 'forward', 'voice']),
-  message: z.string(),
-  key: z.string(),
-  name: z.string().optional(),
-  partOf: z.string().optional(),
-  transcript: z.string().optional(),
-});
-
-export const MessageSchema: z.ZodType<Message> = z.object({
-  id: z.string(),
-  chat: z.string(),
-  sender: PersonSchema,
-  text: z.string(),
-  addressed: z.boolean(),
-  mentions: z.array(PersonSchema),
-  parent: z.string().optional(),
-  threaded: z.boolean().optional(),
-  thread: z.string().optional(),
-  attachments: z.array(AttachmentSchema),
-  unsupported: z.string().optional(),
-  sentAt: z.number(),
-});
 
 const common = z.object({ id: z.string(), chat: z.string() });
 

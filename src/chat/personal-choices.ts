@@ -55,11 +55,11 @@ export class PersonalChoices {
   }
 
   of(chat: ChatId, person: Person): Chosen {
-    return this.stored.get(keyOf(chat, person)) ?? { preferences: {} };
+    return this.stored.get(choiceKey(chat, person)) ?? { preferences: {} };
   }
 
   note(chat: ChatId, person: Person, choice: Partial<Chosen>): void {
-    this.stored.put(keyOf(chat, person), { ...this.of(chat, person), ...choice });
+    this.stored.put(choiceKey(chat, person), { ...this.of(chat, person), ...choice });
   }
 
   forget(project: string): void {
@@ -83,4 +83,5 @@ export class PersonalChoices {
   }
 }
 
-const keyOf = (chat: ChatId, person: Person): string => digest(`${roomOf(chat)}\n${person.id}`);
+/** Names one person in one group, its topics included. */
+export const choiceKey = (chat: ChatId, person: Person): string => digest(`${roomOf(chat)}\n${person.id}`);

@@ -7,7 +7,7 @@ import { type Action, type Command, type Context, LISTENERS, type Live, type Wor
 /** Everything that the workflows declare, and the ways to look it up. */
 export class Registry {
   private readonly workflows: Workflow[] = [];
-  private readonly actions = new Map<string, Action>();
+  protected readonly actions = new Map<string, Action>();
 
   register(workflow: Workflow): void {
     this.workflows.push(workflow);
@@ -25,7 +25,7 @@ export class Registry {
 
   /** What a button means, or nothing if this version no longer understands it. */
   resolve(intent: Intent): { action: Action; data: unknown; role: Role } | undefined {
-    const action = this.action(intent.action);
+    const action = this.actions.get(intent.action);
     const parsed = action?.data.safeParse(intent.data);
     if (!action || !parsed?.success) return undefined;
     const role = typeof action.role === 'string' ? action.role : action.role(parsed.data);
@@ -42,10 +42,6 @@ export class Registry {
     return this.workflows.flatMap((workflow) => workflow.status?.(chat) ?? []);
   }
 
-  protected action(name: string): Action | undefined {
-    return this.actions.get(name);
-  }
-
   /** Offers a message to each listener until one takes it. */
   async offer(ctx: Context, message: Message): Promise<void> {
     for (const name of LISTENERS) {
@@ -55,16 +51,8 @@ export class Registry {
     }
   }
 
-  /** Runs the command that a message begins with. */
-  protected runTyped(ctx: Context, message: Message, run: () => Promise<void>): Promise<void> {
-    return this.workflows.find(({ aroundCommand }) => aroundCommand)?.aroundCommand?.(ctx, message, run) ?? run();
-  }
-
-  protected async startBranch(ctx: Context, request: string): Promise<void> {
-    await this.workflows.find(({ startBranch }) => startBranch)?.startBranch?.(ctx, request);
-  }
-
-  protected async askForProject(ctx: Context): Promise<void> {
-    await this.workflows.find(({ noProject }) => noProject)?.noProject?.(ctx);
+  /** A step of routing that one workflow carries out for all. */
+  protected step<Name extends 'aroundCommand' | 'startBranch' | 'noProject'>(name: Name): Workflow[Name] | undefined {
+    return this.workflows.find((workflow) => workflow[name])?.[name];
   }
 }

@@ -12,7 +12,8 @@ import { type Message, roomOf } from './channel.ts';
 import type { Chat, Held } from './chats.ts';
 import { type ChatDependencies, createContext, NoBranch, NoProject } from './context.ts';
 import type { Handler } from './inbox.ts';
-import { type Input, MessageSchema, originOf, titleOf } from './input.ts';
+import { type Input, originOf, titleOf } from './input.ts';
+import { MessageSchema } from './message.ts';
 import { firstWord, hasWords } from './parse.ts';
 import { Registry } from './registry.ts';
 import { type TakeBack, type TakeBacks, TakenBack } from './take-back.ts';
@@ -163,7 +164,7 @@ export class Router extends Registry implements Handler {
       if (afterCrash && this.declaration(input)?.unrepeatable) throw chatWords.refusal((t) => t.cutShort);
       await this.dispatch(ctx, input).catch(async (error: unknown) => {
         if (!(error instanceof NoBranch)) throw error;
-        await this.startBranch(ctx, titleOf(input));
+        await this.step('startBranch')?.(ctx, titleOf(input));
         ctx.signal.throwIfAborted();
         await this.dispatch(createContext(this.deps, input, ctx.signal), input);
       });
@@ -201,7 +202,8 @@ export class Router extends Registry implements Handler {
       // Under a key of its own, since a handling that a crash cut short may have replied already.
       if (!outbox.has(`${ctx.id}/old`)) ctx.show(`${ctx.id}/old`, card);
     } else if (command) {
-      await this.runTyped(ctx, message, () => this.run(ctx, word, rest));
+      const run = (): Promise<void> => this.run(ctx, word, rest);
+      await (this.step('aroundCommand')?.(ctx, message, run) ?? run());
     } else {
       await this.offer(ctx, message);
     }
@@ -213,7 +215,7 @@ export class Router extends Registry implements Handler {
     if (error instanceof NoProject) {
       try {
         ctx.hold('project');
-        await this.askForProject(ctx);
+        await this.step('noProject')?.(ctx);
       } catch (next) {
         await this.reportFailure(ctx, next);
       }
@@ -254,6 +256,6 @@ export class Router extends Registry implements Handler {
   }
 
   private declarationOf({ action: name, data }: Intent): Command | Action | undefined {
-    return name === 'command' ? this.command(CommandData.parse(data).name) : this.action(name);
+    return name === 'command' ? this.command(CommandData.parse(data).name) : this.actions.get(name);
   }
 }

@@ -2,8 +2,7 @@ import { errorCard } from '../../cards/common.ts';
 import { machineWords, offlineCard, removedCard, vanishedCard } from '../../cards/machines/cards.ts';
 import type { Lang } from '../../cards/wording.ts';
 import type { ChatId, Message } from '../chat/channel.ts';
-import type { Chats } from '../chat/chats.ts';
-import type { Outbox } from '../chat/outbox.ts';
+import type { Needs } from './needs.ts';
 import type { Presence } from './presence.ts';
 import { tell } from './tell.ts';
 
@@ -12,7 +11,7 @@ const TELL_EVERY_MS = 600_000;
 
 /** Tells chats that a machine is offline, gone or unable to take a message, since it cannot tell them itself. */
 export class Absences {
-  constructor(private readonly deps: { chats: Pick<Chats, 'get'>; outbox: Pick<Outbox, 'once'> }) {}
+  constructor(private readonly deps: Needs<'chats' | 'outbox'>) {}
 
   /** The machine is offline, so the message is being kept for it. */
   offline({ name, seenAt, mismatch }: Presence, { id, chat, sentAt }: Message): void {

@@ -3,26 +3,17 @@ import type { Card, Person } from '../../cards/card.ts';
 import { errorCard, excerpt } from '../../cards/common.ts';
 import { type MachineView, machinesCard, machineWords, movedCard, notAllowedCard } from '../../cards/machines/cards.ts';
 import type { Lang } from '../../cards/wording.ts';
-import type { Access } from '../chat/access.ts';
-import { type Channel, type ChatId, channelOf, roomOf } from '../chat/channel.ts';
-import type { Chats } from '../chat/chats.ts';
-import type { LocalMachine } from '../chat/machine.ts';
-import type { Outbox } from '../chat/outbox.ts';
+import { type ChatId, channelOf, roomOf } from '../chat/channel.ts';
 import { unquote } from '../chat/parse.ts';
 import type { Context } from '../chat/workflow.ts';
 import type { Machines } from './machines.ts';
+import type { Needs } from './needs.ts';
 import { HUB, type Placements } from './placements.ts';
 import { mayUse } from './presence.ts';
 import { tell } from './tell.ts';
 
-interface Dependencies {
-  hub: { name: string };
-  channel: Pick<Channel, 'name' | 'isDirect'>;
-  access: Pick<Access, 'has' | 'owners'>;
-  chats: Pick<Chats, 'get'>;
-  outbox: Pick<Outbox, 'once' | 'has'>;
-  local: Pick<LocalMachine, 'facts'>;
-  machines: Pick<Machines, 'all' | 'get'>;
+interface Dependencies extends Needs<'hub' | 'channel' | 'access' | 'chats' | 'outbox' | 'local'> {
+  machines: Machines;
   placements: Placements;
 }
 

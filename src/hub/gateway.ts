@@ -7,10 +7,8 @@ import { linkWords } from '../../cards/machines/link.ts';
 import { inEveryLanguage } from '../../cards/wording.ts';
 import type { FileBucket } from '../channels/nats/files.ts';
 import type { RemoteChannel } from '../channels/nats/protocol.ts';
-import type { Access } from '../chat/access.ts';
 import {
   type Attachment,
-  type Channel,
   type ChatId,
   DeliveryError,
   type Download,
@@ -24,16 +22,15 @@ import { Queues } from '../queues.ts';
 import { withDraft } from '../store/replace-file.ts';
 import { digest, type Store } from '../store/store.ts';
 import type { Grants } from './grants.ts';
+import type { Needs } from './needs.ts';
 import type { Placements } from './placements.ts';
 
-interface Dependencies {
+interface Dependencies extends Needs<'channel' | 'access'> {
+  placements: Placements;
   name: string;
   /** The machine's own folder on the hub. */
   store: Store;
   grants: Grants;
-  channel: Channel;
-  placements: Placements;
-  access: Pick<Access, 'hears'>;
   files(): FileBucket;
 }
 

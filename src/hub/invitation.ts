@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { orUndefined } from '../errors.ts';
 
 /** All that a machine needs to join. */
 export interface Invitation {
@@ -15,9 +16,6 @@ export const toCode = ({ url, certificate }: Invitation): string =>
 /** Undefined if it is not a whole code. Line breaks that copying has added are ignored. */
 export function fromCode(code: string): Invitation | undefined {
   const [url, certificate] = code.split('.').map((part) => Buffer.from(part, 'base64url'));
-  try {
-    return url && certificate && { url: String(url), certificate: new X509Certificate(certificate).toString() };
-  } catch {
-    return undefined;
-  }
+  if (!url || !certificate) return undefined;
+  return orUndefined(() => ({ url: String(url), certificate: new X509Certificate(certificate).toString() }));
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { jetstream, jetstreamManager, RetentionPolicy, StorageType } from '@nats-io/jetstream';
-import { errors, type Msg, type NatsConnection } from '@nats-io/transport-node';
+import { errors, type NatsConnection } from '@nats-io/transport-node';
 import { type MachineView, machineWords } from '../../cards/machines/cards.ts';
 import { linkWords } from '../../cards/machines/link.ts';
 import type { Lang } from '../../cards/wording.ts';
@@ -11,36 +11,32 @@ import {
   ClickAnswer,
   type MachineEvent,
   RemoteCall,
+  respond,
   streamOf,
   subject,
   type TimedClick,
-  toAnswer,
   type Welcome,
 } from '../channels/nats/protocol.ts';
-import type { Access } from '../chat/access.ts';
-import { type Channel, type Click, type ClickReply, DeliveryError, type Message } from '../chat/channel.ts';
+import { type Click, type ClickReply, DeliveryError, type Message } from '../chat/channel.ts';
 import { MachineFacts } from '../chat/machine.ts';
-import type { Clock } from '../clock.ts';
-import type { Log } from '../log.ts';
 import type { Store } from '../store/store.ts';
 import type { Absences } from './absences.ts';
 import { Gateway } from './gateway.ts';
 import { Grants } from './grants.ts';
+import type { Needs } from './needs.ts';
 import { PendingEvents } from './pending-events.ts';
 import type { Placements } from './placements.ts';
 import { Presence } from './presence.ts';
 
-export interface MachineDependencies {
+export interface MachineNeeds extends Needs<'hub' | 'channel' | 'access' | 'clock' | 'log'> {
+  placements: Placements;
+  absences: Absences;
+}
+
+interface Dependencies extends MachineNeeds {
   name: string;
-  hub: { name: string; version: string };
   /** The machine's own folder on the hub. */
   store: Store;
-  channel: Channel;
-  placements: Placements;
-  access: Pick<Access, 'hears'>;
-  absences: Absences;
-  clock: Clock;
-  log: Log;
   connect(): Promise<NatsConnection>;
 }
 
@@ -64,7 +60,7 @@ export class Machine {
   private linkedAt = Date.now();
   private cancelWatch = (): void => {};
 
-  constructor(private readonly deps: MachineDependencies) {
+  constructor(private readonly deps: Dependencies) {
     const { name, store, log } = deps;
     this.presence = new Presence(name, store, deps.hub);
     this.grants = new Grants(store);
@@ -217,7 +213,3 @@ export class Machine {
 
 /** Nobody was listening, so the request certainly had no effect. */
 const isUnheard = (error: unknown): boolean => error instanceof errors.RequestError && error.isNoResponders();
-
-async function respond(msg: Msg, work: () => unknown): Promise<void> {
-  msg.respond(JSON.stringify(await toAnswer(work)));
-}

@@ -4,18 +4,15 @@ import type { NatsConnection } from '@nats-io/transport-node';
 import { linkWords } from '../../cards/machines/link.ts';
 import { inEveryLanguage } from '../../cards/wording.ts';
 import { BrokerConnection, connectTo, listen, OpenBroker } from '../channels/nats/connection.ts';
-import { subject, toAnswer } from '../channels/nats/protocol.ts';
-import { MACHINE_NAME, type NatsConfig } from '../channels/nats/settings.ts';
-import type { Alert, ChannelHealth } from '../chat/channel.ts';
+import { respond, subject } from '../channels/nats/protocol.ts';
+import { MACHINE_NAME } from '../channels/nats/settings.ts';
+import type { ChannelHealth } from '../chat/channel.ts';
 import { Store } from '../store/store.ts';
 import { Broker } from './broker.ts';
-import { Machine, type MachineDependencies } from './machine.ts';
+import { Machine, type MachineNeeds } from './machine.ts';
+import type { Needs } from './needs.ts';
 
-interface Dependencies extends Omit<MachineDependencies, 'name' | 'connect'> {
-  nats: NatsConfig;
-  env: Record<string, string>;
-  alert(alert: Alert): void;
-}
+type Dependencies = MachineNeeds & Needs<'config' | 'nats' | 'store' | 'reception'>;
 
 /** The other machines, each with a folder under `machines/` and a connection of its own to the broker. */
 export class Machines {
@@ -25,7 +22,7 @@ export class Machines {
   private readonly lobby: BrokerConnection;
 
   constructor(private readonly deps: Dependencies) {
-    this.broker = new Broker(deps.store, deps.env);
+    this.broker = new Broker(deps.store, deps.config.childEnv);
     this.lobby = new BrokerConnection({
       log: deps.log,
       open: () => this.openLobby(),
@@ -93,7 +90,8 @@ export class Machines {
   private async openLobby(): Promise<NatsConnection> {
     if (this.ownsBroker) await this.broker.ensureRunning(this.deps.nats.port);
     return this.connect().catch((error: unknown) => {
-      if (error instanceof OpenBroker) this.deps.alert({ key: 'open-broker', text: inEveryLanguage(error.say) });
+      if (error instanceof OpenBroker)
+        this.deps.reception.alert({ key: 'open-broker', text: inEveryLanguage(error.say) });
       throw this.broker.failure ?? error;
     });
   }
@@ -105,8 +103,7 @@ export class Machines {
       const [, name = ''] = msg.subject.split('.');
       // The new link tells the machine to connect again, and answers that hello.
       if (name !== hub.name) return this.link(name);
-      const refusal = linkWords.refusal((t) => t.nameInUse(name));
-      msg.respond(JSON.stringify(await toAnswer(() => Promise.reject(refusal))));
+      await respond(msg, () => Promise.reject(linkWords.refusal((t) => t.nameInUse(name))));
     });
   }
 }

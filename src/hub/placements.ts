@@ -2,9 +2,10 @@ import * as z from 'zod';
 import type { Person } from '../../cards/card.ts';
 import { type ChatId, roomOf } from '../chat/channel.ts';
 import type { Chats } from '../chat/chats.ts';
+import { choiceKey } from '../chat/personal-choices.ts';
 import type { Collection } from '../store/collection.ts';
 import type { Marks } from '../store/marks.ts';
-import { digest, type Store } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 
 /** Stands for the hub wherever a machine's name is stored, so that the hub can be renamed. */
 export const HUB = '';
@@ -45,10 +46,6 @@ export class Placements {
     if (this.isNewTopic(chat)) this.byChat.put(chat, { machine, earlier: [] });
   }
 
-  isNewTopic(chat: ChatId): boolean {
-    return chat !== roomOf(chat) && !this.byChat.has(chat) && this.chats.get(chat).record.awaitsStarter === true;
-  }
-
   move(chat: ChatId, machine: string, by: Person): void {
     const earlier = new Set([...this.earlierOf(chat), this.machineOf(chat, by)]);
     earlier.delete(machine);
@@ -64,6 +61,8 @@ export class Placements {
   assign(message: string, machine: string): void {
     this.byMessage.add(message, machine);
   }
-}
 
-const choiceKey = (chat: ChatId, person: Person): string => digest(`${roomOf(chat)}\n${person.id}`);
+  private isNewTopic(chat: ChatId): boolean {
+    return chat !== roomOf(chat) && !this.byChat.has(chat) && this.chats.get(chat).record.awaitsStarter === true;
+  }
+}

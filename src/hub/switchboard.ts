@@ -1,41 +1,20 @@
 import { machineWords } from '../../cards/machines/cards.ts';
-import type { Access } from '../chat/access.ts';
-import {
-  type Alert,
-  type Click,
-  type ClickReply,
-  type Message,
-  type RelaySink,
-  roomOf,
-  type Sink,
-} from '../chat/channel.ts';
-import type { Chats } from '../chat/chats.ts';
-import type { LocalMachine } from '../chat/machine.ts';
-import type { Outbox } from '../chat/outbox.ts';
+import { type Alert, type Click, type ClickReply, type Message, type RelaySink, roomOf } from '../chat/channel.ts';
 import { firstWord } from '../chat/parse.ts';
-import type { Registry } from '../chat/registry.ts';
-import type { TakeBacks } from '../chat/take-back.ts';
 import type { Absences } from './absences.ts';
 import type { Chooser } from './chooser.ts';
 import { machineOfButton } from './gateway.ts';
 import type { Machines } from './machines.ts';
+import type { Needs } from './needs.ts';
 import { HUB, type Placements } from './placements.ts';
 import { mayUse } from './presence.ts';
 import { ABOUT_MACHINES } from './tell.ts';
 
-interface Dependencies {
-  /** The hub's own. */
-  reception: Sink;
-  router: Pick<Registry, 'command'>;
-  access: Pick<Access, 'hears'>;
-  chats: Pick<Chats, 'get'>;
-  outbox: Pick<Outbox, 'shownIn'>;
-  takeBacks: Pick<TakeBacks, 'wasRecalled'>;
-  local: Pick<LocalMachine, 'isBusy'>;
-  machines: Pick<Machines, 'get'>;
+interface Dependencies extends Needs<'reception' | 'router' | 'access' | 'chats' | 'outbox' | 'takeBacks' | 'local'> {
+  machines: Machines;
   placements: Placements;
   absences: Absences;
-  chooser: Pick<Chooser, 'answer'>;
+  chooser: Chooser;
 }
 
 /** Takes what people do in Feishu, and passes each thing to the machine that it is for. */

@@ -3,11 +3,18 @@ import { json } from 'node:stream/consumers';
 import Router from '@koa/router';
 import type { Context } from 'koa';
 import * as z from 'zod';
+import { pageWords } from '../../cards/page.ts';
 import type { Lang } from '../../cards/wording.ts';
 import type { WebChannel } from '../channels/web/channel.ts';
 import { MAX_FILE_BYTES, MAX_FILES, MAX_TEXT_LENGTH } from '../channels/web/protocol.ts';
-import type { AnyCard } from './any-card.ts';
+import { FormValuesSchema } from '../chat/card-schema.ts';
+import { LOCAL_CHAT, LOCAL_PERSON, roomOf, type Sink } from '../chat/channel.ts';
+import type { Chats } from '../chat/chats.ts';
+import type { Outbox } from '../chat/outbox.ts';
+import { type Outgoing, present } from '../chat/outgoing.ts';
+import type { Viewer } from '../tmux/pty.ts';
 import type { Guard } from './guard.ts';
+import type { Terminals } from './terminals.ts';
 
 const MAX_JSON_BYTES = 2 ** 20;
 
@@ -29,19 +36,24 @@ const Post = z
 const Click = z.object({
   message: Id,
   button: z.string().max(100),
-  form: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
+  form: FormValuesSchema.optional(),
 });
 
-interface Dependencies {
+export interface ApiDependencies {
   web: WebChannel;
-  guard: Guard;
-  anyCard: AnyCard;
-  lang(): Lang;
-  terminalPath(session: string): Promise<string>;
+  chats: Chats;
+  outbox: Outbox;
+  reception: Sink;
+  terminals: Terminals;
 }
 
 /** What the page calls, all behind the token. */
-export function apiRouter({ web, guard, anyCard, lang, terminalPath }: Dependencies): Router {
+export function apiRouter({ web, chats, outbox, reception, terminals }: ApiDependencies, guard: Guard): Router {
+  const lang = (): Lang => chats.get(LOCAL_CHAT).lang;
+  /** The overview shows and answers cards that are in another chat, or have left the local chat's history. */
+  const anyCard = (ctx: Context): Outgoing =>
+    (/^\w+$/.test(ctx.params.card) && outbox.get(ctx.params.card)) || ctx.throw(404);
+
   return new Router({ prefix: '/api', sensitive: true })
     .use(async (ctx, next) => {
       if (!guard.accepts(ctx.get('Authorization').replace(/^Bearer /, ''))) ctx.throw(401, 'The token is wrong.');
@@ -63,11 +75,14 @@ export function apiRouter({ web, guard, anyCard, lang, terminalPath }: Dependenc
       ctx.body = web.click(await read(ctx, Click));
     })
     .get('/cards/:card', (ctx) => {
-      ctx.body = anyCard.page(cardId(ctx)) ?? ctx.throw(404);
+      ctx.body = present(anyCard(ctx));
     })
     .post('/cards/:card/clicks', async (ctx) => {
       const click = await read(ctx, Click.omit({ message: true }));
-      ctx.body = anyCard.click(cardId(ctx), click, lang()) ?? ctx.throw(404);
+      // The card's own chat reads this name as who decided.
+      const person = { ...LOCAL_PERSON, name: pageWords[lang()].localChat };
+      // No message was clicked, so the outbox itself redraws the card in its chat.
+      ctx.body = reception.click({ ...click, message: '', room: roomOf(anyCard(ctx).chat), person }).toast;
     })
     .post('/files', async (ctx) => {
       limit(ctx, MAX_FILE_BYTES);
@@ -82,11 +97,10 @@ export function apiRouter({ web, guard, anyCard, lang, terminalPath }: Dependenc
     })
     .post('/terminals', async (ctx) => {
       const { session } = await read(ctx, z.object({ session: z.string().max(200) }));
-      ctx.body = { path: await terminalPath(session) };
+      const owner: Viewer = { person: LOCAL_PERSON.id, lang: lang(), role: () => 'owner' };
+      ctx.body = { path: await terminals.invite(session, owner) };
     });
 }
-
-const cardId = (ctx: Context): string => /^\w+$/.exec(ctx.params.card)?.[0] ?? ctx.throw(404);
 
 /** Node reads no further than the stated length, so checking that is enough. */
 function limit(ctx: Context, bytes: number): void {

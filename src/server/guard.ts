@@ -1,7 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
-import * as z from 'zod';
 import type { Config } from '../config.ts';
 import { digest, type Store } from '../store/store.ts';
 
@@ -26,12 +25,7 @@ export class Guard {
   private readonly publicOrigin?: string;
 
   constructor(store: Store, { host, publicUrl }: Pick<Config, 'host' | 'publicUrl'>) {
-    const saved = store.document('web-token', z.string(), '');
-    if (!saved.data) {
-      saved.data = newToken();
-      saved.write();
-    }
-    this.token = saved.data;
+    this.token = store.constant('web-token', newToken);
     const url = publicUrl ? new URL(publicUrl) : undefined;
     this.names = ['localhost', host.toLowerCase(), ...(url ? [url.hostname] : [])];
     this.publicOrigin = url?.origin;

@@ -7,42 +7,31 @@ import type { Duplex } from 'node:stream';
 import Router from '@koa/router';
 import Koa, { type Middleware } from 'koa';
 import type { WebSocket, WebSocketServer } from 'ws';
-import { type Lang, Refusal } from '../../cards/wording.ts';
-import type { WebChannel } from '../channels/web/channel.ts';
-import { type Overview, type PageState, SUBPROTOCOL } from '../channels/web/protocol.ts';
-import { type ChannelHealth, LOCAL_PERSON } from '../chat/channel.ts';
-import type { Chat } from '../chat/chats.ts';
+import { Refusal } from '../../cards/wording.ts';
+import { SUBPROTOCOL } from '../channels/web/protocol.ts';
+import { LOCAL_CHAT } from '../chat/channel.ts';
+import type { Channels } from '../chat/channels.ts';
+import type { Inbox } from '../chat/inbox.ts';
+import type { Registry } from '../chat/registry.ts';
 import { type Config, ConfigError } from '../config.ts';
 import { errorCode } from '../errors.ts';
-import type { Log } from '../log.ts';
+import { type Log, tryOrLog } from '../log.ts';
 import type { Secrets } from '../secrets/index.ts';
 import type { Store } from '../store/store.ts';
 import type { Viewer } from '../tmux/pty.ts';
-import type { AnyCard } from './any-card.ts';
-import { apiRouter } from './api.ts';
+import { type ApiDependencies, apiRouter } from './api.ts';
 import { Feed } from './feed.ts';
 import { Guard, SECURITY_HEADERS } from './guard.ts';
-import type { Terminals } from './terminals.ts';
+import { type OverviewDependencies, overview } from './overview.ts';
 
-interface Health {
-  channels: Record<string, ChannelHealth>;
-  /** Messages stored but not yet handled, and not yet sent. */
-  backlog: { inbox: number; outbox: number };
-}
-
-export interface HttpOptions {
+interface Dependencies extends ApiDependencies, OverviewDependencies {
   config: Config;
   store: Store;
   log: Log;
-  web: WebChannel;
-  secrets: Pick<Secrets, 'register' | 'hide'>;
-  health(): Health;
-  overview(): Overview;
-  terminals: Terminals;
-  anyCard: AnyCard;
-  localChat(): Pick<Chat, 'lang' | 'langIn' | 'followBrowser'>;
-  /** What the page offers while a command is being typed. */
-  commands(lang: Lang): PageState['commands'];
+  secrets: Secrets;
+  channels: Channels;
+  inbox: Inbox;
+  router: Registry;
   /** Serves `POST /feishu/events`. It gets the body unread, and must check the sender itself. */
   webhook?: Middleware;
 }
@@ -54,14 +43,22 @@ export class HttpServer {
   private readonly server: Server;
   private sockets?: WebSocketServer;
 
-  constructor(private readonly options: HttpOptions) {
-    const { config, store, log, web, localChat, commands, overview, secrets } = options;
+  constructor(private readonly deps: Dependencies) {
+    const { config, store, log, web, chats, router, secrets, sessions, runs, branches } = deps;
     this.guard = new Guard(store, config);
     secrets.register(this.guard.token);
     this.feed = new Feed(web, (browserLang) => {
-      const lang = localChat().langIn(browserLang);
-      return { lang, commands: commands(lang), overview: secrets.hide(overview()) };
+      const lang = chats.get(LOCAL_CHAT).langIn(browserLang);
+      const commands = router.commands.flatMap(({ name, summary }) =>
+        summary ? { name, summary: summary(lang) } : [],
+      );
+      return { lang, commands, overview: secrets.hide(overview(deps)) };
     });
+    const changed = (): void => this.feed.changed();
+    sessions.events.on('changed', changed);
+    runs.events.on('changed', changed);
+    branches.events.on('changed', changed);
+    branches.events.on('removed', changed);
     this.server = createServer(this.app().callback()).on('upgrade', (request, socket, head) => {
       socket.on('error', () => socket.destroy());
       this.upgrade(request, socket, head).catch((err) => {
@@ -73,7 +70,7 @@ export class HttpServer {
 
   /** Resolves to the local chat's address, token included. */
   async start(): Promise<string> {
-    const { host, port } = this.options.config;
+    const { host, port } = this.deps.config;
     try {
       await once(this.server.listen(port, host), 'listening');
     } catch (error) {
@@ -87,14 +84,9 @@ export class HttpServer {
     return `${this.localUrl()}/#token=${this.guard.token}`;
   }
 
-  /** Call when the overview may have changed. It costs nothing while no page is open. */
-  changed(): void {
-    this.feed.changed();
-  }
-
   /** A short-lived link to one session's terminal. */
   async terminalLink(session: string, viewer: Viewer): Promise<string> {
-    return `${this.options.config.publicUrl ?? this.localUrl()}/${await this.options.terminals.invite(session, viewer)}`;
+    return `${this.deps.config.publicUrl ?? this.localUrl()}/${await this.deps.terminals.invite(session, viewer)}`;
   }
 
   close(): void {
@@ -110,7 +102,7 @@ export class HttpServer {
   }
 
   private app(): Koa {
-    const { web, log, localChat, health, webhook, terminals, anyCard } = this.options;
+    const { log, chats, channels, inbox, outbox, webhook } = this.deps;
     const app = new Koa().on('error', (err: Error & { expose?: boolean }) => {
       if (!err.expose) log.warn({ err }, 'HTTP request failed');
     });
@@ -122,15 +114,16 @@ export class HttpServer {
       if (reason) ctx.throw(403, reason);
       await next().catch((error) => {
         if (!(error instanceof Refusal)) throw error;
-        ctx.throw(409, error.say(localChat().lang));
+        ctx.throw(409, error.say(chats.get(LOCAL_CHAT).lang));
       });
     });
     const withoutToken = new Router()
       .get('/healthz', (ctx) => {
-        const report = health();
-        const ok = Object.values(report.channels).every((channel) => channel.connected);
+        const health = channels.health();
+        const ok = Object.values(health).every((channel) => channel.connected);
         ctx.status = ok ? 200 : 503;
-        ctx.body = { ok, ...report };
+        // The backlog counts messages that are stored but not yet handled, and not yet sent.
+        ctx.body = { ok, channels: health, backlog: { inbox: inbox.backlog, outbox: outbox.backlog } };
       })
       .get(/^\/(terminal|[a-z]+\.(?:js|css|svg))?$/, async (ctx) => {
         const name = ctx.path.slice(1) || 'chat';
@@ -140,15 +133,7 @@ export class HttpServer {
         ctx.type = extname(file);
         ctx.body = content;
       });
-    const owner = (): Viewer => ({ person: LOCAL_PERSON.id, lang: localChat().lang, role: () => 'owner' });
-    const api = apiRouter({
-      web,
-      guard: this.guard,
-      anyCard,
-      lang: () => localChat().lang,
-      terminalPath: (session) => terminals.invite(session, owner()),
-    });
-    app.use(withoutToken.routes()).use(api.routes());
+    app.use(withoutToken.routes()).use(apiRouter(this.deps, this.guard).routes());
     return app;
   }
 
@@ -166,7 +151,7 @@ export class HttpServer {
       page.on('error', () => page.terminate());
       // Notices a phone that dropped off without closing the connection.
       request.socket.setKeepAlive(true, 30_000);
-      if (terminal) this.options.terminals.attach(page, token);
+      if (terminal) this.deps.terminals.attach(page, token);
       else this.joinChat(page, new URLSearchParams(query).get('lang'));
     });
   }
@@ -174,10 +159,8 @@ export class HttpServer {
   private joinChat(page: WebSocket, wanted: string | null): void {
     const browserLang = (['zh', 'en'] as const).find((lang) => lang === wanted);
     this.feed.join(page, browserLang);
-    try {
-      if (browserLang) this.options.localChat().followBrowser(browserLang);
-    } catch (err) {
-      this.options.log.warn({ err }, "could not store the browser's language");
-    }
+    const { chats, log } = this.deps;
+    if (!browserLang) return;
+    tryOrLog(log, "could not store the browser's language", () => chats.get(LOCAL_CHAT).followBrowser(browserLang));
   }
 }

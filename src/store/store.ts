@@ -55,6 +55,16 @@ export class Store {
     return document;
   }
 
+  /** A text that is made on first use, and stays the same from then on. */
+  constant(name: string, make: () => string): string {
+    const document = this.document(name, z.string(), '');
+    if (!document.data) {
+      document.data = make();
+      document.write();
+    }
+    return document.data;
+  }
+
   collection<T>(name: string, schema: z.ZodType<T>): Collection<T> {
     return new Collection(this.folder(name), schema, this.onDamage);
   }

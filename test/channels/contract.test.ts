@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { text } from '../../cards/card.ts';
 import { channelOf, DeliveryError } from '../../src/chat/channel.ts';
-import { MessageSchema } from '../../src/chat/input.ts';
+import { MessageSchema } from '../../src/chat/message.ts';
 import { Store } from '../../src/store/store.ts';
 import { test as base, describe, expect, until } from '../support/test.ts';
 import { PLATFORMS } from './platforms.ts';

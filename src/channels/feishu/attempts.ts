@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type Envelope, parseChatId } from '../../chat/channel.ts';
-import type { Log } from '../../log.ts';
+import { type Log, tryOrLog } from '../../log.ts';
 import type { Collection } from '../../store/collection.ts';
 import { digest, type Store } from '../../store/store.ts';
 import type { Api } from './api.ts';
@@ -75,11 +75,7 @@ export class Attempts {
 
   /** Sending goes on when the disk is full. */
   private tryToStore(write: () => void): void {
-    try {
-      write();
-    } catch (err) {
-      this.deps.log.error({ err }, 'could not store an attempt to send');
-    }
+    tryOrLog(this.deps.log, 'could not store an attempt to send', write);
   }
 
   private async find(

@@ -22,7 +22,7 @@ import {
   runsLow,
 } from '../../chat/channel.ts';
 import type { FeishuConfig } from '../../config.ts';
-import type { Log } from '../../log.ts';
+import { type Log, tryOrLog } from '../../log.ts';
 import type { Store } from '../../store/store.ts';
 import { Api, type ApiProblem } from './api.ts';
 import { paginate } from './card/paginate.ts';
@@ -229,11 +229,9 @@ export class FeishuChannel implements Channel {
     if (!this.saving) return;
     clearTimeout(this.saving);
     this.saving = undefined;
-    try {
+    tryOrLog(this.deps.log, 'could not save what was last seen in Feishu', () => {
       this.deps.rooms.save();
       this.counter.save();
-    } catch (err) {
-      this.deps.log.error({ err }, 'could not save what was last seen in Feishu');
-    }
+    });
   }
 }

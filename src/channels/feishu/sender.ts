@@ -3,7 +3,7 @@ import { buttonsOf, note } from '../../../cards/card.ts';
 import { feishuWords } from '../../../cards/feishu.ts';
 import type { Lang } from '../../../cards/wording.ts';
 import { DeliveryError, type Envelope, type Page, parseChatId } from '../../chat/channel.ts';
-import type { Log } from '../../log.ts';
+import { type Log, tryOrLog } from '../../log.ts';
 import type { Marks } from '../../store/marks.ts';
 import { digest, type Store } from '../../store/store.ts';
 import { type Api, data } from './api.ts';
@@ -105,12 +105,9 @@ export class MessageSender {
   }
 
   private remember(message: string, needed: Fallback[]): string {
-    try {
-      if (needed.length > 0 || this.fallbacks.has(message)) this.fallbacks.add(message, needed.join(' '));
-    } catch (err) {
-      // The message has gone out, and must not be taken for one that failed.
-      this.deps.log.error({ err }, 'could not store the form that a card took');
-    }
+    if (needed.length === 0 && !this.fallbacks.has(message)) return message;
+    // The message has gone out, and must not be taken for one that failed.
+    tryOrLog(this.deps.log, "could not store a card's form", () => this.fallbacks.add(message, needed.join(' ')));
     return message;
   }
 

@@ -2,6 +2,7 @@ import { createDecipheriv, createHash, timingSafeEqual } from 'node:crypto';
 import type { Context, Middleware } from 'koa';
 import * as z from 'zod';
 import type { FeishuConfig } from '../../config.ts';
+import { orUndefined } from '../../errors.ts';
 
 /** The largest message, 150 KB of text, is still well under this when escaped twice and encrypted. */
 const BODY_BYTES = 1024 * 1024;
@@ -29,13 +30,9 @@ async function readBody(ctx: Context): Promise<Buffer | undefined> {
 }
 
 function decrypt(body: Buffer, key: string): unknown {
-  try {
-    const encrypted = Buffer.from(Encrypted.parse(JSON.parse(String(body))).encrypt, 'base64');
-    const cipher = createDecipheriv('aes-256-cbc', sha256(key), encrypted.subarray(0, 16));
-    return JSON.parse(String(Buffer.concat([cipher.update(encrypted.subarray(16)), cipher.final()])));
-  } catch {
-    return undefined;
-  }
+  const encrypted = Buffer.from(Encrypted.parse(JSON.parse(String(body))).encrypt, 'base64');
+  const cipher = createDecipheriv('aes-256-cbc', sha256(key), encrypted.subarray(0, 16));
+  return JSON.parse(String(Buffer.concat([cipher.update(encrypted.subarray(16)), cipher.final()])));
 }
 
 function isSigned(ctx: Context, body: Buffer, key: string): boolean {
@@ -58,7 +55,7 @@ export function createWebhook(
       ctx.status = 413;
       return;
     }
-    const payload = decrypt(body, encryptKey);
+    const payload = orUndefined(() => decrypt(body, encryptKey));
     const challenge = Challenge.safeParse(payload).data;
     const event = isSigned(ctx, body, encryptKey) ? Event.safeParse(payload).data : undefined;
     if (challenge && same(challenge.token, verificationToken)) ctx.body = { challenge: challenge.challenge };

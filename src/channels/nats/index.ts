@@ -2,9 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
-import * as z from 'zod';
-import type { Person } from '../../../cards/card.ts';
-import { mapImages } from '../../../cards/card.ts';
+import { mapImages, type Person } from '../../../cards/card.ts';
 import { linkWords } from '../../../cards/machines/link.ts';
 import {
   type Abilities,
@@ -23,27 +21,14 @@ import {
   roomOf,
   type Sink,
 } from '../../chat/channel.ts';
-import type { LocalMachine } from '../../chat/machine.ts';
-import type { Log } from '../../log.ts';
 import type { Marks } from '../../store/marks.ts';
-import { digest, type Store } from '../../store/store.ts';
+import { digest } from '../../store/store.ts';
 import { paginate } from '../feishu/card/paginate.ts';
 import { chatId, FEISHU, isOpenId, openIdOf } from '../feishu/ids.ts';
 import { listen, Unreachable } from './connection.ts';
 import { consumeEvents } from './events.ts';
-import { type MachineEvent, subject, TimedClick, VERSION } from './protocol.ts';
-import type { NatsConfig } from './settings.ts';
-import { Uplink, type WelcomedLink } from './uplink.ts';
-
-export interface NatsOptions {
-  nats: NatsConfig;
-  machine: string;
-  store: Store;
-  log: Log;
-  /** Not called before `start`. */
-  local(): LocalMachine;
-  version?: string;
-}
+import { type MachineEvent, subject, TimedClick } from './protocol.ts';
+import { type NatsOptions, Uplink, type WelcomedLink } from './uplink.ts';
 
 /** The hub confirms a click's reply as soon as it has it. */
 const CONFIRMATION_MS = 3000;
@@ -58,17 +43,8 @@ export class NatsChannel implements Channel {
   private sink?: Sink;
 
   constructor(private readonly options: NatsOptions) {
-    const { store, version = VERSION } = options;
-    const installation = store.document('installation', z.string(), randomUUID());
-    installation.write();
-    this.directChats = store.marks('direct-chats');
-    this.uplink = new Uplink({
-      ...options,
-      version,
-      stateDir: store.root,
-      installation: installation.data,
-      receive: (connection) => this.receive(connection),
-    });
+    this.directChats = options.store.marks('direct-chats');
+    this.uplink = new Uplink(options, (connection) => this.receive(connection));
   }
 
   start(sink: Sink): void {

@@ -1,10 +1,11 @@
 // All that passes between the hub and a machine. It is plain JSON, and files go through the object store.
+import type { Msg } from '@nats-io/transport-node';
 import * as z from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { FormValuesSchema, PageSchema } from '../../chat/card-schema.ts';
 import { type ApiQuota, type Channel, type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
-import { AttachmentSchema, MessageSchema } from '../../chat/input.ts';
 import { MachineFacts } from '../../chat/machine.ts';
+import { AttachmentSchema, MessageSchema } from '../../chat/message.ts';
 import { PersonSchema } from '../../person.ts';
 
 /** Both sides must have the same. */
@@ -108,13 +109,15 @@ export interface HubAnswer<T> {
   error?: { message: string; remedy?: DeliveryError['remedy']; waitMs?: number };
 }
 
-export async function toAnswer<T>(work: () => T | Promise<T>): Promise<HubAnswer<T>> {
+export async function respond(msg: Msg, work: () => unknown): Promise<void> {
+  let answer: HubAnswer<unknown>;
   try {
-    return { value: await work() };
+    answer = { value: await work() };
   } catch (error) {
     const { remedy, waitMs } = error instanceof DeliveryError ? error : ({} as Partial<DeliveryError>);
-    return { error: { message: error instanceof Error ? error.message : String(error), remedy, waitMs } };
+    answer = { error: { message: error instanceof Error ? error.message : String(error), remedy, waitMs } };
   }
+  msg.respond(JSON.stringify(answer));
 }
 
 export function fromAnswer<T>({ value, error }: HubAnswer<T>): T {

@@ -1,7 +1,9 @@
 // Settings are read without the NATS client, so this file must not load it.
+
 import { BlockList, isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { orUndefined } from '../../errors.ts';
 
 /** Where the broker is, and how to get in. */
 export interface NatsConfig {
@@ -34,7 +36,7 @@ export function isLoopback(host: string): boolean {
 /** Reads `LARKMUX_NATS_URL`. A problem never quotes it, since it holds a password. */
 export function natsConfig(typed: string | undefined, problems: string[]): NatsConfig | undefined {
   if (!typed) return undefined;
-  const nats = parseUrl(typed);
+  const nats = orUndefined(() => parseUrl(typed));
   if (nats && (isLoopback(nats.host) || (nats.tls && nats.user && nats.password))) return nats;
   problems.push(
     nats
@@ -45,19 +47,15 @@ export function natsConfig(typed: string | undefined, problems: string[]): NatsC
 }
 
 function parseUrl(typed: string): NatsConfig | undefined {
-  try {
-    const url = new URL(typed.includes('://') ? typed : `nats://${typed}`);
-    if (!['nats:', 'tls:'].includes(url.protocol) || !url.hostname) return undefined;
-    return {
-      host: url.hostname.toLowerCase(),
-      port: Number(url.port || 4222),
-      tls: url.protocol === 'tls:',
-      user: decodeURIComponent(url.username) || undefined,
-      password: decodeURIComponent(url.password) || undefined,
-    };
-  } catch {
-    return undefined;
-  }
+  const url = new URL(typed.includes('://') ? typed : `nats://${typed}`);
+  if (!['nats:', 'tls:'].includes(url.protocol) || !url.hostname) return undefined;
+  return {
+    host: url.hostname.toLowerCase(),
+    port: Number(url.port || 4222),
+    tls: url.protocol === 'tls:',
+    user: decodeURIComponent(url.username) || undefined,
+    password: decodeURIComponent(url.password) || undefined,
+  };
 }
 
 /** The name of a machine that `LARKMUX_MACHINE` does not name. */

@@ -7,6 +7,7 @@ import { explain } from '../../../cards/wording.ts';
 import { type Channel, type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
 import type { LocalMachine } from '../../chat/machine.ts';
 import type { Log } from '../../log.ts';
+import type { Store } from '../../store/store.ts';
 import { BrokerConnection, connectTo, listen, Unreachable, whileOpen } from './connection.ts';
 import { FileBucket, TRANSFER_MS } from './files.ts';
 import {
@@ -17,6 +18,7 @@ import {
   type RemoteCall,
   type RemoteMethod,
   subject,
+  VERSION,
   type Welcome,
 } from './protocol.ts';
 import type { NatsConfig } from './settings.ts';
@@ -36,16 +38,14 @@ export interface WelcomedLink {
   call<M extends RemoteMethod>(method: M, ...args: Parameters<Channel[M]>): Promise<Awaited<ReturnType<Channel[M]>>>;
 }
 
-interface Dependencies {
+export interface NatsOptions {
   nats: NatsConfig;
-  stateDir: string;
   machine: string;
-  version: string;
-  installation: string;
+  store: Store;
   log: Log;
+  /** Not called before `start`. */
   local(): LocalMachine;
-  /** Starts to take what the hub sends. */
-  receive(connection: NatsConnection): Promise<void>;
+  version?: string;
 }
 
 /** A machine's side of its link to the hub. */
@@ -53,16 +53,22 @@ export class Uplink {
   readonly broker: BrokerConnection;
   /** What the hub last said of Feishu. */
   welcome?: Welcome;
+  private readonly installation: string;
   private current?: { link: WelcomedLink; connection: NatsConnection };
   private problem?: string;
   /** The people whom the hub was last told of, as JSON. */
   private announced?: string;
   private readonly changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(private readonly deps: Dependencies) {
+  constructor(
+    private readonly deps: NatsOptions,
+    /** Starts to take what the hub sends. */
+    private readonly receive: (connection: NatsConnection) => Promise<void>,
+  ) {
+    this.installation = deps.store.constant('installation', randomUUID);
     this.broker = new BrokerConnection({
       log: deps.log,
-      open: () => connectTo(deps.nats, deps.stateDir),
+      open: () => connectTo(deps.nats, deps.store.root),
       use: async (connection) => void this.serve(connection).catch((err) => this.drop(connection, err)),
     });
   }
@@ -110,7 +116,7 @@ export class Uplink {
     while (!(await this.sayHello(connection, id))) await pause(HELLO_AGAIN_MS);
 
     listen(connection, subject(machine, 'facts'), log, (msg) => msg.respond(JSON.stringify(local().facts())));
-    await this.deps.receive(connection);
+    await this.receive(connection);
     const files = await FileBucket.open(connection, machine);
     const call: WelcomedLink['call'] = async (method, ...args) => {
       // Someone who reads that they are allowed here may send `/machine` at once, so the hub has to know first.
@@ -136,10 +142,10 @@ export class Uplink {
 
   /** Resolves to whether the hub welcomed it. */
   private async sayHello(connection: NatsConnection, connectionId: string): Promise<boolean> {
-    const { version, installation, local } = this.deps;
+    const { version = VERSION, local } = this.deps;
     const people = JSON.stringify(local().people());
     try {
-      const hello = { version, installation, connectionId, facts: local().facts(), now: Date.now() };
+      const hello = { version, installation: this.installation, connectionId, facts: local().facts(), now: Date.now() };
       this.welcome = await this.ask<Welcome>(connection, 'hello', hello, HELLO_ANSWER_MS);
       this.announced = people;
       this.problem = undefined;

@@ -80,7 +80,9 @@ export class WebChannel implements Channel {
 
   async edit(message: string, page: Page): Promise<void> {
     if (!this.history.get(message)) throw new DeliveryError('The message has left the history', 'send-anew');
-    this.change(message, await this.withImages(page));
+    const content = await this.withImages(page);
+    const before = this.history.get(message);
+    if (before) this.changes.emit('entry', this.history.replace(before, content));
   }
 
   async fetch(message: string): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
@@ -160,14 +162,6 @@ export class WebChannel implements Channel {
     const entry = this.history.add(message);
     this.changes.emit('entry', entry);
     return entry;
-  }
-
-  private change(id: string, content: Pick<HistoryItem, 'page' | 'files'>): void {
-    const before = this.history.get(id);
-    if (!before) return;
-    const entry = { ...before, ...content };
-    this.history.replace(entry);
-    this.changes.emit('entry', entry);
   }
 
   private async share(path: string, name: string, kind: SharedFile['kind']): Promise<SharedFile> {

@@ -78,10 +78,11 @@ export class History {
     return entry;
   }
 
-  replace(entry: HistoryItem): void {
-    const before = this.get(entry.id);
+  replace(before: HistoryItem, content: Pick<HistoryItem, 'page' | 'files'>): HistoryItem {
+    const entry = { ...before, ...content };
     this.entries.put(entry.id, entry);
     this.removeFiles(before);
+    return entry;
   }
 
   /** Keeps a copy under a new key, so the page never names a path and sees a file as it was when sent. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { excerpt } from '../../../cards/common.ts';
 import { commandsCard, gsdWords, oneOrSeveralCard, unknownCard } from '../../../cards/gsd/commands.ts';
 import { overviewCard } from '../../../cards/gsd/overview.ts';
-import { MessageSchema } from '../../chat/input.ts';
+import { MessageSchema } from '../../chat/message.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { askedIn } from '../../runs/run.ts';
 import { requireSameCheckout } from '../conversations.ts';

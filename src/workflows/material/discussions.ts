@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Access } from '../../chat/access.ts';
 import { type ChatId, type Message, roomOf } from '../../chat/channel.ts';
-import { MessageSchema } from '../../chat/input.ts';
+import { MessageSchema } from '../../chat/message.ts';
 import type { TakeBacks } from '../../chat/take-back.ts';
 import type { Collection } from '../../store/collection.ts';
 import { digest, type Store } from '../../store/store.ts';

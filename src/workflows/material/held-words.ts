@@ -1,6 +1,6 @@
 // A message that waits behind a button keeps its quote, its links and its thread.
 import * as z from 'zod';
-import { AttachmentSchema } from '../../chat/input.ts';
+import { AttachmentSchema } from '../../chat/message.ts';
 import type { Words } from './composer.ts';
 
 /** A button from an earlier version holds only the text. */

@@ -59,9 +59,7 @@ export interface Rendered {
 const LAYOUT = ['table_cell', 'grid', 'grid_column', 'view', 'agenda', 'agenda_item', 'agenda_item_content'];
 const LISTS = ['bullet', 'ordered', 'todo'];
 
-function decoded(url: string): string {
-  return orUndefined(() => decodeURIComponent(url)) ?? url;
-}
+const decoded = (url: string): string => orUndefined(() => decodeURIComponent(url)) ?? url;
 
 function styled(content: string, style?: z.infer<typeof Style>): string {
   const core = content.trim();
