@@ -3,8 +3,6 @@ import type { Block, Card, Content } from '../../cards/card.ts';
 import { PersonSchema } from '../person.ts';
 import type { Page } from './channel.ts';
 
-export const FormValuesSchema = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
-
 const text = z.string();
 const optionalText = z.string().optional();
 

@@ -1,8 +1,8 @@
-import type { ButtonStyle, Card, FormValues, Person } from '../../cards/card.ts';
+import type { ButtonStyle, Card, Person } from '../../cards/card.ts';
 import type { Lang } from '../../cards/wording.ts';
-import type { Attachment, Message } from './message.ts';
+import type { Attachment, Click, Envelope, Message } from './message.ts';
 
-export type { Attachment, Message };
+export type { Attachment, Click, Envelope, Message };
 
 /**
  * `<channel>:<room>`, or `<channel>:<room>/<topic>` for one of its topics. A person's id is
@@ -40,16 +40,6 @@ export interface Download {
 /** A message as it is read back. Its sender has a name if the platform gives one. */
 export type Fetched = Pick<Message, 'text' | 'attachments'> & { sender?: Person };
 
-export interface Click {
-  /** The message that holds the card. */
-  message: string;
-  /** The chat without its topic, which a click does not carry. */
-  room: ChatId;
-  person: Person;
-  button: string;
-  form?: FormValues;
-}
-
 export interface ClickReply {
   toast: { tone: 'success' | 'warning' | 'error'; text: string };
   /** Replaces the clicked message. */
@@ -64,14 +54,6 @@ export interface WireButton {
 
 /** A card as a channel sees it. */
 export type Page = Card<WireButton>;
-
-export interface Envelope {
-  chat: ChatId;
-  /** Sending twice under one uuid makes one message. */
-  uuid: string;
-  /** The message to answer. If it is gone, the channel sends to the chat itself. */
-  replyTo?: string;
-}
 
 /** Something that a channel has to tell people about itself. */
 export interface Alert {

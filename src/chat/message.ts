@@ -1,3 +1,4 @@
+// What crosses a channel. The schemas are kept out of `channel.ts`, which the local page bundles.
 import * as z from 'zod';
 import { PersonSchema } from '../person.ts';
 
@@ -38,3 +39,25 @@ export const MessageSchema = z.object({
   sentAt: z.number(),
 });
 export type Message = z.infer<typeof MessageSchema>;
+
+export const FormValuesSchema = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
+
+export const ClickSchema = z.object({
+  /** The message that holds the card. */
+  message: z.string(),
+  /** The chat without its topic, which a click does not carry. */
+  room: z.string(),
+  person: PersonSchema,
+  button: z.string(),
+  form: FormValuesSchema.optional(),
+});
+export type Click = z.infer<typeof ClickSchema>;
+
+export const EnvelopeSchema = z.object({
+  chat: z.string(),
+  /** Sending twice under one uuid makes one message. */
+  uuid: z.string(),
+  /** The message to answer. If it is gone, the channel sends to the chat itself. */
+  replyTo: z.string().optional(),
+});
+export type Envelope = z.infer<typeof EnvelopeSchema>;

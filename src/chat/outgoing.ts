@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { type Button, buttonsOf, type Card, type FormValues, facts, mapButtons, named } from '../../cards/card.ts';
 import { PersonSchema } from '../person.ts';
 import { digest } from '../store/store.ts';
-import { CardSchema, FormValuesSchema } from './card-schema.ts';
+import { CardSchema } from './card-schema.ts';
 import type { Page } from './channel.ts';
+import { FormValuesSchema } from './message.ts';
 
 /** A button that has been clicked. */
 export const Use = z.object({

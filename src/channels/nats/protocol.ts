@@ -2,11 +2,10 @@
 import type { Msg } from '@nats-io/transport-node';
 import * as z from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
-import { FormValuesSchema, PageSchema } from '../../chat/card-schema.ts';
+import { PageSchema } from '../../chat/card-schema.ts';
 import { type ApiQuota, type Channel, type ChannelHealth, DeliveryError } from '../../chat/channel.ts';
 import { MachineFacts } from '../../chat/machine.ts';
-import { AttachmentSchema, MessageSchema } from '../../chat/message.ts';
-import { PersonSchema } from '../../person.ts';
+import { AttachmentSchema, ClickSchema, EnvelopeSchema, MessageSchema } from '../../chat/message.ts';
 
 /** Both sides must have the same. */
 export const VERSION: string = manifest.version;
@@ -59,13 +58,7 @@ export const MachineEvent = z.discriminatedUnion('kind', [
 export type MachineEvent = z.infer<typeof MachineEvent>;
 
 export const TimedClick = z.object({
-  click: z.object({
-    message: z.string(),
-    room: z.string(),
-    person: PersonSchema,
-    button: z.string(),
-    form: FormValuesSchema.optional(),
-  }),
+  click: ClickSchema,
   /** By the machine's clock. After it, the person has been told that the click got no answer. */
   deadline: z.number(),
 });
@@ -84,12 +77,10 @@ export type RemoteMethod = Exclude<
 
 export type RemoteChannel = Pick<Channel, RemoteMethod>;
 
-const Envelope = z.object({ chat: z.string(), uuid: z.string(), replyTo: z.string().optional() });
-
 /** Each method's arguments. Wherever `Channel` has a path, the wire has the name of an object. */
 export const CALLS: { [M in RemoteMethod]: z.ZodType<Parameters<Channel[M]>> } = {
-  send: z.tuple([Envelope, PageSchema]),
-  sendFile: z.tuple([Envelope, z.object({ path: z.string(), name: z.string() })]),
+  send: z.tuple([EnvelopeSchema, PageSchema]),
+  sendFile: z.tuple([EnvelopeSchema, z.object({ path: z.string(), name: z.string() })]),
   edit: z.tuple([z.string(), PageSchema]),
   fetch: z.tuple([z.string()]),
   wasRecalled: z.tuple([z.string()]),

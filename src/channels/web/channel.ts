@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { type Block, mapImages } from '../../../cards/card.ts';
+import { mapImages } from '../../../cards/card.ts';
 import { excerpt } from '../../../cards/common.ts';
 import { downloadWords } from '../../../cards/feishu-downloads.ts';
 import { inEveryLanguage } from '../../../cards/wording.ts';
@@ -16,6 +16,7 @@ import {
   DeliveryError,
   type Download,
   type Envelope,
+  type Fetched,
   LOCAL_CHAT,
   LOCAL_PERSON,
   type Message,
@@ -23,9 +24,9 @@ import {
   parseChatId,
   roomOf,
   type Sink,
-  type WireButton,
 } from '../../chat/channel.ts';
 import { linkedDocuments } from '../../chat/linked-documents.ts';
+import { plainText } from '../../chat/plain-text.ts';
 import { errorCode } from '../../errors.ts';
 import type { Log } from '../../log.ts';
 import { digest, type Store } from '../../store/store.ts';
@@ -85,9 +86,9 @@ export class WebChannel implements Channel {
     if (before) this.changes.emit('entry', this.history.replace(before, content));
   }
 
-  async fetch(message: string): Promise<Pick<Message, 'text' | 'attachments'> | undefined> {
+  async fetch(message: string): Promise<Fetched | undefined> {
     const entry = this.history.get(message);
-    return entry && { text: entry.page ? quote(entry.page) : entry.text, attachments: attachments(entry) };
+    return entry && { text: entry.page ? plainText(entry.page) : entry.text, attachments: attachments(entry) };
   }
 
   async wasRecalled(): Promise<boolean> {
@@ -188,12 +189,3 @@ const attachments = ({ id, files, text }: HistoryItem): Attachment[] => [
   ...files.map(({ kind, key, name }) => ({ kind, key, name, message: id })),
   ...linkedDocuments(id, text),
 ];
-
-function quote({ title, content }: Page): string {
-  const lines = (block: Block<WireButton>): string[] => {
-    if (block.kind === 'fold') return [block.title, ...block.content.flatMap(lines)];
-    if (block.kind === 'facts') return block.rows.map((row) => row.join(': '));
-    return 'text' in block && block.text ? [block.text] : [];
-  };
-  return [title.text, ...content.flatMap(lines)].join('\n');
-}

@@ -1,5 +1,6 @@
 import { note, text } from '../../../../cards/card.ts';
 import type { Page } from '../../../chat/channel.ts';
+import { wordsOf } from '../../../chat/plain-text.ts';
 import type { PageBlock } from './render.ts';
 
 /** The fields that a card needs in order to work. People do not read them, so they are never masked. */
@@ -9,35 +10,11 @@ const EMAIL = /(?<![\w.+-])([\w.+-])[\w.+-]{0,63}@([\w-])[\w.-]{0,200}\.([a-z]{2
 /** Mobile, identity and bank card numbers, international numbers, and numbers written in groups. */
 const NUMBER = /(?<!\w)(?:\d{11,19}X?|\+\d[\d -]{6,16}\d|\(?\d{3,4}\)?[ -]\d{3,4}[ -]?\d{4})(?!\w)/g;
 
-function words(block: PageBlock): string {
-  switch (block.kind) {
-    case 'facts':
-      return block.rows.map((row) => row.join(' ')).join('\n');
-    case 'people':
-      return [...block.people.flatMap(({ name }) => name ?? []), block.text].join(' ');
-    case 'image':
-      return block.alt;
-    case 'divider':
-      return '';
-    case 'fold':
-      return [block.title, ...block.content.map(words)].join('\n');
-    case 'form':
-      return block.fields
-        .flatMap((field) => [field, ...(field.kind === 'input' ? [] : field.options)].map(({ label }) => label))
-        .join('\n');
-    default:
-      return block.text;
-  }
-}
-
-export const plainText = (page: Page): string =>
-  [page.title.text, ...page.content.map(words)].filter(Boolean).join('\n\n');
-
 /** The same words and controls, with no Markdown, images or panels. */
 export function simplify(page: Page, keepMentions: boolean): Page {
   const stays = ({ kind }: PageBlock): boolean =>
     kind === 'row' || kind === 'form' || (kind === 'people' && keepMentions);
-  return { ...page, content: page.content.map((block) => (stays(block) ? block : text(words(block)))) };
+  return { ...page, content: page.content.map((block) => (stays(block) ? block : text(wordsOf(block)))) };
 }
 
 /** Hides what the content audit looks for, and says so. */
