@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Hook } from '../../src/agents/claude/hooks.ts';
 import { guardOf } from '../../src/agents/claude/notes-file.ts';
 import { isEarly } from '../../src/agents/claude/state/hook-events.ts';
-import { nextLook } from '../../src/agents/claude/state/looks.ts';
+import { expectsMenu, nextLook } from '../../src/agents/claude/state/looks.ts';
 import { emptyNotes, Notes } from '../../src/agents/claude/state/notes.ts';
 import { initialState } from '../../src/agents/claude/state/state.ts';
 import { transition } from '../../src/agents/claude/state/transition.ts';
@@ -249,4 +249,24 @@ test("a turn waits for a finished subagent's queued result, and late token count
   const ready = { ...driver.state, notes: { ...driver.state.notes, ready: 7 } };
   const lookAfter = (ms) => nextLook(ready, idle, true, ready.live.lastEventAt + ms);
   expect([lookAfter(2000), lookAfter(6000)]).toEqual([expect.any(Number), undefined]);
+});
+
+test("after a subscription's limit, nothing is typed until its menu has opened or is overdue", () => {
+  const failWith = (failure) => {
+    const driver = player();
+    driver.play(sending);
+    driver.play(heard('UserPromptSubmit', { prompt: 'go' }));
+    driver.play(read({ type: 'failure', promptId: 'p1', failure }));
+    driver.play(heard('StopFailure', { error: failure.kind }));
+    return driver;
+  };
+  const justAfter = 4500;
+  expect(expectsMenu(failWith({ kind: 'overloaded', message: '' }).state, justAfter)).toBe(false);
+
+  const driver = failWith({ kind: 'rate_limit', message: '', resetsAt: 3600_000 });
+  expect(expectsMenu(driver.state, justAfter)).toBe(true);
+  expect(expectsMenu(driver.state, 60_000)).toBe(false);
+  driver.play({ ...idle, screen: { kind: 'limit-menu', text: '' } });
+  expect(driver.effects.at(-1)).toEqual({ type: 'close-limit-menu' });
+  expect(expectsMenu(driver.state, justAfter)).toBe(false);
 });

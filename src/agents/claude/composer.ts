@@ -9,6 +9,7 @@ import { isEnterRebound, usesVim } from './keyboard.ts';
 import type { Monitor } from './monitor.ts';
 import { type ClaudeProcess, noteOf } from './process.ts';
 import type { Screen } from './screen.ts';
+import { expectsMenu } from './state/looks.ts';
 import type { AgentTurn } from './state/notes.ts';
 import { asking } from './state/requests.ts';
 import { ENTER, isEmpty, type Terminal } from './terminal.ts';
@@ -54,7 +55,7 @@ export class Composer {
     const since = Date.now();
     for (let gap = 2; ; gap = Math.min(gap * 1.3, 250)) {
       signal.throwIfAborted();
-      if (this.hasNoTurn() && tracker.notes.ready && !tracker.notes.dialog) {
+      if (this.hasNoTurn() && tracker.notes.ready && !tracker.notes.dialog && !expectsMenu(tracker.state, Date.now())) {
         const idle = (program.status() ?? 'idle') === 'idle';
         const screen = !idle && Date.now() - since > TRUST_STATUS_MS ? await terminal.read() : undefined;
         const box = screen?.kind === 'box' ? screen : undefined;

@@ -40,7 +40,10 @@ export function looked(step: DriverStep, { screen, statusBefore, status, afterKe
   const box = screen?.kind === 'box' ? screen : undefined;
   closeAnsweredAtDesk(step, status ?? 'waiting');
   followDialog(step, screen, afterKeys);
-  if (screen?.kind === 'limit-menu') step.effects.push({ type: 'close-limit-menu' });
+  if (screen?.kind === 'limit-menu') {
+    step.effects.push({ type: 'close-limit-menu' });
+    live.menuDueBy = undefined;
+  }
   if (box?.holdsUpDialog && asking(notes).length === 0) step.effects.push({ type: 'make-room' });
   if (turn && box?.retry) showNotice(step, turn.id, 'retrying', box.retry);
   else if (turn && box?.runningHook) showNotice(step, turn.id, 'busy', box.runningHook);
@@ -55,6 +58,9 @@ export function looked(step: DriverStep, { screen, statusBefore, status, afterKe
 }
 
 export const isQuiet = ({ live }: DriverState, now: number): boolean => now - live.lastEventAt > QUIET_MS;
+
+/** Keys that arrive as the limit menu opens go to the menu, although the box was still on the screen. */
+export const expectsMenu = ({ live }: DriverState, now: number): boolean => now < (live.menuDueBy ?? 0);
 
 export function needsScreen(state: DriverState, status: Status | undefined, now: number): boolean {
   const { ready, dialog, turn } = state.notes;

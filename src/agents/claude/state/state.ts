@@ -28,6 +28,8 @@ interface LiveState {
   model?: string;
   idleSince?: number;
   dialogSince?: number;
+  /** A usage limit has ended a turn, and the menu about it may still open until this time. */
+  menuDueBy?: number;
   /** The dialog, and the notice of a retry or a slow hook, that the session last heard of. */
   shownDialog?: string;
   shownNotice?: string;

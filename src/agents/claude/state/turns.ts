@@ -13,6 +13,8 @@ const NETWORK = /connect|timed out|timeout|network|socket|ECONN|ENOTFOUND|EAI_AG
 const TOO_LONG = /prompt is too long|context limit reached/i;
 const AWAITED_TASKS = ['subagent', 'workflow'];
 const PAST_PROMPTS = 10;
+/** The menu opens half a second after a subscription's limit, or later on a busy machine. */
+const LIMIT_MENU_MS = 5000;
 
 export function accept(step: DriverStep, turn: AgentTurn, promptId?: string): void {
   emit(step, { turn: turn.id, type: 'accepted' });
@@ -177,6 +179,7 @@ export function end(step: DriverStep, outcome: Outcome): void {
   live.message = { lines: {} };
   live.displayed = {};
   live.planning = false;
+  live.menuDueBy = outcome.kind === 'failed' && outcome.resetsAt ? step.now + LIMIT_MENU_MS : undefined;
 }
 
 /** Esc raises no hook, so a new prompt may be the first sign that the last one was stopped. */
