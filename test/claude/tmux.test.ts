@@ -102,7 +102,7 @@ test('a new command is not used in the second after a reload, in which Claude Co
   await until(async () => (await terminal.read()).kind === 'box', 'the box');
   const composer = new Composer({
     launch: { cwd: sandbox.home, env: sandbox.env },
-    tracker: { notes: { ready: 1 }, spool: { drain: () => true } },
+    tracker: { notes: { ready: 1 }, state: { live: {} }, spool: { drain: () => true } },
     program: { status: () => 'idle', commandsLoaded: () => {} },
     terminal,
   });
