@@ -18,10 +18,10 @@ export function createLog(level: string, secrets: string[]): Log {
   );
 }
 
-/** For a write that must not stop the work around it, as when the disk is full. */
-export function tryOrLog(log: Log, failure: string, write: () => void): void {
+/** For a step whose failure must not stop the work around it, such as a write to a full disk. */
+export function tryOrLog(log: Log, failure: string, step: () => void): void {
   try {
-    write();
+    step();
   } catch (err) {
     log.error({ err }, failure);
   }

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { oneLine } from '../../cards/common.ts';
 import type { SlashCommand } from './agent.ts';
 import { entriesOf } from './files.ts';
 
@@ -17,7 +18,7 @@ export function frontMatter(markdown: string): Record<string, string> {
 }
 
 function scalar(raw: string): string {
-  const text = raw.replace(/\s+/g, ' ').trim();
+  const text = oneLine(raw);
   if (/^".*"$/.test(text)) return text.slice(1, -1).replace(/\\(["\\])/g, '$1');
   if (/^'.*'$/.test(text)) return text.slice(1, -1).replaceAll("''", "'");
   return text.replace(/^[|>][+-]? /, '');

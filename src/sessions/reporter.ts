@@ -1,6 +1,7 @@
 import { type EndedJobView, jobsEndedCard } from '../../cards/jobs.ts';
 import { changeBlocks, changeButtons, movedOnCard, type ResultView, resultCard } from '../../cards/result.ts';
 import { explain } from '../../cards/wording.ts';
+import { tryOrLog } from '../log.ts';
 import { hidesFailures } from '../permissions/shell.ts';
 import type { Changes, Span } from '../projects/snapshots/index.ts';
 import type { SessionContext } from './context.ts';
@@ -102,11 +103,9 @@ export class Reporter {
     };
     const lang = poster.lang();
     let card = resultCard(lang, view);
-    try {
+    tryOrLog(log, 'a result was sent without its extras', () => {
       card = results.decorated(card, result, lang);
-    } catch (err) {
-      log.error({ err }, 'a result was sent without its extras');
-    }
+    });
     const key = turnCardKey(id);
     if (long) poster.once(`${key}/result`, replyTo, card);
     poster.show(key, replyTo, long ? movedOnCard(lang, view) : card);
