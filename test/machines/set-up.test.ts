@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { readConfig } from '../../src/config.ts';
-import { freePort } from '../support/relay.ts';
+import { freePort } from '../support/ports.ts';
 import { expect, test, until } from '../support/test.ts';
 
 const read = (env) => readConfig({ HOME: '/nonexistent', ...env }, '/nonexistent');

@@ -1,7 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { addForgeProgram } from './forge-programs.ts';
+import { freePort } from './ports.ts';
 import { writeFiles } from './sandbox.ts';
 import { until } from './until.ts';
 
@@ -25,14 +24,6 @@ ENABLED = false
 [log]
 LEVEL = Error
 `;
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** A real Gitea inside a sandbox, with `tea` logged in to it as `team`. It ends with the sandbox. */
 export async function startGitea(sandbox) {

@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { findServer } from '../../src/hub/broker.ts';
 import { createBot } from './bot.ts';
+import { freePort } from './ports.ts';
 import { signal } from './processes.ts';
-import { freePort, startRelay } from './relay.ts';
+import { startRelay } from './relay.ts';
 import { createSandbox } from './sandbox.ts';
 import { until } from './until.ts';
 

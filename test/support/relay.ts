@@ -6,13 +6,6 @@ async function listen(server) {
   return server.address().port;
 }
 
-export async function freePort() {
-  const probe = createServer();
-  const port = await listen(probe);
-  await once(probe.close(), 'close');
-  return port;
-}
-
 /** Stands for the network on the way to a loopback port. */
 export async function startRelay(targetPort) {
   const sockets = new Set();
