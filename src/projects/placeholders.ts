@@ -38,6 +38,18 @@ export function holdsOnlyPlaceholders(folder: string): boolean {
   return names?.every((name) => isPlaceholder(join(folder, name)) || isEmptyFolder(join(folder, name))) ?? false;
 }
 
+/** The first and last line of the block in `info/exclude` that has git ignore one folder's placeholders. */
+export const exclusionMarks = (id: string): [string, string] => [
+  `# larkmux ${id}: placeholders of a sandbox that is in use`,
+  `# larkmux ${id}: end`,
+];
+
+/** The text of `info/exclude` without one folder's block, or without all of them. */
+export function withoutExclusions(text: string, id: string = '\\w+'): string {
+  const [first, last] = exclusionMarks(id);
+  return text.replace(new RegExp(`\\n?${first}\\n.*?${last}`, 'gs'), '');
+}
+
 export function lstatOf(path: string | Buffer): Stats | undefined {
   // It still throws for some paths, such as one below a file.
   return orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));

@@ -271,6 +271,9 @@ test('a waiting turn moves into the sandbox, its jobs can be stopped, and a kill
   const [file_path] = /\/tmp\/larkmux-[^\s"<]+\.output/.exec(lastContext(claude));
   await chat.turn(tool('Read', { file_path }), /RESULT: 1\sbroke/);
   await until(() => existsSync(join(shop, '.bashrc')), 'a placeholder');
+  // A job's placeholders are not in the way of an allowed edit.
+  await chat.click(await chat.ask(`@@write ${shop}/.vscode/tasks.json {}`, REQUEST), '允许');
+  await chat.next({ ...RESULT, text: 'A .vscode/tasks.json' });
 
   const pid = await bot.panePid('gsd-shop');
   await bot.kill();
@@ -278,7 +281,7 @@ test('a waiting turn moves into the sandbox, its jobs can be stopped, and a kill
   await bot.killTmux();
   await bot.start();
   await until(() => !existsSync(join(shop, '.bashrc')), 'the placeholders to go');
-  expect(listing()).toEqual([['.git', 'a.txt', 'first', 'go', 'inside', 'second'], []]);
+  expect(listing()).toEqual([['.git', '.vscode', 'a.txt', 'first', 'go', 'inside', 'second'], []]);
 
   await chat.ask('@@bash true', RESULT);
   await chat.ask('/mode ask', /模式已设为 ask/);

@@ -2,12 +2,14 @@ import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:f
 import { dirname, join, relative } from 'node:path';
 import {
   CLAUDE_DRAFTS,
+  exclusionMarks,
   holdsOnlyPlaceholders,
   isEmptyFolder,
   isPlaceholder,
   lstatOf,
   OWN_MODE,
   PLACEHOLDER_FOLDERS,
+  withoutExclusions,
 } from '../../projects/placeholders.ts';
 import { digest } from '../../store/store.ts';
 import { RUNS_LATER_NAMES } from '../facts.ts';
@@ -30,21 +32,24 @@ export function excludePlaceholders(folder: string): void {
 
 /**
  * A sandbox removes the placeholders that it has made when its command ends, even if another sandbox is using them.
- * That one then fails to start, or loses its protection. No sandbox removes these.
+ * That one then fails to start, or loses its protection. No sandbox removes these. Make the folders first.
  */
 export function makePlaceholders(folder: string): void {
   if (process.platform !== 'linux') return;
   const inGit = gitFolders(folder).flatMap((git) => GIT_RUNS_LATER.map((name) => join(git, name)));
   for (const path of [...RUNS_LATER_NAMES.map((name) => join(folder, name)), ...inGit]) {
     if (lstatOf(path)) continue;
-    if (PLACEHOLDER_FOLDERS.includes(relative(folder, path))) {
-      mkdirSync(path);
-      continue;
-    }
     writeFileSync(path, '', { flag: 'wx', mode: OWN_MODE });
     // A file system that keeps no modes would leave no way to know it again.
     if (!isPlaceholder(path)) rmSync(path);
   }
+}
+
+/** A sandbox would put a file at each of these names, and nothing could be written below it while a job runs. */
+export function makePlaceholderFolders(folder: string): void {
+  if (process.platform !== 'linux') return;
+  const paths = RUNS_LATER_NAMES.filter((name) => PLACEHOLDER_FOLDERS.includes(name)).map((name) => join(folder, name));
+  for (const path of paths) if (!lstatOf(path)) mkdirSync(path);
 }
 
 /** The folders that look like placeholders. Those that are there before any sandbox are a person's own. */
@@ -89,11 +94,11 @@ function setExcluded(folder: string, paths: string[]): void {
   const file = join(git, 'info', 'exclude');
   // Sandboxed commands can write here too, so a link could lead this write anywhere.
   if ([dirname(file), file].some((path) => lstatOf(path)?.isSymbolicLink())) return;
-  const mark = `larkmux ${digest(folder).slice(0, 8)}`;
-  const [first, last] = [`# ${mark}: placeholders of a sandbox that is in use`, `# ${mark}: end`];
+  const id = digest(folder).slice(0, 8);
+  const [first, last] = exclusionMarks(id);
   const patterns = paths.map((path) => `/${relative(top, path).replace(/[*?[\\]/g, '\\$&')}`);
   const before = textOf(file);
-  const others = before.replace(new RegExp(`\\n?${first}\\n.*${last}`, 's'), '');
+  const others = withoutExclusions(before, id);
   const after = [others, ...(patterns.length > 0 ? [first, ...patterns, last] : [])].join('\n').trim();
   if (after === before) return;
   mkdirSync(dirname(file), { recursive: true });

@@ -14,7 +14,14 @@ import { type Boundary, boundaryOf, realPathOrSame } from './boundary.ts';
 import { agentCredentials, ownTranscripts } from './credentials.ts';
 import { repositoryAround } from './git-folders.ts';
 import { checkSandbox, type SandboxHealth } from './health.ts';
-import { emptyFoldersIn, excludePlaceholders, makePlaceholders, removePlaceholders, tidyUp } from './placeholders.ts';
+import {
+  emptyFoldersIn,
+  excludePlaceholders,
+  makePlaceholderFolders,
+  makePlaceholders,
+  removePlaceholders,
+  tidyUp,
+} from './placeholders.ts';
 
 /** Nothing tells of the end of a sandbox that was killed a moment ago, or that a person started at the desk. */
 const RETRY_MS = 5000;
@@ -76,10 +83,11 @@ export class Sandbox {
   /** Call it before a sandbox starts in a folder, and `tidy` whenever work there ends. */
   expectPlaceholders(folder: string): void {
     this.markUntidy(folder);
+    bestEffort(() => this.topsOf(folder).forEach(makePlaceholderFolders));
     this.revealWritten(folder);
   }
 
-  /** The same, with placeholders that stay until then. Not for Claude Code, whose Write fails on one before it asks. */
+  /** The same, with files too that stay until then. Not for Claude Code, whose Write fails on one before it asks. */
   setPlaceholders(folder: string): void {
     this.expectPlaceholders(folder);
     bestEffort(() => this.topsOf(folder).forEach(makePlaceholders));

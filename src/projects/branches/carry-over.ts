@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
 import type { Config } from '../../config.ts';
 import { answeredNo, git } from '../git.ts';
+import { isPlaceholder, lstatOf, withoutExclusions } from '../placeholders.ts';
 import { nulSeparated, splitNul } from '../snapshots/names.ts';
 import type { SourceRepository } from './source.ts';
 import { uncommittedFiles } from './unshipped.ts';
@@ -40,7 +41,9 @@ export async function findOutsideGit(config: Config, { root, prefix }: SourceRep
     ...folders.map((folder) => included(config, root, folder)),
   ]);
   const nested = uncommitted.filter(({ path, isNew }) => isNew && INSTRUCTIONS.includes(basename(path)));
-  const wanted = new Set([...setUp, ...ignored.flat(), ...nested.map(({ path }) => path)]);
+  // A sandbox may be at work in the project, and removes its placeholders whenever a command ends.
+  const real = setUp.filter((path) => lstatOf(join(root, path)) && !isPlaceholder(join(root, path)));
+  const wanted = new Set([...real, ...ignored.flat(), ...nested.map(({ path }) => path)]);
   return { wanted: [...wanted], leftBehind: uncommitted.map(({ path }) => path).filter((path) => !wanted.has(path)) };
 }
 
@@ -59,7 +62,9 @@ export async function carryOver(from: string, to: string, paths: string[]): Prom
   const limit = pLimit(COPIES_AT_ONCE);
   await Promise.all(missing.map((path) => limit(() => copy(from, to, path))));
   const patterns = missing.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}\n`);
-  await fs.appendFile(join(to, '.git/info/exclude'), `\n${patterns.join('')}`);
+  const exclude = join(to, '.git/info/exclude');
+  const copied = existsSync(exclude) ? await fs.readFile(exclude, 'utf8') : '';
+  await fs.writeFile(exclude, `${withoutExclusions(copied)}\n${patterns.join('')}`);
 }
 
 async function copy(from: string, to: string, path: string): Promise<void> {
