@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { test as base, expect } from 'vitest';
 import { systemClock } from '../../src/clock.ts';
+import { excludePlaceholders } from '../../src/permissions/sandbox/placeholders.ts';
 import { Branches } from '../../src/projects/branches/index.ts';
 import { branchName, folderName } from '../../src/projects/branches/names.ts';
 import { remoteIn, settingsOf } from '../../src/projects/branches/source.ts';
@@ -122,6 +123,41 @@ test("the agents' set-up, listed ignored files, hooks and submodules come along,
   expect(sh(branch.root, 'find . -type f -links +1; git -C web/lib remote get-url origin')).toBe(library);
   expect(await branches.unshipped(branch)).toEqual({ files: [], commits: 0 });
   expect(() => sh(branch.root, 'git commit --allow-empty -m Refused')).toThrow();
+});
+
+test('a sandbox at work in the project leaves no trace in a new branch', async ({
+  world: { sh, repository, create },
+}) => {
+  const project = repository('shop');
+  sh(project, 'echo own >> .git/info/exclude; touch .mcp.json; chmod 444 .mcp.json');
+  excludePlaceholders(project);
+  const { root } = await create(project);
+  expect(existsSync(join(root, '.mcp.json'))).toBe(false);
+  writeFiles(root, { '.husky/pre-commit': 'lint', '.mcp.json': '{}', own: 'ignored' });
+  expect(sh(root, 'git status --short')).toBe('?? .husky/\n?? .mcp.json');
+});
+
+test('a branch commits under the name that its project’s folder has', async ({
+  world: { home, sh, repository, create },
+}) => {
+  const project = repository('shop');
+  writeFiles(home, { work: '[user]\nemail = work@example.com\n' });
+  sh(home, `git config --global includeIf.gitdir:${project}/.path ${home}/work`);
+  const { root } = await create(project);
+  expect(sh(root, 'git commit -q --allow-empty -m Work; git log -1 --format=%ae')).toBe('work@example.com');
+});
+
+test('a submodule that the project has at an older commit is left for git to fetch', async ({
+  world: { sh, repository, create },
+}) => {
+  const [library, project] = [repository('library'), repository('shop')];
+  const submodule = 'git -c protocol.file.allow=always submodule -q';
+  sh(project, `${submodule} add ${library} lib`);
+  const newer = sh(library, 'echo two > a.txt; git commit -qam Two; git rev-parse HEAD');
+  sh(project, `git update-index --cacheinfo 160000,${newer},lib; git commit -qm Newer`);
+  const { root, start } = await create(project);
+  expect([start.missingSubmodules, sh(root, 'git status --short')]).toEqual([['lib'], '']);
+  expect(sh(root, `${submodule} update --init; cat lib/a.txt`)).toBe('two');
 });
 
 test('work is unshipped until it is pushed or in the project, wherever in the branch it is', async ({

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Config } from '../../config.ts';
 import { answeredNo, git } from '../git.ts';
-import { type Setting, type SourceRepository, settingIn, settingsOf } from './source.ts';
+import { identityIn, type Setting, type SourceRepository, settingIn, settingsOf } from './source.ts';
 
 /** A person is waiting, and a branch that starts a little behind is no harm. */
 const FETCH_MS = 3000;
@@ -37,10 +37,12 @@ export async function cloneBranch(
   const gitDir = join(root, '.git');
   const options = ['--quiet', '--bare', '--template=', `--origin=${SOURCE_REMOTE}`];
   const remoteBranches = `--config=remote.${SOURCE_REMOTE}.fetch=+refs/remotes/*:refs/remotes/*`;
-  const [settings] = await Promise.all([
+  const [own, identity] = await Promise.all([
     settingsOf(config, source.root),
+    identityIn(config, source.root),
     git(config, ['clone', ...options, remoteBranches, '--', source.root, gitDir], { cwd: source.root }),
   ]);
+  const settings = [...own, ...identity];
   await Promise.all([moveObjects(gitDir, history), copySettings(gitDir, settings), copyFiles(source.gitDir, gitDir)]);
 
   // Large files come from the project's store, so that they are not downloaded again.

@@ -45,6 +45,15 @@ export async function settingsOf(config: Config, root: string): Promise<Setting[
   });
 }
 
+/** Who commits in a repository. The user's settings may choose that by its folder, with `includeIf`. */
+export async function identityIn(config: Config, root: string): Promise<Setting[]> {
+  const args = ['config', '-z', '--get-regexp', '^user\\.(name|email)$'];
+  return splitNul((await git(config, args, { cwd: root }).catch(answeredNo)) ?? '').map((entry) => {
+    const [name = '', value = ''] = entry.split('\n');
+    return [name, value];
+  });
+}
+
 export const settingIn = (settings: Setting[], name: string): string | undefined =>
   settings.findLast(([other]) => other === name)?.[1];
 

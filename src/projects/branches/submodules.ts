@@ -22,9 +22,14 @@ export async function copySubmodules(config: Config, from: string, to: string): 
       await submodule([], 'init');
       await submodule(['-c', 'protocol.file.allow=always', '-c', url], 'update', '--checkout');
       await submodule([], 'sync');
+      // The project has this commit, so it must not count as work that exists only on the branch.
+      await git(config, ['update-ref', 'refs/remotes/project/start', 'HEAD'], { cwd: join(to, path) });
       const nested = await copySubmodules(config, join(from, path), join(to, path));
       missing.push(...nested.map((inner) => join(path, inner)));
     } catch {
+      // Half a checkout would look as if its files had been deleted, and could fetch only from the project's copy.
+      await submodule([], 'sync').catch(answeredNo);
+      await submodule([], 'deinit', '--force').catch(answeredNo);
       missing.push(path);
     }
   }
