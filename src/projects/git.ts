@@ -94,3 +94,7 @@ export function answeredNo(error: unknown): undefined {
 
 /** Git trusts what an index says of a file only if the index is the newer of the two, so the copy keeps its time. */
 export const copyIndex = (from: string, to: string): Promise<void> => cp(from, to, { preserveTimestamps: true });
+
+/** The paths of the submodules in the output of `git ls-files --stage -z`. */
+export const submodulesIn = (entries: string): string[] =>
+  [...entries.matchAll(/(?<=^|\0)160000 \w+ \d\t([^\0]+)/g)].map(([, path = '']) => path);

@@ -50,6 +50,18 @@ test('a project that a repository above it ignores whole is still covered', asyn
   expect(await p.snapshots.diff(p.dir, span)).toContain('+shown');
 });
 
+test('a topic’s whole diff starts at its own base, and has a submodule as it is staged', async () => {
+  const p = scratchProject({ a: 'one\n', 'lib/l': 'one\n' });
+  p.sh('cd lib; git init -q; git add .; git commit -qm one');
+  p.sh('git init -qb main; git add .; git commit -qm one; git checkout -qb dev; touch d; git add d; git commit -qm d');
+  const start = { base: 'dev', baseCommit: p.sh('git rev-parse HEAD').trim() };
+  p.sh('touch later; git add later; git commit -qm later; git checkout -qb work; echo two >> a');
+  p.sh('git -C lib commit -q --allow-empty -m two; git commit -qam two; git -C lib checkout -q HEAD~');
+
+  const { changes } = await p.snapshots.diffAgainst(p.dir, await p.snapshots.baseOfBranch(p.dir, start));
+  expect(changes.files.map(({ path }) => path)).toEqual(['a', 'lib']);
+});
+
 test('a diff against a ref has new files, no ignored ones, and leaves the repository alone', async () => {
   const p = scratchProject({ a: 'one\n', keys: 'SECRET=1\n', link: 'file\n', same: 'same\n' });
   p.sh('git init -qb main; git add .; git commit -qm one; git checkout -qb work; echo two >> a; git commit -qam two');

@@ -14,7 +14,7 @@ import { ignoredNow } from './ignored.ts';
 import { PRINTS } from './line-prints.ts';
 import { canSave, lstatOnDisk, nameIn, nulSeparated, splitNul } from './names.ts';
 import { type Plans, plan, type Reach, type Restore } from './plan.ts';
-import { baseOfBranch, diffAgainst, type RefDiff } from './refs.ts';
+import { type BranchStart, baseOfBranch, diffAgainst, type RefDiff } from './refs.ts';
 import { mayBeIgnored } from './rule-files.ts';
 import { seed } from './seed.ts';
 import { historyOf, withoutOthers } from './steps.ts';
@@ -131,8 +131,8 @@ export class Snapshots {
   }
 
   /** Where the current branch left the one that it is based on. */
-  baseOfBranch(project: string): Promise<string | undefined> {
-    return baseOfBranch(this.vault(project));
+  baseOfBranch(project: string, start?: BranchStart): Promise<string | undefined> {
+    return baseOfBranch(this.vault(project), start);
   }
 
   preview(project: string, restore: Restore): Promise<Plans> {

@@ -9,12 +9,12 @@ import type { Needs } from '../needs.ts';
 import type { Restores, Undoable } from './restores.ts';
 import { FILE_BYTES, INLINE_BYTES } from './send-file.ts';
 
-export interface DiffDependencies extends Needs<'outbox' | 'snapshots'> {
+export interface DiffDependencies extends Needs<'branches' | 'outbox' | 'snapshots'> {
   restores: Restores;
 }
 
 /** `/diff`: the last change, a run's, the whole branch's, or the files against a git ref. */
-export function diffCommand({ outbox, restores, snapshots }: DiffDependencies): Command {
+export function diffCommand({ branches, outbox, restores, snapshots }: DiffDependencies): Command {
   async function ofChange({ checkout, id, title, span, warning }: Undoable, { lang }: Context): Promise<DiffView> {
     const [changes, patch] = await Promise.all([
       snapshots.changes(checkout.folder, span),
@@ -24,10 +24,13 @@ export function diffCommand({ outbox, restores, snapshots }: DiffDependencies): 
   }
 
   async function againstRef(ctx: Context, typed: string): Promise<DiffView> {
-    const { folder } = ctx.checkout();
+    const checkout = ctx.checkout();
     const name = unquote(typed).normalize('NFKC');
     const whole = name.toLowerCase() === 'all';
-    const ref = whole ? await snapshots.baseOfBranch(folder) : name;
+    const branch = whole ? branches.at(checkout.folder) : undefined;
+    // A topic ships its whole repository, even if the project is only one folder of that.
+    const folder = branch?.root ?? checkout.folder;
+    const ref = whole ? await snapshots.baseOfBranch(folder, branch) : name;
     const found = ref && (await snapshots.diffAgainst(folder, ref));
     if (!found) throw diffWords.refusal((t) => (whole ? t.noBranch : t.unknownRef(excerpt(name))));
     return { ...found, title: whole ? diffWords[ctx.lang].wholeBranch : diffWords[ctx.lang].against(name) };
