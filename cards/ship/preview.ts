@@ -42,6 +42,7 @@ const words = wording({
     suspectCommits: '⚠ 这些提交的说明里可能含有密钥，确认后会原样交付：',
     leftOut: '这些文件像是存放密钥的，不会提交：',
     nested: '这些目录自己就是 git 仓库，不会提交：',
+    submodules: '⚠ 这些子模块里有未提交或未推送的内容，或者停在别的提交上，这部分不会交付：',
     conflicts: (base: string) => `⚠ 这些文件与 ${base} 冲突：`,
     fallback: '智能体没能起草，标题和说明取自任务和改动。',
     edit: '修改',
@@ -76,6 +77,7 @@ const words = wording({
     suspectCommits: '⚠ The messages of these commits may hold secrets, and confirming ships them as they are:',
     leftOut: 'These files look secret, and will not be committed:',
     nested: 'These folders are git repositories themselves, and will not be committed:',
+    submodules: '⚠ These submodules hold uncommitted or unpushed work, or are at another commit. That is not shipped:',
     conflicts: (base) => `⚠ These files conflict with ${base}:`,
     fallback: 'The agent gave no draft, so the title and description come from the task and the changes.',
     edit: 'Edit',
@@ -106,6 +108,7 @@ export interface ShipPreviewView {
   suspectCommits: string[];
   secretFiles: string[];
   nested: string[];
+  submodules: string[];
   conflicts: string[];
   skippedHooks: string[];
   check?: { command: string; passed: boolean; output: string; outdated?: boolean };
@@ -157,6 +160,7 @@ function evidence(lang: Lang, view: ShipPreviewView): Parts {
     section(view.suspectCommits, t.suspectCommits),
     section(view.secretFiles, t.leftOut, withSecretFilesButton(include, view.checkout)),
     section(view.nested, t.nested),
+    section(view.submodules, t.submodules),
     section(view.conflicts, t.conflicts(view.base), shortcut(resolve, { action: 'ship-resolve', data: ref })),
     note(`${view.branch} → ${view.base}`),
     view.isPushed && note(t.isPushed),

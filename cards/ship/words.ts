@@ -29,8 +29,12 @@ export const shipWords = wording({
         : `项目里没有 ${base} 分支，无处可合并。建好它再发送 /ship。`,
     nothing: (base: string) => `和 ${base} 相比没有改动，无需交付。`,
     onlySecretFiles: (files: string) => `改动的文件都像是存放密钥的，默认不提交：${files}`,
+    onlySubmodules: (paths: string) =>
+      `只有这些子模块有改动：${paths}。/ship 不进入子模块：先让智能体提交并推送里面的改动，再对子模块执行 git add。`,
     leadsElsewhere: (gitDir: string) =>
       `${gitDir} 里有链接或 commondir 文件指向别处，git 可能会改到别的仓库。查看并移除之后再试。`,
+    leftBranch: (branch: string) =>
+      `这个目录已经切离了 ${branch}，那个分支上的提交会被漏掉。先让智能体切回去或把它合并进来，再发送 /ship。`,
     noWork: '这里还没有可以交付的工作。先给智能体一个任务。',
     midMerge: '这里有一次合并或变基还没做完。先解决冲突，再发送 /ship。',
     stillWorking: '这个目录里还有工作在进行。等它结束再交付，或者先发送 /stop。',
@@ -71,8 +75,12 @@ export const shipWords = wording({
         : `The project has no ${base} branch to merge into. Create it, then send /ship.`,
     nothing: (base) => `Nothing differs from ${base}, so there is nothing to ship.`,
     onlySecretFiles: (files) => `The only changed files look secret, and are not committed unasked: ${files}`,
+    onlySubmodules: (paths) =>
+      `Only these submodules have changed: ${paths}. /ship does not enter them. Have the agent commit and push what is inside, and then git add the submodule.`,
     leadsElsewhere: (gitDir) =>
       `A link or a commondir file in ${gitDir} leads elsewhere, so git could change another repository. Look at it and remove it, then try again.`,
+    leftBranch: (branch) =>
+      `This folder has been switched away from ${branch}, whose commits would be left out. Have the agent switch back or merge it, then send /ship.`,
     noWork: 'There is no work here to ship yet. Give the agent a task first.',
     midMerge: 'A merge or rebase here is unfinished. Resolve its conflicts, then send /ship.',
     stillWorking: 'Work is still going on in this folder. Ship when it has ended, or send /stop first.',

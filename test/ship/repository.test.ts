@@ -10,7 +10,7 @@ import { reword, withTrailers } from '../../src/projects/shipping/credit.ts';
 import { mergeLocally, push } from '../../src/projects/shipping/deliver.ts';
 import { skippedHooks } from '../../src/projects/shipping/hooks.ts';
 import { findPlaces, Repository } from '../../src/projects/shipping/repository.ts';
-import { fetchTips, findRoute } from '../../src/projects/shipping/route.ts';
+import { branchOff, fetchTips, findRoute } from '../../src/projects/shipping/route.ts';
 import { adoptCommit, captureWork, makeCommit } from '../../src/projects/shipping/work.ts';
 import { Store } from '../../src/store/store.ts';
 import { writeFiles } from '../support/sandbox.ts';
@@ -34,7 +34,7 @@ async function setUp() {
   const branch = await branches.create({ cause: 'c', project, task: 'task', chat: 'chat', asker: { id: 'alice' } });
   const open = async (own) => new Repository(config, await findPlaces(config, { project }, own));
   const another = (cause) => branches.create({ cause, project, task: cause, chat: cause, asker: { id: 'bob' } });
-  return { home, config, sh, top, branch, open, another };
+  return { home, config, sh, top, branches, branch, open, another };
 }
 
 test('any kind of change is previewed and committed, secrets are named, and a refused push says why', async () => {
@@ -83,6 +83,57 @@ test('in the project’s own folder, the rest of its repository is left alone', 
   sh(top, 'echo 2 > web/a; echo 2 > api/b');
   const { tree } = await captureWork(await open(), false);
   expect(sh(top, `git diff --name-only HEAD ${tree}; git diff --cached --name-only`)).toBe('web/a');
+});
+
+test('a branch that /ship makes in the project’s folder goes back to the branch that it left', async () => {
+  const { config, sh, top, open } = await setUp();
+  sh(top, 'git checkout -qb develop; git push -q origin develop');
+  const repository = await open();
+  await branchOff(repository, 'fix.it');
+  expect(await findRoute(config, repository.places)).toMatchObject({ branch: 'fix.it', base: 'develop' });
+
+  sh(top, 'git remote remove origin; git branch -D develop; git checkout -q main; git branch -m dev');
+  await branchOff(repository, 'again');
+  expect(await findRoute(config, repository.places)).toEqual({ branch: 'again', base: 'dev' });
+});
+
+test('a topic ships from any branch of the agent’s, unless that would leave its own commits out', async () => {
+  const { config, sh, branch, open } = await setUp();
+  const { places } = await open(branch);
+  const routeAfter = (line) => {
+    sh(branch.root, line);
+    return findRoute(config, places, branch);
+  };
+  const route = { branch: branch.name, base: 'main' };
+  expect(await routeAfter('git commit -q --allow-empty -m Work; git checkout -qb other')).toMatchObject(route);
+  await expect(routeAfter('git checkout -q main')).rejects.toThrow('switched away');
+  expect(await routeAfter(`git checkout -q ${branch.name}; git branch -m renamed`)).toMatchObject(route);
+});
+
+test('a submodule that lags behind is not shipped as a step back, and work inside one is named and kept', async () => {
+  const { home, sh, top, branches, open, another } = await setUp();
+  sh(home, 'git init -q lib; cd lib; echo 1 > l; git add l; git commit -qm One');
+  sh(top, `git -c protocol.file.allow=always submodule -q add ${home}/lib lib`);
+  // As usual, the submodule is on none of its branches.
+  sh(top, 'git -C lib checkout -q --detach; git -C lib commit -q --allow-empty -m Two; git commit -qam Library');
+  const branch = await another('library');
+  const repository = await open(branch);
+  const after = async (line) => {
+    sh(branch.root, line);
+    const { uncommitted, submodules } = await captureWork(repository, false);
+    return { uncommitted, submodules, unshipped: (await branches.unshipped(branch)).files };
+  };
+  expect(await after('true')).toEqual({ uncommitted: false, submodules: [], unshipped: [] });
+  expect(await after('git -C lib checkout -q HEAD~')).toEqual({
+    uncommitted: false,
+    submodules: ['lib'],
+    unshipped: [],
+  });
+  expect(await after('git add lib')).toEqual({ uncommitted: true, submodules: [], unshipped: ['lib'] });
+
+  const kept = { uncommitted: false, submodules: ['lib'], unshipped: ['lib'] };
+  expect(await after('git commit -qm Older; echo 2 > lib/l')).toEqual(kept);
+  expect(await after('git -C lib commit -qam Patch; git commit -qam Patched')).toEqual(kept);
 });
 
 test('a branch whose git folder leads to the project’s is refused', async () => {

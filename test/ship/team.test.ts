@@ -10,7 +10,7 @@ function play(request) {
   if (isDraftRequest(request)) return DRAFT;
   const commit = (text) =>
     `echo ${text} > a.txt && echo ${text} > ../api/${text} && git add -A .. && git commit -qm ${text}`;
-  if (prompt.includes('Greet in English')) return `@@bash ${commit('hello')} ;; @@say Greeted`;
+  if (prompt.includes('Greet in English')) return `@@bash ${commit('hello')} && git branch backup ;; @@say Greeted`;
   if (prompt.includes('Greet in Chinese'))
     return `@@bash ${commit('nihao')} ;; @@write b.txt topic ;; @@background sleep 600 ;; @@say Greeted`;
   if (prompt.includes('cannot be shipped until'))
@@ -44,6 +44,7 @@ test('two people and two agents work on one folder of a repository with no remot
   expect([top, bob.folder].map((folder) => existsSync(join(folder, 'web/b.txt')))).toEqual([false, true]);
   expect(readdirSync(alice.folder)).toEqual(['.git', 'api', 'web']);
 
+  await alice.topic.ask('/diff all', /A api\/hello.*M web\/a\.txt/s);
   await alice.topic.click(await alice.topic.ask('/ship', { text: 'api/hello', button: '确认' }), '确认');
   await alice.topic.next(/已合并到 main[\s\S]*已经清理/);
   const preview = await bob.topic.ask('/ship', { text: /Add coupons.*与 main 冲突.*a\.txt/s, button: '确认' });

@@ -4,6 +4,7 @@ import type { Config } from '../../config.ts';
 import { isGenerated } from '../generated.ts';
 import { git } from '../git.ts';
 import { isFolder } from '../projects.ts';
+import { SHIPPED_REFS } from '../shipping/credit.ts';
 import { findPlaces, Repository } from '../shipping/repository.ts';
 import { changedFiles } from '../shipping/work.ts';
 import { splitNul } from '../snapshots/names.ts';
@@ -65,7 +66,8 @@ async function countCommits(config: Config, { project, root, baseCommit }: Branc
   const source = await findSource(config, project);
   const tips = ['rev-parse', '--branches', '--remotes', '--tags'];
   const inProject = source ? (await git(config, tips, { cwd: source.root })).split('\n') : [];
-  const count = await git(config, ['rev-list', '--count', '--all', '--stdin', '--not', '--remotes'], {
+  const shipped = ['--remotes', `--glob=${SHIPPED_REFS}`];
+  const count = await git(config, ['rev-list', '--count', '--all', '--stdin', '--not', ...shipped], {
     cwd: root,
     input: [baseCommit, ...inProject].flatMap((commit) => (commit ? `^${commit}\n` : [])).join(''),
     extraEnv: source && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${source.gitDir}/objects`) },

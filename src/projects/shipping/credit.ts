@@ -59,6 +59,14 @@ export async function reword(
   return copies.get(head) ?? head;
 }
 
+/** Holds, in a topic's clone, the commits whose reworded copies have been shipped. */
+export const SHIPPED_REFS = 'refs/shipped';
+
+/** Another branch or a tag of the agent's may still hold the originals, which are no longer work to keep. */
+export async function noteShipped(repository: Repository, original: string): Promise<void> {
+  if (repository.isClone) await repository.inCheckout(['update-ref', `${SHIPPED_REFS}/${original}`, original]);
+}
+
 /** The variables that give a new commit the same person and time as a stored one has. */
 function identity(header: string, role: 'author' | 'committer'): Record<string, string> {
   const [, name = '', email = '', time = ''] = new RegExp(`^${role} (.*) <(.*)> (.*)$`, 'm').exec(header) ?? [];

@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { shipWords } from '../../../cards/ship/words.ts';
 import type { Config } from '../../config.ts';
 import type { Branch } from '../branches/record.ts';
-import { remoteIn, settingsOf } from '../branches/source.ts';
+import { remoteIn, settingIn, settingsOf } from '../branches/source.ts';
 import { Hosted, parseRemote } from '../forges/hosted.ts';
 import { ForgeLogin, findLogin } from '../forges/index.ts';
 import { answeredNo, BASE_NAMES, GitError } from '../git.ts';
+import { SHIPPED_REFS } from './credit.ts';
 import { type Places, Repository } from './repository.ts';
 
 /** Where a checkout's work goes. */
@@ -34,6 +35,18 @@ export class OnBaseBranch extends Error {
 export const currentBranch = async (repository: Repository): Promise<string | undefined> =>
   (await repository.inCheckout(['symbolic-ref', '--quiet', 'HEAD']).catch(answeredNo))?.replace('refs/heads/', '');
 
+/** The git setting that holds the base of a branch that `/ship` has made in the project's own folder. */
+const baseSetting = (branch: string): string => `branch.${branch}.larkmux-base`;
+
+/** Puts the project's own folder on a new branch, as `git switch -c` does, and notes the one that it leaves as its base. */
+export async function branchOff(repository: Repository, branch: string): Promise<void> {
+  const base = await currentBranch(repository);
+  const ref = `refs/heads/${branch}`;
+  if (base) await repository.inProject(['config', baseSetting(branch), base]);
+  await repository.inCheckout(['update-ref', ref, 'HEAD']);
+  await repository.inCheckout(['symbolic-ref', '-m', 'checkout: /ship', 'HEAD', ref]);
+}
+
 /** Which of these branches a remote has, or without one the project, and which is the remote's default. */
 async function listBranches(
   repository: Repository,
@@ -51,13 +64,22 @@ async function listBranches(
   return { tips, defaultBranch };
 }
 
+/** What is shipped is the commit that the folder is at. An agent may have switched away, and left work on the branch. */
+async function requireWholeBranch(repository: Repository, { name, baseCommit }: Branch): Promise<void> {
+  const known = ['HEAD', baseCommit, '--remotes', `--glob=${SHIPPED_REFS}`];
+  const listing = ['--max-count=1', '--ignore-missing', `refs/heads/${name}`, '--not', ...known, '--'];
+  if (await repository.inCheckout(['rev-list', ...listing])) throw shipWords.refusal((t) => t.leftBranch(name));
+}
+
 /** Reads only the project's settings. Throws `OnBaseBranch` where there is no branch of work to ship. */
 export async function findRoute(config: Config, places: Places, own?: Branch): Promise<ShipRoute> {
   const repository = new Repository(config, places);
   const branch = own?.name ?? (await currentBranch(repository));
   if (!branch || BASE_NAMES.includes(branch)) throw new OnBaseBranch(branch);
-  const wanted = own?.base;
-  const remote = remoteIn(await settingsOf(config, places.project.root), wanted ?? branch);
+  if (own) await requireWholeBranch(repository, own);
+  const settings = await settingsOf(config, places.project.root);
+  const wanted = own ? own.base : settingIn(settings, baseSetting(branch));
+  const remote = remoteIn(settings, wanted ?? branch);
   const { tips, defaultBranch } = await listBranches(repository, remote?.name, [wanted ?? branch, ...BASE_NAMES]);
   if (branch === defaultBranch) throw new OnBaseBranch(branch);
   const base = (wanted && tips.has(wanted) ? wanted : defaultBranch) ?? BASE_NAMES.find((name) => tips.has(name));

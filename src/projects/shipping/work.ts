@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { isSecretFile } from '../../secrets/names.ts';
-import { answeredNo, copyIndex, type GitOptions } from '../git.ts';
-import { withTemporaryFolder } from '../paths.ts';
+import { answeredNo, copyIndex, type GitOptions, submodulesIn } from '../git.ts';
+import { isRepository, withTemporaryFolder } from '../paths.ts';
 import { lstatOf } from '../placeholders.ts';
 import { differencesIn, indexEntry } from '../snapshots/differences.ts';
 import { nulSeparated, splitNul, withParents } from '../snapshots/names.ts';
@@ -21,42 +21,63 @@ export const Work = z.object({
   secretFiles: z.array(z.string()),
   /** Repositories that someone has made inside this one. They are not in `tree`. */
   nested: z.array(z.string()),
+  /** Submodules that hold work of their own, or are at another commit than `tree` names. Neither is shipped. */
+  submodules: z.array(z.string()).default([]),
 });
 export type Work = z.infer<typeof Work>;
 
 /** What git keeps while an operation waits for its conflicts to be resolved. */
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
-/** A submodule in `git ls-files --stage -z`. */
-const SUBMODULE_ENTRY = /(?<=^|\0)160000 \w+ \d\t([^\0]+)/g;
 
 export const isMidMerge = async (repository: Repository): Promise<boolean> =>
   UNFINISHED.some((name) => existsSync(join(repository.places.checkout.gitDir, name))) ||
   (await repository.onFiles(['ls-files', '--unmerged'])) !== '';
 
-/** Not by `git status` or `git add`, which run git inside each submodule with that submodule's settings. */
-async function unstagedFiles(repository: Repository): Promise<string[]> {
-  const scope = `:(literal)${repository.places.checkout.scope}`;
-  const listed = await Promise.all([
-    repository.onFiles(['ls-files', '-z', '--modified', '--', scope]),
-    repository.inCheckout(['ls-files', '-z', '--others', '--exclude-standard', '--', scope]),
-  ]);
-  return listed.flatMap(splitNul);
+interface Unstaged {
+  files: string[];
+  /** Submodules at another commit than the index names. A merge or a pull leaves them so, at their older commit. */
+  moved: string[];
+  /** Submodules with changes or unpushed commits inside them. */
+  workedIn: string[];
 }
 
-/** Every path that differs from the last commit. A submodule with changes inside it counts as one. */
+/** Not by `git status` or `git add`, which run git inside each submodule with that submodule's settings. */
+async function findUnstaged(repository: Repository): Promise<Unstaged> {
+  const { root, scope } = repository.places.checkout;
+  const inScope = ['--', `:(literal)${scope}`];
+  const [modified, untracked, entries] = await Promise.all([
+    repository.onFiles(['ls-files', '-z', '--modified', ...inScope]),
+    repository.inCheckout(['ls-files', '-z', '--others', '--exclude-standard', ...inScope]),
+    repository.onFiles(['ls-files', '-z', '--stage', ...inScope]),
+  ]);
+  const changed = [modified, untracked].flatMap(splitNul);
+  const submodules = submodulesIn(entries).filter((path) => isRepository(join(root, path)));
+  const workedIn: string[] = [];
+  for (const path of submodules) {
+    // One that cannot be read may hold anything.
+    if (await holdsWork(repository, path).catch(() => true)) workedIn.push(path);
+  }
+  return {
+    files: changed.filter((path) => !submodules.includes(path)),
+    moved: changed.filter((path) => submodules.includes(path)),
+    workedIn,
+  };
+}
+
+async function holdsWork(repository: Repository, path: string): Promise<boolean> {
+  const submodule = await repository.submodule(path);
+  const unpushed = await submodule.inCheckout(['rev-list', '--max-count=1', 'HEAD', '--not', '--remotes', '--']);
+  return unpushed !== '' || (await changedFiles(submodule)).length > 0;
+}
+
+/** Every path that differs from the last commit. A submodule with work inside it counts as one. */
 export async function changedFiles(repository: Repository): Promise<string[]> {
   const head = await repository.inCheckout(['rev-parse', '--verify', 'HEAD']);
-  const [unstaged, staged, entries] = await Promise.all([
-    unstagedFiles(repository),
+  const [{ files, workedIn }, staged] = await Promise.all([
+    findUnstaged(repository),
     repository.onFiles(['diff-index', '--cached', '--name-only', '-z', head]),
-    repository.onFiles(['ls-files', '--stage', '-z']),
   ]);
-  const changed = new Set([...unstaged, ...splitNul(staged)]);
-  for (const [, path = ''] of entries.matchAll(SUBMODULE_ENTRY)) {
-    if (changed.has(path) || !existsSync(join(repository.places.checkout.root, path, '.git'))) continue;
-    if ((await changedFiles(await repository.submodule(path))).length > 0) changed.add(path);
-  }
-  return [...changed].sort();
+  return [...new Set([...files, ...workedIn, ...splitNul(staged)])].sort();
 }
 
 const isBehindLink = (root: string, path: string): boolean =>
@@ -73,7 +94,7 @@ export function captureWork(repository: Repository, withSecretFiles: boolean): P
     const index = join(gitDir, 'index');
     if (existsSync(index)) await copyIndex(index, extraEnv.GIT_INDEX_FILE);
 
-    const changed = await unstagedFiles(repository);
+    const { files: changed, moved, workedIn } = await findUnstaged(repository);
     const nested = changed.filter((path) => path.endsWith('/'));
     // Git refuses to look at a file whose folder has become a link, so it has to be told that the file is gone.
     const gone = new Set(changed.filter((path) => isBehindLink(root, path)));
@@ -91,6 +112,7 @@ export function captureWork(repository: Repository, withSecretFiles: boolean): P
       uncommitted: changes.length > secret.length,
       secretFiles: secret.map(({ path }) => path),
       nested,
+      submodules: [...new Set([...moved, ...workedIn])],
     };
   });
 }

@@ -7,7 +7,7 @@ import type { Description, Forge, PullRequest } from '../../projects/forges/forg
 import { linkToOpen } from '../../projects/forges/hosted.ts';
 import { openForge } from '../../projects/forges/index.ts';
 import { answeredNo } from '../../projects/git.ts';
-import { reword, withTrailers } from '../../projects/shipping/credit.ts';
+import { noteShipped, reword, withTrailers } from '../../projects/shipping/credit.ts';
 import { mergeLocally, push } from '../../projects/shipping/deliver.ts';
 import { Repository } from '../../projects/shipping/repository.ts';
 import { currentBranch, type ShipRoute } from '../../projects/shipping/route.ts';
@@ -60,12 +60,14 @@ export class Deliveries {
       if (!checkout.branch || branches.at(checkout.folder)) {
         await adoptCommit(repository, work, commit);
         await mergeLocally(repository, route, commit, `${withCredit(`Merge: ${draft.title}`, askers)}\n`);
+        await noteShipped(repository, work.head);
       }
       return clearer.afterMerge({ chat, checkout, places, route, title: draft.title, head: commit });
     }
 
     await adoptCommit(repository, work, commit);
     const said = await push(repository, route, remote.name, commit);
+    await noteShipped(repository, work.head);
     if (!remote.login) {
       const link = linkToOpen(said, remote.hosted, route.branch, route.base);
       return pushedCard(lang, { ...route, ...draft, remote: remote.name, link, body: withCredit(draft.body, askers) });

@@ -7,7 +7,7 @@ import { Checkout } from '../../projects/checkout.ts';
 import { Feedback } from '../../projects/forges/forge.ts';
 import { openForge } from '../../projects/forges/index.ts';
 import { findPlaces, Repository } from '../../projects/shipping/repository.ts';
-import { currentBranch } from '../../projects/shipping/route.ts';
+import { branchOff, currentBranch } from '../../projects/shipping/route.ts';
 import { isActive } from '../../runs/run.ts';
 import { isLive } from '../../sessions/turn.ts';
 import { digest } from '../../store/store.ts';
@@ -69,15 +69,12 @@ export function shipWorkflow(deps: Dependencies): Workflow {
     shipments.begin(ctx, checkout, withSecretFiles);
   }
 
-  /** Puts the project's own folder on a new branch, as `git switch -c` does. No file changes. */
-  async function branchOff(ctx: Context, checkout: Checkout): Promise<void> {
+  async function shipFromNewBranch(ctx: Context, checkout: Checkout): Promise<void> {
     const repository = new Repository(config, await findPlaces(config, checkout));
     const suffix = digest(ctx.id).slice(0, 6);
     if (!(await currentBranch(repository))?.endsWith(suffix)) {
       const [task = ''] = tasksIn(deps, ctx.chat.id, checkout);
-      const ref = `refs/heads/${branchName(secrets.hide(task, ctx.chat.id), suffix)}`;
-      await repository.inCheckout(['update-ref', ref, 'HEAD']);
-      await repository.inCheckout(['symbolic-ref', '-m', 'checkout: /ship', 'HEAD', ref]);
+      await branchOff(repository, branchName(secrets.hide(task, ctx.chat.id), suffix));
     }
     ship(ctx, checkout);
   }
@@ -108,7 +105,7 @@ export function shipWorkflow(deps: Dependencies): Workflow {
     action({ name: 'ship-cancel', role: 'member', data: ShipmentRef, run: (_, ref) => shipments.cancel(ref) }),
     action({ name: 'ship-resolve', role: 'member', data: ShipmentRef, run: resolve }),
     action({ name: 'ship-with-secret-files', role: 'owner', data: Checkout, run: (ctx, at) => ship(ctx, at, true) }),
-    action({ name: 'ship-branch-off', role: 'member', data: Checkout, run: branchOff }),
+    action({ name: 'ship-branch-off', role: 'member', data: Checkout, run: shipFromNewBranch }),
     action({ name: 'ship-finish-merge', role: 'member', data: Checkout, run: (ctx, at) => tasks.finishMerge(ctx, at) }),
   ];
 

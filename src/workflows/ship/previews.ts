@@ -99,7 +99,10 @@ export class Previews {
   }
 }
 
-function nothingToShip(checkout: Checkout, { base }: ShipRoute, { secretFiles }: Work): Error {
+function nothingToShip(checkout: Checkout, { base }: ShipRoute, { secretFiles, submodules }: Work): Error {
+  if (secretFiles.length === 0 && submodules.length > 0) {
+    return shipWords.refusal((t) => t.onlySubmodules(submodules.join(', ')));
+  }
   if (secretFiles.length === 0) return shipWords.refusal((t) => t.nothing(base));
   return shipWords.refusal(
     (t) => t.onlySecretFiles(secretFiles.join(', ')),
