@@ -55,6 +55,29 @@ test('the doctor names each fault with the bot stopped and its settings wrong, a
   expect(readFileSync(join(sandbox.stateDir, 'chats/one.json'), 'utf8')).toBe('{"format":1,"da');
 });
 
+/** Runs its arguments as on an older kernel: a seccomp filter answers Landlock's system call, 444, with ENOSYS. */
+const WITHOUT_LANDLOCK = `
+  my ($PRCTL, $NO_NEW_PRIVS, $SECCOMP, $FILTER) = (${process.arch === 'arm64' ? 167 : 157}, 38, 22, 2);
+  my @load_call = (0x20, 0, 0, 0);
+  my @skip_unless_landlock = (0x15, 0, 1, 444);
+  my @return_enosys = (0x06, 0, 0, 0x50026);
+  my @allow = (0x06, 0, 0, 0x7fff0000);
+  my $steps = pack('(SCCL)*', @load_call, @skip_unless_landlock, @return_enosys, @allow);
+  syscall($PRCTL, $NO_NEW_PRIVS, 1, 0, 0, 0) == 0 or die $!;
+  syscall($PRCTL, $SECCOMP, $FILTER, my $filter = pack('S x6 P', 4, $steps), 0, 0) == 0 or die $!;
+  exec @ARGV;`;
+
+test.runIf(process.platform === 'linux')(
+  'the doctor warns when the kernel has no Landlock',
+  async ({ stoppedBot: bot, sandbox }) => {
+    const env = { ...bot.env, ...NO_APP, LARKMUX_AGENTS: 'claude' };
+    const doctor = [process.execPath, bot.program, 'doctor'];
+    const { exitCode, stdout } = await sandbox.run('perl', ['-e', WITHOUT_LANDLOCK, ...doctor], { env, reject: false });
+    expect(stdout).toMatch(/! Sandbox: The sandbox works, but .*Landlock/);
+    expect(exitCode).toBe(0);
+  },
+);
+
 test('/doctor reports in the chat, and only an owner can have it repair', async ({ bot, chat, sandbox }) => {
   await chat.ask('/allow @_user_1', { tone: 'done' }, { mention: ['bob'] });
   chmodSync(sandbox.stateDir, 0o755);
