@@ -57,7 +57,7 @@ export interface Config {
   childEnv: Record<string, string>;
 }
 
-const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/|$)/;
+const HOME = /^([~～]|\$HOME|\$\{HOME\})(?=\/|$)/;
 const DOMAINS: Record<string, string> = { feishu: 'https://open.feishu.cn', lark: 'https://open.larksuite.com' };
 
 const list = (fallback: string[] = []): z.ZodType<string[]> =>
@@ -133,20 +133,44 @@ const withoutBlanks = (env: NodeJS.ProcessEnv): Env =>
   Object.fromEntries(Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])));
 
 /** A Chinese keyboard gives full-width equals signs and curly quotes. */
-export const withAsciiPunctuation = (text: string): string => text.replaceAll('＝', '=').replace(/[“”]/g, '"');
+export const withAsciiPunctuation = (text: string): string =>
+  text.replaceAll('＝', '=').replace(/[“”]/g, '"').replace(/[‘’]/g, "'");
 
 export const expandHome = (path: string, home: string): string => path.replace(HOME, home);
 
-const readEnvFile = (path: string): Env =>
-  existsSync(path) ? withoutBlanks(parse(withAsciiPunctuation(readFileSync(path, 'utf8')))) : {};
+/** dotenv passes over whatever it cannot read, and a lost `LARKMUX_ALLOWED_CHATS` would leave every chat open. */
+function readEnvFile(path: string, problems: string[]): Env {
+  if (!existsSync(path)) return {};
+  const text = withAsciiPunctuation(readFileSync(path, 'utf8'));
+  const env = withoutBlanks(parse(text));
+  const isUtf16 = text.includes('\0');
+  const hasGarbledValue = Object.values(env).some((value) => value.includes('\ufffd'));
+  if (isUtf16 || hasGarbledValue) {
+    problems.push(`${path} is not UTF-8 text. Save it again as UTF-8.`);
+    return {};
+  }
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const name = /^[^#=]*?\b((?:LARKMUX|FEISHU)_\w+)/.exec(line)?.[1];
+    // The line is not quoted, since it may hold a secret.
+    if (name && !(name in parse(line))) problems.push(`Line ${index + 1} of ${path} is unclear; expected NAME=value.`);
+  }
+  return env;
+}
 
-/** A misspelt `LARKMUX_ALLOWED_CHATS` would silently leave every chat open. */
-function misspellings(env: Env): string[] {
-  return Object.keys(env)
-    .filter((name) => /^(LARKMUX|FEISHU)_/i.test(name) && !SETTING_NAMES.includes(name))
-    .map((name) => ({ name, meant: closest(name.toUpperCase(), SETTING_NAMES) }))
-    .filter(({ name, meant }) => distance(name.toUpperCase(), meant) <= 2 && env[meant] === undefined)
-    .map(({ name, meant }) => `${name} is not a setting; expected ${meant}.`);
+/**
+ * Other programs use `FEISHU_` names too, and larkmux gives agents `LARKMUX_` variables that are not settings. So an
+ * unknown name is wrong only if it is nearly a setting's, or is a `LARKMUX_` name that someone has put in a file.
+ */
+function misspellings(all: Env, inFiles: Env): string[] {
+  const unknown = Object.keys(all).filter(
+    (name) => /^(LARKMUX|FEISHU)_/i.test(name) && !SETTING_NAMES.includes(name) && !name.startsWith('LARKMUX_ACP_'),
+  );
+  return unknown.flatMap((name) => {
+    const meant = closest(name.toUpperCase(), SETTING_NAMES);
+    const isNear = distance(name.toUpperCase(), meant) <= 2 && all[meant] === undefined;
+    const isMadeUp = name.startsWith('LARKMUX_') && name in inFiles;
+    return isNear || isMadeUp ? `${name} is not a setting; the nearest is ${meant}.` : [];
+  });
 }
 
 export function loadConfig(env: NodeJS.ProcessEnv = process.env, cwd: string = process.cwd()): Config {
@@ -163,12 +187,18 @@ export function readConfig(
   env: NodeJS.ProcessEnv = process.env,
   cwd: string = process.cwd(),
 ): { config: Config; problems: string[] } {
-  const given = { ...readEnvFile(join(cwd, '.env')), ...withoutBlanks(env) };
+  const problems: string[] = [];
+  const dotenv = readEnvFile(join(cwd, '.env'), problems);
+  const given = { ...dotenv, ...withoutBlanks(env) };
+  if (given.LARKMUX_HOME?.includes('\\')) {
+    problems.push(`LARKMUX_HOME is "${given.LARKMUX_HOME}"; expected a path such as ~/code, or /mnt/c/code in WSL.`);
+  }
   const home = resolve(cwd, expandHome(given.LARKMUX_HOME ?? '~/gsd-workspaces', userHome(env)));
   const stateDir = join(home, '.larkmux');
   const savedSettings = join(stateDir, 'settings.env');
-  const all = { ...readEnvFile(savedSettings), ...given };
-  const problems = misspellings(all);
+  const saved = readEnvFile(savedSettings, problems);
+  const all = { ...saved, ...given };
+  problems.push(...misspellings(all, { ...saved, ...dotenv }));
   const settings = parseSettings(all, problems);
   const feishu = feishuConfig(settings, problems);
   const nats = natsConfig(settings.LARKMUX_NATS_URL, problems);
