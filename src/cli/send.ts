@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spell } from '../../cards/gsd/follow-up.ts';
 import { LOCAL_CHAT } from '../chat/channel.ts';
@@ -11,6 +12,8 @@ type Options = Pick<SendInput, 'chat' | 'fresh'> & { json?: boolean; wait?: bool
 /** Long enough for a service manager to restart the bot. */
 const RESTART_MS = 60_000;
 const POLL_MS = 500;
+/** As in `.`, `../shop`, `/srv/shop` and `shop/`. Anything else is the name of a project or a branch. */
+const PATH = /^\.{0,2}(\/|$)|\/$/;
 
 const EXITS: Record<Sent['state'], number> = {
   accepted: EXIT.ok,
@@ -50,7 +53,9 @@ function describe(sent: Sent): string {
   return [...phases, ...position, ...offers.map((offer) => `Next: ${spell(offer)}`)].join('\n');
 }
 
-export async function send(project: string, text: string, { json, wait, ...options }: Options): Promise<void> {
+export async function send(typed: string, text: string, { json, wait, ...options }: Options): Promise<void> {
+  // The bot does not know the folder that a relative path starts from.
+  const project = PATH.test(typed) && existsSync(typed) ? realpathSync(typed) : typed;
   const sent = await deliver({ ...options, project, text, from: process.env.LARKMUX_SESSION }, wait);
   console.log(json ? JSON.stringify(sent) : describe(sent));
   process.exitCode = EXITS[sent.state];

@@ -31,7 +31,7 @@ interface Dependencies extends OverviewDependencies, TopicDependencies, Needs<'s
 
 const SendInput = z.object({
   project: z.string(),
-  text: z.string().trim().min(1, 'the text is empty'),
+  text: z.string().trim(),
   chat: z.string().optional(),
   fresh: z.boolean().optional(),
   /** The session that the caller runs in, if it is one of ours. */
@@ -162,10 +162,15 @@ export function sendWorkflow(deps: Dependencies): Workflow {
   }
 
   function send(input: SendInput): Promise<Sent> {
+    const { project, chat, text } = input;
+    if (!text) throw refusal('the text is empty.');
     const to = findDestination(deps, input);
     if (!to || !isFolder(to.checkout.folder)) {
-      const where = input.chat ? ' in that chat' : '';
-      throw refusal(`there is no project ${input.project}${where}. Send "/project ${input.project}" in a chat.`);
+      throw refusal(
+        chat
+          ? `there is no chat ${chat} with the project ${project}. \`larkmux projects\` lists the chats.`
+          : `there is no project ${project}. Send "/project ${project}" in a chat.`,
+      );
     }
     return carryOut({ ...input, id: `send-${randomUUID()}`, to }, readRequest(router, input.text));
   }
