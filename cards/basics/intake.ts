@@ -82,19 +82,18 @@ export const attachmentsGoneCard = (lang: Lang): Card => card('neutral', intakeW
 
 export interface UnknownCommandView {
   word: string;
-  rest: string;
   /** The whole message, for a button to send. */
   words: object;
   /** `ours` tells larkmux's commands from the agent's. */
-  matches: { name: string; ours: boolean }[];
+  matches: { name: string; args: string; ours: boolean }[];
 }
 
-export function unknownCommandCard(lang: Lang, { word, rest, words, matches }: UnknownCommandView): Card {
+export function unknownCommandCard(lang: Lang, { word, words, matches }: UnknownCommandView): Card {
   const t = intakeWords[lang];
-  const offers = matches.map(({ name, ours }) =>
+  const offers = matches.map(({ name, args, ours }) =>
     choice(
       name,
-      ours ? command(name, rest) : { action: 'agent-command', data: { ...words, text: `${name} ${rest}`.trim() } },
+      ours ? command(name, args) : { action: 'agent-command', data: { ...words, text: `${name} ${args}`.trim() } },
       'primary',
     ),
   );

@@ -27,6 +27,9 @@ export const projectWords = wording({
       `${path} 不能作为项目：它包含整个主目录或工作区，或者属于 larkmux 自己。请选一个仓库的文件夹。`,
     notRemovable: (typed: string) => `没有用 /project add 添加过 ${typed}。`,
     nearMiss: (typed: string) => `没有叫 ${typed} 的项目。是想切换到下面这个，还是新建一个？`,
+    nameAlone: (typed: string) =>
+      `没有叫「${typed}」的项目。/project 后面只写项目名或完整的 git 地址，要交给智能体的话请另发一条。`,
+    removeWhat: '请写上要移除的项目：/project remove <名称>',
     create: (name: string) => `新建 ${name}`,
     ready: '现在可以告诉我要做什么了。',
     cloning: '正在克隆…',
@@ -65,6 +68,9 @@ export const projectWords = wording({
       `${path} cannot be a project: it holds the whole home folder or workspace, or is larkmux's own. Choose a repository's folder.`,
     notRemovable: (typed) => `${typed} was not added with /project add.`,
     nearMiss: (typed) => `There is no project called ${typed}. Did you mean one of these, or a new one?`,
+    nameAlone: (typed) =>
+      `There is no project called "${typed}". Put only a name or a whole git URL after /project, and send anything for the agent separately.`,
+    removeWhat: 'Say which project: /project remove <name>',
     create: (name) => `Create ${name}`,
     ready: 'Tell me what to do.',
     cloning: 'Cloning…',

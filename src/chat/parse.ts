@@ -3,6 +3,9 @@ import { distance } from 'fastest-levenshtein';
 /** Longer than any command, and it bounds the work on a message with no spaces. */
 const WORD_LENGTH = 120;
 const QUOTES = ['""', "''", '“”', '‘’', '「」', '『』', '《》', '``', '””'];
+/** Chinese has no spaces, so its punctuation ends a command too: `/stop，先别改了`. */
+const COMMAND_BEFORE_PUNCTUATION = /^`*[/／][^\s，。！？；]+[，。！？；]+/;
+const CLOSING_MARK = /[。！？，；]$|(?<=[\p{L}\p{N}"'”’`])\.$/u;
 
 /**
  * The first word as people type it, made plain: any case, full-width forms, backticks and trailing punctuation.
@@ -10,7 +13,7 @@ const QUOTES = ['""', "''", '“”', '‘’', '「」', '『』', '《》', '`
  */
 export function firstWord(text: string): { word: string; rest: string } {
   const typed = text.replace(/^[\s\u200b\ufeff]+/, '').trimEnd();
-  const end = typed.search(/\s|$/);
+  const end = COMMAND_BEFORE_PUNCTUATION.exec(typed)?.[0].length ?? typed.search(/\s|$/);
   const head = typed.slice(0, Math.min(end, WORD_LENGTH)).normalize('NFKC');
   const rest = typed.slice(end).trimStart();
   const quotedWhole = /^`+[^`]*$/.test(head);
@@ -20,12 +23,19 @@ export function firstWord(text: string): { word: string; rest: string } {
   };
 }
 
+/** The words after a command that was typed with no space, as in `/steer用pnpm` or `/mode：ask`. */
+export function wordsJoinedTo(name: string, text: string): string | undefined {
+  if (!firstWord(text).word.startsWith(name)) return undefined;
+  const after = text.trim().slice(name.length);
+  return /^[:：\p{Script=Han}]/u.test(after) ? after.replace(/^[:：]\s*/, '') : undefined;
+}
+
 /** A path, such as `/etc/hosts` or `/a.txt`, does not look like a command. */
 export const looksLikeCommand = (text: string): boolean => /^\/[\p{L}\p{N}_:-]+$/u.test(firstWord(text).word);
 
 /** One name or path, without the quotes or the closing punctuation that people put round it. */
 export function unquote(text: string): string {
-  const typed = text.trim().replace(/[。！？，；]$/, '');
+  const typed = text.trim().replace(CLOSING_MARK, '');
   return typed.length > 1 && QUOTES.includes(`${typed[0]}${typed.at(-1)}`) ? typed.slice(1, -1).trim() : typed;
 }
 

@@ -58,7 +58,9 @@ test('names with spaces, dots and Chinese work, and no name leads out of the wor
 
   rmSync(join(sandbox.workspace, '我的 app.v2'), { recursive: true });
   await chat.ask('@@say gone', /不见了/);
-  await chat.ask('/project 我的 app.v2', /已创建项目/);
+  await chat.say('/project 我的 app.v2');
+  await chat.press('新建 我的 app.v2');
+  await chat.next(/已创建项目/);
   await chat.say('@@bash touch back');
   await chat.press('允许');
   await chat.next({ tone: 'done', text: /RESULT/ });

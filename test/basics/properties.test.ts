@@ -38,6 +38,21 @@ test('a command reads the same however it is dressed, and its arguments stay as 
   });
   expect(firstWord('`/gsd:plan-phase 1`')).toEqual({ word: '/gsd:plan-phase', rest: '1' });
   expect(unquote('“my app”。')).toBe('my app');
+  expect(['Opus.', '"my app".', '"Acme Inc."', '.', '../..'].map(unquote)).toEqual([
+    'Opus',
+    'my app',
+    'Acme Inc.',
+    '.',
+    '../..',
+  ]);
+});
+
+test('Chinese punctuation ends a command as a space does', () => {
+  expect(firstWord('/stop，先别改了')).toEqual({ word: '/stop', rest: '先别改了' });
+  expect(firstWord('`／Steer`！！用 pnpm，不要 npm')).toEqual({ word: '/steer', rest: '用 pnpm，不要 npm' });
+  expect(firstWord('/gsd：plan-phase 1').word).toBe('/gsd:plan-phase');
+  for (const talk of ['/stop、/close 有什么区别', '/stop接口报错了，看一下'])
+    expect(firstWord(talk).word).not.toBe('/stop');
 });
 
 test('the text parsers never throw or hang', () => {

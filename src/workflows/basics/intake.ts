@@ -1,6 +1,6 @@
 import { intakeWords, unknownCommandCard } from '../../../cards/basics/intake.ts';
 import { command, shortcut } from '../../../cards/card.ts';
-import { firstWord, nearest } from '../../chat/parse.ts';
+import { firstWord, nearest, wordsJoinedTo } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { LookedUp } from '../conversations.ts';
 import type { Words } from '../material/composer.ts';
@@ -20,9 +20,12 @@ export function promptWorkflow({ conversations, outbox, router, sessions }: Depe
     ctx.reply(
       unknownCommandCard(ctx.lang, {
         word,
-        rest,
         words: holdWords(words),
-        matches: matches.map((name) => ({ name, ours: ours.includes(name) })),
+        matches: matches.map((name) => ({
+          name,
+          args: wordsJoinedTo(name, words.text) ?? rest,
+          ours: ours.includes(name),
+        })),
       }),
     );
     if (ctx.message) setAside(outbox, ctx, ctx.message);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import {
   cloneFailedCard,
@@ -6,7 +7,7 @@ import {
   projectPickerCard,
   projectWords,
 } from '../../../cards/basics/project.ts';
-import { type Card, command } from '../../../cards/card.ts';
+import { type Card, choice, command, shortcut } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
@@ -18,6 +19,16 @@ type Dependencies = Needs<'projects' | 'conversations' | 'sessions' | 'router' |
 
 const REMOTE_URL = /^((https?|ssh|git):\/\/\S+|[\w.-]+@[\w.-]+:\S+)$/i;
 const FIRST_PROJECT = 'default';
+const PLAIN_NAME = /^[\p{L}\p{M}\p{N}._/-]+$/u;
+const STARTS_WITH_HOST = /^[\w-]+(\.[\w-]+)+\//;
+
+/** Whether this may be no name at all, but a request or half an address. Quotes or `./` say that it is a name. */
+function isDoubtful(args: string): boolean {
+  const name = unquote(args);
+  const isQuoted = !args.startsWith(name);
+  if (isQuoted || name.startsWith('./')) return false;
+  return !PLAIN_NAME.test(name) || STARTS_WITH_HOST.test(name);
+}
 
 /** A repository on this machine may lie outside the workspace, so only owners clone one. */
 const isLocalUrl = (text: string): boolean => /^file:\/\//i.test(text) || (isAbsolute(text) && /\.git\/?$/.test(text));
@@ -43,9 +54,16 @@ export function projectWorkflow(deps: Dependencies): Workflow {
     await router.release(ctx.chat, 'project');
   }
 
-  async function open(ctx: Context, name: string): Promise<void> {
+  async function open(ctx: Context, args: string): Promise<void> {
+    const name = unquote(args);
     projects.requireNoNearMiss(ctx.chat.workspace, name, (meant) => command('/project', meant));
     const project = projects.locate(ctx.chat.workspace, name);
+    if (isDoubtful(args) && !existsSync(project.path)) {
+      throw projectWords.refusal(
+        (t) => t.nameAlone(name),
+        (t) => [shortcut(t.choose, command('/project')), choice(t.create(name), command('/project', `"${name}"`))],
+      );
+    }
     conversations.requireFreeToLeave(ctx.chat, project);
     const created = projects.ensure(project);
     // If a folder of this name was deleted, agents that ran in it still have the deleted one as their working folder.
@@ -73,6 +91,7 @@ export function projectWorkflow(deps: Dependencies): Workflow {
 
   function remove(ctx: Context, typed: string): void {
     if (!ctx.isOwner) throw chatWords.refusal((t) => t.needs.owner);
+    if (!typed) throw projectWords.refusal((t) => t.removeWhat);
     const project = projects.remove(ctx.chat.workspace, typed);
     if (!project) throw projectWords.refusal((t) => t.notRemovable(typed));
     chats.forget(project);
@@ -93,10 +112,10 @@ export function projectWorkflow(deps: Dependencies): Workflow {
         run(ctx, args) {
           const { word, rest } = firstWord(args);
           if (word === 'add') return add(ctx, unquote(rest));
-          if (word === 'remove' && rest) return remove(ctx, unquote(rest));
+          if (word === 'remove') return remove(ctx, unquote(rest));
           const target = unquote(args);
-          if (!target) return showPicker(ctx, false);
-          return REMOTE_URL.test(target) || isLocalUrl(target) ? clone(ctx, target) : open(ctx, target);
+          if (/^(list)?$/i.test(target)) return showPicker(ctx, false);
+          return REMOTE_URL.test(target) || isLocalUrl(target) ? clone(ctx, target) : open(ctx, args);
         },
       },
     ],

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { chatWords } from '../../../cards/chat.ts';
 import { rulesCard, ruleWords } from '../../../cards/rules.ts';
+import { unquote } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { Rule, sameRule } from '../../permissions/rules.ts';
 import { readRule } from '../../permissions/typed-rule.ts';
@@ -36,7 +37,7 @@ export function ruleWorkflow({ rules, conversations }: Needs<'rules' | 'conversa
 
   async function run(ctx: Context, args: string): Promise<void> {
     if (ADD.test(args)) await add(ctx, args.replace(ADD, ''));
-    else if (/^(list|ls)?$/i.test(args)) showRules(ctx);
+    else if (/^(list|ls)?$/i.test(unquote(args))) showRules(ctx);
     else throw ruleWords.refusal((t) => t.usage);
   }
 

@@ -2,7 +2,7 @@ import { clearedCard, screenCard, sessionWords } from '../../../cards/basics/ses
 import { notice } from '../../../cards/common.ts';
 import { NAVIGATION_KEYS } from '../../../cards/request.ts';
 import type { Driver } from '../../agents/agent.ts';
-import { firstWord } from '../../chat/parse.ts';
+import { firstWord, unquote } from '../../chat/parse.ts';
 import type { Context, Workflow } from '../../chat/workflow.ts';
 import type { Session } from '../../sessions/session.ts';
 import { holdWords } from '../material/held-words.ts';
@@ -59,7 +59,7 @@ export function sessionWorkflow({ conversations, sessions, router }: Dependencie
   }
 
   async function key(ctx: Context, args: string): Promise<void> {
-    const keys = args
+    const keys = unquote(args)
       .normalize('NFKC')
       .split(/[\s,、]+/)
       .filter(Boolean)
