@@ -49,7 +49,9 @@ export interface Option {
   label: string;
 }
 
+/** A row of `facts`, or what `condition && row` gives when the condition fails. */
 export type Fact = [label: string, value: string] | false | undefined | '' | 0;
+
 export type FormValues = Record<string, string | string[]>;
 
 export type ButtonStyle = 'default' | 'primary' | 'danger';
@@ -72,7 +74,6 @@ export const markdown = (text: string): Content => ({ kind: 'markdown', text });
 export const text = (text: string): Content => ({ kind: 'text', text });
 export const note = (text: string): Content => ({ kind: 'note', text });
 export const code = (text: string, language?: string): Content => ({ kind: 'code', text, language });
-/** `condition && [label, value]` leaves a row out. */
 export const facts = (rows: Fact[]): Content => ({ kind: 'facts', rows: rows.filter((row) => Array.isArray(row)) });
 export const image = (path: string, alt: string): Content => ({ kind: 'image', path, alt });
 export const divider: Content = { kind: 'divider' };

@@ -28,6 +28,7 @@ export const lastLines = (output: string, count: number): string => output.split
 
 export function fileSize(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
+  // Rounded first, so that a size just under a megabyte does not read "1024.0 KB".
   const kilobytes = (bytes / 1024).toFixed(1);
   return Number(kilobytes) < 1024 ? `${kilobytes} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 }

@@ -226,7 +226,7 @@ export function historyCard(lang: Lang, { query, now, turns, older }: HistoryVie
     return repeatable ? row(lines, shortcut(t.again, { action: 'run-again', data: id })) : row(lines);
   });
   return card('neutral', t.historyTitle, [
-    rows.length > 0 ? rows : [text(t.nothingFound(excerpt(query)))],
+    rows.length > 0 ? rows : text(t.nothingFound(excerpt(query))),
     older && shortcut(t.older, older),
   ]);
 }

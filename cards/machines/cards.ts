@@ -44,7 +44,7 @@ export const machineWords = wording({
   en: {
     help: { machine: ['List the machines, or move this chat to one', '[name]'] },
     title: 'Machines',
-    single: 'There is only this machine. To add another, run `larkmux machine add <name>` on it.',
+    single: 'There is only this machine. To add another, run `larkmux machine add <name>` on this one.',
     joined: (name) => `This machine is ${name}. Send /machine in Feishu to list or change machines.`,
     localStays:
       "The local chat works only on this machine. Send /machine in Feishu, or open that machine's own local chat.",

@@ -5,7 +5,7 @@ import type { Page, WireButton } from './channel.ts';
 export function wordsOf(block: Block<WireButton>): string {
   switch (block.kind) {
     case 'facts':
-      return block.rows.map((row) => row.join(' ')).join('\n');
+      return block.rows.map((row) => row.join(': ')).join('\n');
     case 'people':
       return [...block.people.flatMap(({ name }) => name ?? []), block.text].join(' ');
     case 'image':

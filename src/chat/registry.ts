@@ -51,8 +51,10 @@ export class Registry {
     }
   }
 
-  /** A step of routing that one workflow carries out for all. */
-  protected step<Name extends 'aroundCommand' | 'startBranch' | 'noProject'>(name: Name): Workflow[Name] | undefined {
+  /** The function of this name, from the one workflow that has it. */
+  protected handlerFor<Name extends 'aroundCommand' | 'startBranch' | 'noProject'>(
+    name: Name,
+  ): Workflow[Name] | undefined {
     return this.workflows.find((workflow) => workflow[name])?.[name];
   }
 }

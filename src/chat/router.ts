@@ -164,7 +164,7 @@ export class Router extends Registry implements Handler {
       if (afterCrash && this.declaration(input)?.unrepeatable) throw chatWords.refusal((t) => t.cutShort);
       await this.dispatch(ctx, input).catch(async (error: unknown) => {
         if (!(error instanceof NoBranch)) throw error;
-        await this.step('startBranch')?.(ctx, titleOf(input));
+        await this.handlerFor('startBranch')?.(ctx, titleOf(input));
         ctx.signal.throwIfAborted();
         await this.dispatch(createContext(this.deps, input, ctx.signal), input);
       });
@@ -203,7 +203,7 @@ export class Router extends Registry implements Handler {
       if (!outbox.has(`${ctx.id}/old`)) ctx.show(`${ctx.id}/old`, card);
     } else if (command) {
       const run = (): Promise<void> => this.run(ctx, word, rest);
-      await (this.step('aroundCommand')?.(ctx, message, run) ?? run());
+      await (this.handlerFor('aroundCommand')?.(ctx, message, run) ?? run());
     } else {
       await this.offer(ctx, message);
     }
@@ -215,7 +215,7 @@ export class Router extends Registry implements Handler {
     if (error instanceof NoProject) {
       try {
         ctx.hold('project');
-        await this.step('noProject')?.(ctx);
+        await this.handlerFor('noProject')?.(ctx);
       } catch (next) {
         await this.reportFailure(ctx, next);
       }

@@ -51,9 +51,11 @@ withJson(program, 'projects', "list each chat's workspace, project and unfinishe
 );
 
 const profile = subcommand(program, 'profile', 'manage the accounts and providers that /profile offers');
-profile
-  .command('add <name>')
-  .description('add a profile; it asks for the key, or reads a key or NAME=value lines from standard input')
+subcommand(
+  profile,
+  'add <name>',
+  'add a profile; it asks for the key, or reads a key or NAME=value lines from standard input',
+)
   .option('--agent <name>', 'the agent that it is for; by default LARKMUX_AGENT')
   .option('--base-url <url>', "the provider's address")
   .option('--model <name>', 'the model to use there')
@@ -105,6 +107,7 @@ const onRun = (usage: string, description: string): Command =>
 const wait = ['--wait', 'wait until the run ends, blocks or is paused'] as const;
 const callTask = async (name: string, options: TaskOptions, fields: object = {}): Promise<void> =>
   (await import('./task.ts')).callTask(name, options, fields);
+/** The action of a subcommand that passes its words to the bot's route of the same name. */
 const withText = (words: string[], options: TaskOptions, command: Command): Promise<void> =>
   callTask(command.name(), options, { text: words.join(' ') || undefined });
 

@@ -51,8 +51,11 @@ export interface ApiDependencies {
 export function apiRouter({ web, chats, outbox, reception, terminals }: ApiDependencies, guard: Guard): Router {
   const lang = (): Lang => chats.get(LOCAL_CHAT).lang;
   /** The overview shows and answers cards that are in another chat, or have left the local chat's history. */
-  const anyCard = (ctx: Context): Outgoing =>
-    (/^\w+$/.test(ctx.params.card) && outbox.get(ctx.params.card)) || ctx.throw(404);
+  function cardNamedIn(ctx: Context): Outgoing {
+    const id = ctx.params.card;
+    if (!/^\w+$/.test(id)) ctx.throw(404);
+    return outbox.get(id) ?? ctx.throw(404);
+  }
 
   return new Router({ prefix: '/api', sensitive: true })
     .use(async (ctx, next) => {
@@ -75,14 +78,14 @@ export function apiRouter({ web, chats, outbox, reception, terminals }: ApiDepen
       ctx.body = web.click(await read(ctx, Click));
     })
     .get('/cards/:card', (ctx) => {
-      ctx.body = present(anyCard(ctx));
+      ctx.body = present(cardNamedIn(ctx));
     })
     .post('/cards/:card/clicks', async (ctx) => {
       const click = await read(ctx, Click.omit({ message: true }));
       // The card's own chat reads this name as who decided.
       const person = { ...LOCAL_PERSON, name: pageWords[lang()].localChat };
       // No message was clicked, so the outbox itself redraws the card in its chat.
-      ctx.body = reception.click({ ...click, message: '', room: roomOf(anyCard(ctx).chat), person }).toast;
+      ctx.body = reception.click({ ...click, message: '', room: roomOf(cardNamedIn(ctx).chat), person }).toast;
     })
     .post('/files', async (ctx) => {
       limit(ctx, MAX_FILE_BYTES);

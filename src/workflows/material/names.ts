@@ -24,7 +24,7 @@ export class Names {
     this.known = deps.store.marks('names');
   }
 
-  /** These people with their names. If one is not known, it may be that of the sender of `message`, which is fetched. */
+  /** These people with their names. If a name is missing, `message` is fetched to learn its sender's. */
   async of(people: Person[], chat: ChatId, message: string | undefined): Promise<Person[]> {
     const isUnknown = (person: Person): boolean => !this.named(person).name && !this.known.has(person.id);
     if (message && people.some(isUnknown)) await Promise.race([this.learn(chat, message), sleep(PATIENCE_MS)]);
