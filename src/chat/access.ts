@@ -60,6 +60,7 @@ export class Access {
 
   pair(person: Person, typed: string): void {
     if (!this.pairingCode) throw accessWords.refusal((t) => t.paired);
+    if (!typed) throw accessWords.refusal((t) => t.whichCode);
     const own = this.wrongTries.filter((id) => id === person.id);
     if (own.length >= TRIES_EACH || this.wrongTries.length >= TRIES_IN_ALL) throw accessWords.refusal((t) => t.locked);
     if (typed.normalize('NFKC').toUpperCase().replace(/\W/g, '') !== this.code) {

@@ -13,6 +13,7 @@ test('the pairing code makes one owner, once, and guessing it is cut off', async
   await chat.ask('hello', /还没有管理员/);
 
   const mallory = chat.direct('mallory');
+  await mallory.ask('/pair', '/pair <配对码>');
   for (let left = 4; left >= 0; left--) await mallory.ask('/pair WRONG', new RegExp(`再试 ${left} 次`));
   await mallory.ask(`/pair ${code}`, /锁定/);
 

@@ -10,7 +10,7 @@ test('words after a command are used or refused, and only a decision uses a butt
     '/mode bypass and fix the cart': '这个模式',
     '/agent codex 修一下购物车': '只写名称',
     '/lang fr': '没有 fr 这种语言',
-    '/revoke bob': '@ 对方',
+    '/revoke bob': /@ 对方.*ou_/,
     '/resume all of them': { tone: 'waiting' },
     '/doctor fix everything': { tone: 'waiting' },
     '/stop use pnpm instead': '请把「use pnpm instead」另发一条',
