@@ -17,6 +17,8 @@ const PASSWORD_BY_PLACE = /=["']?[\w.-]+:(\S+)@(?:tcp|unix)\(|^[\w.*-]+:[\d*]+:[
 const ASSIGNMENT = /(?<![A-Z0-9_])([A-Z][A-Z0-9_]{1,80}) ?= ?\\?["']?([^\s"'`\\;|]{1,2000})/g;
 /** `"name": "value"`, where the value is more than one plain word. */
 const JSON_FIELD = /"([\w.-]{1,80})": ?"(?![A-Za-z]+")([!#-[\]-~]{8,2000})"/g;
+/** `name: value` in any case and dress, unless the value goes on as code does. Its sign is sought first, for speed. */
+const LABELLED = /[:=：](?<=([\p{L}\w.-]{1,80})[*"'`]{0,2} ?.)[*"'` ]{0,4}([\w+/=!@#%^&~-]{10,200})(?![\w(<[]|\.\w)/gu;
 /** `name: value` and its like, in JSON, YAML, TOML, INI and `.netrc` files. A commented-out key is still a key. */
 const ENTRY =
   /(?<![\p{L}\w.-])([\p{L}\w.-]{1,80})["']?(?:[ \t]*[:=][ \t]*|(?<=password)[ \t]+)(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"']+))/gu;
@@ -147,6 +149,11 @@ export function secretsInText(text: string): string[] {
   const fields = [...text.matchAll(JSON_FIELD)].flatMap(([, name = '', value = '']) =>
     judgeName(name) === 'secret' && isSecret(name, value) ? value : [],
   );
+  const labelled = [...text.matchAll(LABELLED)].flatMap(([, name = '', value = '']) => {
+    // "Tests pass:" is followed by a commit's id more often than by a password.
+    const isSecretName = judgeName(name) === 'secret' && name.toLowerCase() !== 'pass';
+    return isSecretName && /\d/.test(value) && looksRandom(value) && isSecret(name, value) ? value : [];
+  });
   const keyLines = captured(text, PRIVATE_KEY).map((body) => body.replaceAll('\\n', '\n').replace(/^[\s+-]+/, ''));
-  return [...assigned, ...fields, ...keyLines, ...urlPasswords(text), ...issuedKeys(text)];
+  return [...assigned, ...fields, ...labelled, ...keyLines, ...urlPasswords(text), ...issuedKeys(text)];
 }

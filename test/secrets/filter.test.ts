@@ -117,6 +117,7 @@ test.for([
     'You should generate one. 请修改为你自己的',
   ],
   ['', 'STORAGE_KEY = "todos-v2.0"; {"jsonwebtoken": "^10.10.1"} https://example.com:8080?to=a@b.c'],
+  ['', 'All tests pass: 3f9a2c1b7e. token_id: 3f9a2c1b7e, passwordFile: secrets/db1-v2'],
 ])('what %j leaves readable: %s', ([content, text]) => {
   const { secrets } = project({ '.env': content, 'locales/en/auth.json': JSON.stringify({ password: text }) });
   expect(secrets.hide(text)).toBe(text);
@@ -169,6 +170,23 @@ test('an env file deep in a large project is found at once if it is named, and s
   const { secrets } = project({ ...many, 'z/y/.env': 'TOKEN=named-token', 'z/x/.env': 'TOKEN=unnamed-token' });
   expect(secrets.hide('cat z/y/.env: named-token')).toBe('cat z/y/.env: [secret]');
   await expect.poll(() => secrets.hide('unnamed-token'), { timeout: 20_000 }).toBe('[secret]');
+});
+
+test.for([
+  'password: %s',
+  '  db_password: "%s"',
+  "api_key = '%s'",
+  'spring.datasource.password=%s',
+  "connect({ clientSecret: '%s', port: 1 })",
+  'The admin password: `%s`.',
+  '**Token:** %s',
+  '数据库密码：%s，请保存好',
+])('a random value is hidden after a name that says it is secret: %s', (line) => {
+  const { secrets } = project({});
+  expect(secrets.hide(line.replace('%s', 'k8Qz3!vN7wXp'))).toBe(line.replace('%s', '[secret]'));
+  for (const code of ['hashedPassword2', 'getS3TokenV2For(user)', 'config.s3V2Api.token', 'S3V2ApiToken<T>']) {
+    expect(secrets.hide(line.replace('%s', code))).toContain(code);
+  }
 });
 
 test('a key that is in no file yet is hidden, and a command cannot hide behind one', () => {
