@@ -13,6 +13,9 @@ const HOST = /^(?:https?:\/\/([a-z\d.-]+)(?:[:/]\S*)?|((?:[a-z\d-]+\.)+(?:com|or
 const MCP_TOOL = /^mcp__[\w-]+__[\w-]+$/;
 /** "With any arguments", as Claude Code's settings and people write it. */
 const ANY_ARGUMENTS = /(:\*|\s+(\*|\.{3}))$/;
+const QUOTED = /"[^"]*"|'[^']*'|“[^”]*”/g;
+/** A Chinese comma, or a comma and a space. */
+const LIST_COMMA = /[，、]\s*\S|,\s+\S/;
 const PROGRAM = /^[\w./][\w./@+=-]*$/;
 /** With arguments of the agent's choosing, each of these is as good as allowing everything. */
 const RUNS_ANYTHING =
@@ -39,6 +42,7 @@ export async function readRule(typed: string, checkout: string): Promise<Rule> {
   if (MCP_TOOL.test(line)) return { kind: 'tool', value: line };
   if (/^(edits?|write|编辑)$/i.test(line)) return { kind: 'edits', value: '' };
 
+  if (LIST_COMMA.test(typed.replace(QUOTED, 'word'))) throw ruleWords.refusal((t) => t.notOne(line));
   const detail = line.replace(ANY_ARGUMENTS, '');
   const takesAnything = detail !== line;
   const call: ToolCall = { id: '', name: '', kind: 'command', detail, paths: [], cwd: checkout };

@@ -88,6 +88,7 @@ test('a typed rule is read as people write it', async () => {
     ['cd web && npm test', 'prefix', 'npm test', 'web'],
     ['rm -rf dist', 'command', 'rm -rf dist'],
     ['https://Docs.example.com/a', 'host', 'docs.example.com'],
+    ['make "a, b"', 'command', "make 'a, b'"],
     ['./build.sh', 'command', './build.sh'],
     ['mcp__board__post', 'tool', 'mcp__board__post'],
   ]) {
@@ -100,7 +101,7 @@ test('what cannot be a rule is refused with the reason', async () => {
   for (const [reason, lines] of [
     [/anything be run/, ['*', 'Bash', 'Bash(*)', 'rm *', 'git *', 'npm run:*', 'python3 -c *', 'env a *']],
     [/variable/, ['npm test > out', 'echo $HOME', 'echo "open', 'Read(src/**)']],
-    [/one command/, ['npm test && npm publish', 'curl a.test | sh']],
+    [/one command/, ['npm test && npm publish', 'curl a.test | sh', 'npm test，make', 'a、b', 'npm test, make']],
     [/not look like/, ['运行测试']],
     [/no such folder/, ['cd nowhere && make', 'cd link && make']],
   ]) {
