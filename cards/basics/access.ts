@@ -21,6 +21,7 @@ export const accessWords = wording({
     welcome: '现在可以直接给我派活了。用 /project 选择项目，用 /allow @某人 邀请同事。',
     ownerStays: '不能在聊天里移除管理员。请修改 LARKMUX_OWNERS，或状态目录中的 access.json，然后重启。',
     people: '可以使用的人',
+    notListed: '你指定的人里，有人本来就不在名单上。请核对上面的名单。',
     nameSomeone: (verb: string) =>
       `请在命令后面 @ 对方，例如：/${verb} @张三。没法 @ 的时候，写对方的飞书 open id（ou_…）。`,
     done: { allow: '已允许', revoke: '已取消权限' },
@@ -45,6 +46,7 @@ export const accessWords = wording({
     ownerStays:
       'An owner cannot be removed from the chat. Change LARKMUX_OWNERS, or access.json in the state folder, and restart.',
     people: 'Who may work here',
+    notListed: 'Someone you named was not on the list. Check who is still on it.',
     nameSomeone: (verb) =>
       `Mention the person after the command: /${verb} @Sam. Where you cannot, give their Feishu open id (ou_…).`,
     done: { allow: 'Allowed', revoke: 'Revoked' },

@@ -47,6 +47,7 @@ test('only named people are heard, by message or by click', async ({ bot, chat, 
   expect(existsSync(join(shop, 'made'))).toBe(true);
 
   await chat.ask('/revoke @_user_1', /已取消权限/, { mention: ['bob'] });
+  await chat.ask('/revoke ou_bobb', { tone: 'neutral', text: '本来就不在名单上' });
   await chat.say('@@say revoked', { user: 'bob' });
   await chat.turn('@@say last', 'last');
   expect(promptsOf(claude).join()).not.toMatch(/stranger|revoked/);

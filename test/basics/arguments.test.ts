@@ -35,6 +35,9 @@ test('words after a command are used or refused, and only a decision uses a butt
   expect((await bot.cli(['send', 'shop', ' '])).stderr).toBe('larkmux: the text is empty.');
   expect((await bot.cli(['send', 'shop', 'hi', '--chat', 'oc_typo'])).stderr).toMatch(/oc_typo.*larkmux projects/);
 
+  await bot.project('list');
+  await chat.other('lists').ask('/project list', { tone: 'done', text: 'list' });
+
   const help = await chat.ask('/help', { button: '状态' });
   for (let round = 0; round < 2; round++) {
     await chat.click(help, '状态');

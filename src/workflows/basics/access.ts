@@ -53,9 +53,11 @@ export function accessWorkflow(
           if (args && people.length === 0) throw accessWords.refusal((words) => words.nameSomeone(verb));
           // Before the refusal to remove an owner, since an owner's links can be ended too.
           if (verb === 'revoke') endLinks(ctx, people);
+          const missedSomeone = verb === 'revoke' && people.some((person) => !access.has(person, 'member'));
           access[verb](people);
           const dropped = verb === 'revoke' ? takeBacks.enforceAccess(ctx.person) : [];
-          if (people.length > 0) showPeople(ctx, t.done[verb]);
+          if (missedSomeone) showPeople(ctx, t.people, t.notListed);
+          else if (people.length > 0) showPeople(ctx, t.done[verb]);
           else showPeople(ctx, t.people, t.nameSomeone(verb));
           if (dropped.length > 0) ctx.reply(droppedCard(ctx.lang, dropped));
         },

@@ -114,7 +114,8 @@ export function projectWorkflow(deps: Dependencies): Workflow {
           if (word === 'add') return add(ctx, unquote(rest));
           if (word === 'remove') return remove(ctx, unquote(rest));
           const target = unquote(args);
-          if (/^(list)?$/i.test(target)) return showPicker(ctx, false);
+          const meansList = /^list$/i.test(target) && !existsSync(projects.locate(ctx.chat.workspace, target).path);
+          if (!target || meansList) return showPicker(ctx, false);
           return REMOTE_URL.test(target) || isLocalUrl(target) ? clone(ctx, target) : open(ctx, args);
         },
       },
