@@ -201,6 +201,16 @@ test('a wake-up that Claude Code brings forward from the full hour stays one job
   expect([driver.all('ended').length, driver.all('job'), driver.all('job-ended')]).toEqual([1, [], []]);
 });
 
+test("a monitor's exit code is read from the news of its end", () => {
+  const { play, all } = player();
+  play(sending);
+  play(heard('UserPromptSubmit', { prompt: 'go' }));
+  play(heard('PostToolUse', { tool_response: { taskId: 'm' } }, { call: { ...bash('c'), name: 'Monitor' } }));
+  const news = '<task-id>m</task-id>\n<status>failed</status>\n<summary>Monitor "ci" script failed (exit 3)</summary>';
+  play(heard('UserPromptSubmit', { prompt: `<task-notification>\n${news}` }));
+  expect(all('job-ended')).toMatchObject([{ outcome: { ok: false, exitCode: 3 } }]);
+});
+
 test('a killed command counts as stopped only once its program has outlived it', () => {
   const driver = player(
     Notes.parse({ jobs: [{ id: 'b1', kind: 'command', title: 'serve', turn: 'chat', output: 'f' }] }),

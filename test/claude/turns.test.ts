@@ -15,10 +15,15 @@ test('all that the agent wrote is reported in order, also if the bot was down, a
   rig.model.echoResults = false;
   await rig.start();
   let turn = await rig.send(
-    '@@say the cause\\nis this ;; @@bash true ;; @@say also ;; @@bash true ;; @@say see above',
+    '@@say the cause\\nis this ;; @@bash true ;; @@say also ;; @@bash false && grep a b ;; @@say see above',
     BYPASS,
   );
   expect(await rig.wrote(turn)).toEqual(['the cause\nis this', 'also', 'see above']);
+  // Claude Code takes the exit code for that of grep, and calls it a success with no matches.
+  expect(rig.all('tool-done', turn)).toMatchObject([
+    { ok: true, exitCode: 0 },
+    { ok: false, exitCode: 1 },
+  ]);
 
   turn = await rig.send(`@@say before ;; @@bash ${after('go')} ;; @@say after`, BYPASS);
   await rig.shows(/● before/);

@@ -111,6 +111,7 @@ const Response = z
     interrupted: z.boolean().optional(),
     backgroundTaskId: z.string().optional(),
     isAsync: z.boolean().optional(),
+    returnCodeInterpretation: z.string().optional(),
   })
   .catch({});
 
@@ -120,8 +121,13 @@ export function toolResult(hook: Hook, call: ToolCall): { ok: boolean; exitCode?
     const exitCode = code ? Number(code) : undefined;
     return { ok: false, exitCode, output: hook.error.slice(line.length) };
   }
-  const { stdout, stderr, interrupted, backgroundTaskId, isAsync } = Response.parse(hook.tool_response);
+  const response = Response.parse(hook.tool_response);
+  const { stdout, stderr, interrupted, backgroundTaskId, isAsync } = response;
+  const output = [stdout, stderr].filter(Boolean).join('\n');
+  // Claude Code takes exit code 1 for a success when the line ends in `grep`, `diff`, `test` or the like. It does so
+  // even in `npm test && grep …`, where the code may be that of the tests.
+  if (response.returnCodeInterpretation) return { ok: false, exitCode: 1, output };
   const runsOn = backgroundTaskId || isAsync;
   const exitCode = call.kind === 'command' && !runsOn && !interrupted ? 0 : undefined;
-  return { ok: !interrupted, exitCode, output: [stdout, stderr].filter(Boolean).join('\n') };
+  return { ok: !interrupted, exitCode, output };
 }

@@ -75,7 +75,7 @@ export function jobThatRaised(step: DriverStep, prompt: string): AgentJob | unde
   if (job?.kind === 'wake-up') {
     if (!job.recurring) endJob(step, job, { kind: 'finished', ok: true });
   } else if (job && status) {
-    const code = /exit code (\d+)\)?<\/summary>/.exec(prompt)?.[1];
+    const code = /exit (?:code )?(\d+)\)?<\/summary>/.exec(prompt)?.[1];
     const exitCode = code ? Number(code) : undefined;
     const output = step.live.outputs[job.id];
     if (status === 'killed') endJob(step, job, { kind: 'stopped' });
