@@ -97,6 +97,12 @@ test('stopping a job or a turn spares the other jobs and wakes nobody, and a rel
   }
   expect(await endOf(rig, '> own')).toEqual({ kind: 'stopped' });
 
+  // The news of a job that ends during a command waits in Claude Code's queue, and Esc sets it off.
+  const last = await rig.send(`${background(after('busy'))} ;; @@bash touch busy; sleep 600`, BYPASS);
+  expect((await endOf(rig, '-e busy')).kind).toBe('finished');
+  await rig.driver.interrupt();
+  expect(await rig.outcome(last)).toEqual({ kind: 'stopped' });
+
   writeFiles(rig.project, { '.claude/commands/late.md': 'Installed later' });
   expect((await rig.turn('', { command: 'late', policy: { kind: 'auto' } })).text).toMatch(/^ECHO: \/late/);
   await rig.shows(/auto mode on/);

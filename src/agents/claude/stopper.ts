@@ -35,8 +35,10 @@ export class Stopper {
     const asksUnseen = asking(tracker.notes).some((call) => call.subagent || call.inline);
     const delegated = Boolean(turn.subagents) || subagents.length > 0;
     const escapeWillDo = !delegated && !queued && !asksUnseen;
+    // The news of a command that has ended may still be queued, and would set the agent going again after Esc.
+    const finished = tracker.notes.jobs.filter((job) => job.turn === turn.id && job.kind === 'command' && job.ended);
     tracker.dispatch({ type: 'interrupting', turn: turn.id });
-    tracker.dispatch({ type: 'stopping-jobs', ids: idsOf([...ownJobs(), ...subagents]) });
+    tracker.dispatch({ type: 'stopping-jobs', ids: idsOf([...ownJobs(), ...subagents, ...finished]) });
     const [stopped] = await Promise.all([
       escapeWillDo ? composer.escape(turn.id) : othersAtStake && composer.stopEverything(delegated),
       turn.ranCommand && leftovers.stopUnreported(),
