@@ -15,6 +15,8 @@ export const CommandRun = z.object({
   exitCode: z.number().optional(),
   /** It was ended before it could succeed or fail. */
   stopped: z.boolean().optional(),
+  /** For one that was running when its turn was stopped: its call, whose result may still come. */
+  call: z.string().optional(),
   /** Its exit code is that of its last part alone, as after a pipe, so `ok` says nothing of the rest. */
   unproven: z.boolean().optional(),
 });
@@ -96,9 +98,11 @@ function addMessage({ said }: Trace, id: string, text: string): void {
   else if (text.trim()) said.push({ id, text });
 }
 
-/** False if the call has been counted before. */
+/** False if the call has been counted before. One that was listed as stopped has finished after all. */
 function countCall(trace: Trace, id: string): boolean {
   if (stored(trace.finishedCalls).includes(id)) return false;
+  const stopped = stored(trace.commands).findIndex(({ call }) => call === id);
+  if (stopped >= 0) trace.commands.splice(stopped, 1);
   trace.finishedCalls.push(id);
   trace.tools += 1;
   return true;

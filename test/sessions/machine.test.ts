@@ -273,6 +273,20 @@ test('counts stay true past the end of the list and when calls are reported agai
   expect(card).toContain('✗ c3');
 });
 
+test('a stopped turn lists the commands that were running, and not those that waited for permission', () => {
+  const session = simulate();
+  session.dispatch({ type: 'submit', spec: spec('t') });
+  const turn = attemptId(session.turn('t'));
+  for (const id of ['migrate', 'push', 'deploy']) session.dispatch({ type: 'tool', turn, call: command(id) });
+  session.dispatch({ type: 'request', id: 'r', ask: { kind: 'permission', call: command('deploy') } });
+  session.dispatch({ type: 'stop', turn: 't', by: alice });
+  session.dispatch({ type: 'tool-done', turn, call: command('push'), ok: true, exitCode: 0, output: '' });
+  expect(session.turn('t').trace.commands).toMatchObject([
+    { command: 'migrate', stopped: true },
+    { command: 'push', ok: true },
+  ]);
+});
+
 test('progress names a file from the top of the project, and leaves a command as it is', () => {
   const session = simulate();
   session.dispatch({ type: 'submit', spec: spec('t') });

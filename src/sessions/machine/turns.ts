@@ -1,6 +1,6 @@
 import type { TurnEvent } from '../../agents/agent.ts';
 import { nextActivity } from '../activity.ts';
-import { addToTrace, keepUnfinished } from '../trace.ts';
+import { addCommand, addToTrace, keepUnfinished } from '../trace.ts';
 import {
   attemptId,
   causeOf,
@@ -21,6 +21,7 @@ import {
   type EventOf,
   endedTurns,
   findById,
+  openRequests,
   queuedTurns,
   type SessionStep,
   turnOfAttempt,
@@ -172,6 +173,7 @@ export function relaunch(step: SessionStep): void {
 function end(step: SessionStep, turn: Turn, ending: Ending): void {
   const { state, record, now } = step;
   if (turn.phase.state === 'ended') return;
+  if (ending.kind === 'stopped') listStoppedCommands(step, turn);
   requests.withdrawOf(step, turn);
   if (ending.kind !== 'answered') keepUnfinished(turn.trace, state.activity[turn.id]?.text);
   if (turn.phase.state === 'running') record.lastCause = causeOf(turn);
@@ -179,6 +181,16 @@ function end(step: SessionStep, turn: Turn, ending: Ending): void {
   turn.phase = { state: 'ended', ending, endedAt: now, abandoned, atLimit: isLimited(turn) || undefined };
   limits.closeWait(step, turn);
   delete state.activity[turn.id];
+}
+
+/** A command that is cut short may have done part of its work. One that waits for permission has done nothing. */
+function listStoppedCommands({ state, record }: SessionStep, turn: Turn): void {
+  const asks = [...state.arriving, ...openRequests(record)].map(({ ask }) => ask);
+  for (const { id, kind, detail } of state.activity[turn.id]?.tools ?? []) {
+    const isAsking = asks.some((ask) => ask.kind === 'permission' && ask.call.id === id);
+    if (kind !== 'command' || isAsking) continue;
+    addCommand(turn.trace, { command: detail, ok: false, stopped: true, call: id }, '');
+  }
 }
 
 /** A turn leaves the record only once it has been reported, so a crash before that loses nothing. */
