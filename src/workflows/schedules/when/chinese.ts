@@ -62,7 +62,8 @@ function lengthOf(typed = ''): number {
   return total;
 }
 
-const WEEKDAY = '[一二三四五六日天1-7]';
+/** 每周一次 is once a week, and not on Mondays. */
+const WEEKDAY = '[一二三四五六日天1-7](?![次遍])';
 const weekday = (letter = ''): number => ('日天'.includes(letter) ? 0 : number(letter) % 7);
 /** A further day must not be the hour in 每周一三点, or the start of a task as in 每周一 日报. */
 const NOT_A_TIME = '(?!\\d|\\s*[点时:个条份台件])';
@@ -79,7 +80,7 @@ const weekdays = (typed = ''): number[] =>
 const CLOCK = [
   `(${PERIOD})?\\s*(${NUMBER})\\s*`,
   `(?::\\s*(\\d\\d)(?::00)?(?!\\d)(?:\\s*(?:点|${MINUTE}))?`,
-  `|[点时]钟?(?:\\s*(半(?![年个天小])|[一三]刻)`,
+  `|[点时]钟?(?:\\s*(半(?![年个天小导自])|[一三]刻)`,
   `|\\s*(${NUMBER})\\s*${MINUTE}`,
   '|(\\d\\d?(?![\\d个条份次])|[二三四五]?十[一二三四五六七八九]?(?![个条份次])|零[一二三四五六七八九])',
   '|整(?![理合个体改]))?)',
@@ -152,6 +153,9 @@ export const CHINESE: Phrasing[] = [
   ),
   phrasing(`(?:${AND}|(?=${PERIOD}|\\d[\\d:点半]+\\s))${CLOCK}(?!\\s*(?:[的前后]|之|以))`, (groups, before) =>
     before.times.length > 0 ? withTime(groups, before) : undefined,
+  ),
+  phrasing('的?(?:半夜|午夜)', (_, { times }) =>
+    times.length === 0 ? { times: [{ hour: 12, minute: 0, period: 'evening' }] } : undefined,
   ),
   phrasing(`的?(${PERIOD})(?![报会餐饭安])`, ([word], { times }) =>
     times.length === 0 ? { period: periodOf(word) } : undefined,

@@ -72,6 +72,8 @@ const PERIODS: Record<string, Period> = {
 const PERIOD = Object.keys(PERIODS).join('|');
 const HOUR = `(\\d\\d?|${COUNTS.join('|')})(?:[:.](\\d\\d)(?::00)?)?(?!\\d)`;
 const HALF_DAY = `\\s*([ap])\\.?m${END}\\.?`;
+/** Minutes with no colon before them, as in "at nine thirty". They are not understood. */
+const LOOSE_MINUTES = ' (?:[0-5]\\d|fifteen|twenty|thirty|forty|fifty)\\b';
 
 function withTime([hour = '', minute, half]: (string | undefined)[], { times, period }: TimeParts): Partial<TimeParts> {
   const time = {
@@ -142,7 +144,7 @@ export const ENGLISH: Phrasing[] = [
     onDate(year, month(name), Number(day)),
   ),
   phrasing(`(?:at |@ ?)?${HOUR}${HALF_DAY}`, first),
-  phrasing(`(?:at |@ ?)${HOUR}(?: o['’]?clock)?${END}`, first),
+  phrasing(`(?:at |@ ?)${HOUR}(?: o['’]?clock)?${END}(?!${LOOSE_MINUTES})`, first),
   phrasing(`${HOUR} o['’]?clock`, first),
   phrasing(`${AND}(?:at )?${HOUR}${HALF_DAY}`, further),
   phrasing(`,\\s*${HOUR}(?=${AND}\\d)`, further),
@@ -165,7 +167,7 @@ const LINK =
   'to|till?|until|through|from|between|during|starting|beginning|except|excluding|skip(?:ping)?|but|not|only|or|and|at|on|in|for|past';
 const TIME_WORD = [
   `${CLOCK}|:\\d\\d|\\d\\d?(?:st|nd|rd|th| (?:and|to) \\d)|[0-2]\\d[0-5]\\d${END}|${COUNT} ?(?:${UNIT}|months?|times)`,
-  `(?:${DAY}s?|weekends?|weekdays?|holidays?|tomorrow|noon|midnight|(?:business|working|office) (?:hours|days))${END}`,
+  `(?:${DAY}s?|weekends?|weekdays?|holidays?|tomorrow|noon|midnight|(?:business|work|working|office) (?:hours|days))${END}`,
   `${MONTH}|next (?:week|month|year)|end of`,
 ].join('|');
 const ZONE = `(?:[ecmp][sd]?t|cest?|cet|[bijk]st|sgt|hkt|ae[sd]t|utc|gmt|z|eastern|pacific)${END}`;
@@ -175,6 +177,7 @@ export const ENGLISH_LEFTOVER = new RegExp(
   `^(?:${[
     `(?:(?:${LINK}) )+(?:the )?(?:next )?(?:${TIME_WORD})`,
     `(?:(?:${DAY}s?|weekends?|weekdays?) (?:at )?)?${CLOCK}(?:[\\s,]|$)`,
+    `at ${HOUR}${LOOSE_MINUTES}|(?:at )?\\d{3,4}${HALF_DAY}`,
     `[-–~+]\\s*\\d|\\d\\d? ?[-–] ?\\d\\d?(?:[ap]m)?\\s|next (?:week|month)${END}`,
     `${ZONE}|(?:london|new york|tokyo|beijing|china|singapore|india|berlin|paris|central|mountain|local|uk|us) time${END}`,
     `${EVERY}(?:${LENGTH}|${UNIT}|${DAY}${END})`,
