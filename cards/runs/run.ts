@@ -19,6 +19,7 @@ import {
   text,
 } from '../card.ts';
 import { common, duration, excerpt } from '../common.ts';
+import { type JobView, jobRows, jobWords } from '../jobs.ts';
 import { limitWords } from '../limits.ts';
 import {
   type ChangesView,
@@ -91,6 +92,8 @@ export interface RunView {
   answer?: string;
   /** What it wrote before that answer. */
   earlier?: string[];
+  /** What its turns have left running. */
+  jobs?: JobView[];
   changes?: ChangesView;
   /** Files that changed meanwhile and are not its work. */
   besides?: { check: string[]; others: string[] };
@@ -220,7 +223,7 @@ export const repairButton = (lang: Lang, run: string): Button =>
 
 export function finalCard(lang: Lang, view: RunView): Card {
   const [t, words] = [runWords[lang], resultWords[lang]];
-  const { state, check, changes, verdict } = view;
+  const { state, check, changes, verdict, jobs = [] } = view;
   const failed = check !== undefined && !check.ok;
   const changed = Boolean(changes?.files.length);
   const unchecked = verdict === 'unverified' && !check;
@@ -236,6 +239,8 @@ export function finalCard(lang: Lang, view: RunView): Card {
     check && text(`${STEP_MARKS[failed ? 'failed' : 'done']} ${t.check}: ${excerpt(check.command, 200)}`),
     failed && check.output && code(check.output),
     unchecked && note(t.noCheck),
+    jobs.length > 0 && note(jobWords[lang].stillRunning),
+    jobRows(lang, jobs),
     footer(view, words.took(duration(lang, view.elapsedMs))),
     failed && repairButton(lang, view.id),
     changed && changeButtons(lang, view.id),

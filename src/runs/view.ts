@@ -1,7 +1,9 @@
+import type { JobView } from '../../cards/jobs.ts';
 import type { RunView, StepView } from '../../cards/runs/run.ts';
 import { joined } from '../../cards/text.ts';
-import { earlierOf } from '../sessions/results.ts';
+import { earlierOf, type Result, type Results, wholeText } from '../sessions/results.ts';
 import type { Session } from '../sessions/session.ts';
+import type { Sessions } from '../sessions/sessions.ts';
 import { MAX_RETRIES } from './advance.ts';
 import { takesAnswer } from './answer.ts';
 import type { Attempt } from './attempt.ts';
@@ -40,13 +42,28 @@ function waitOf(session: Session, isCurrent: boolean): RunView['wait'] {
   return session.state === 'starting' ? 'start' : undefined;
 }
 
-/** The turn whose answer the result shows. A repair's is shown if it failed, since it may say why, or if it is all there is. */
-function closingTurn(run: Run): Attempt | undefined {
+/**
+ * The turns whose words the result shows, unless they had cards of their own: the last of the run's work, and then the
+ * last repair if that failed, since it may say why, or if it is all there is.
+ */
+function closingTurns(run: Run, results: Results): Result[] {
   const turns = run.log.filter(({ turn }) => turn);
-  return (lastCheck(run)?.fault ? undefined : turns.findLast(({ step }) => !step.internal)) ?? turns.at(-1);
+  const work = turns.findLast(({ step }) => !step.internal);
+  const shown = lastCheck(run)?.fault || !work ? [work, turns.at(-1)] : [work];
+  return turns
+    .filter((attempt) => shown.includes(attempt) && isTurn(attempt.step) && !attempt.step.loud)
+    .flatMap(({ id }) => results.get(id) ?? []);
 }
 
-export function viewOf({ chats, agents, results }: RunDependencies, kind: Kind, run: Run, live: RunActivity): RunView {
+/** What the run's turns have left running. */
+function jobsOf({ log }: Run, sessions: Sessions): JobView[] {
+  return sessions.all.flatMap(({ id: session, jobs }) =>
+    jobs.filter(({ turn }) => log.some(({ id }) => id === turn)).map((job) => ({ ...job, session })),
+  );
+}
+
+export function viewOf(deps: RunDependencies, kind: Kind, run: Run, live: RunActivity): RunView {
+  const { chats, agents, results, sessions } = deps;
   const { session, aliveAt, output } = live;
   const { phase, queue, log } = run;
   const [step] = queue;
@@ -54,8 +71,8 @@ export function viewOf({ chats, agents, results }: RunDependencies, kind: Kind, 
   const turn = session?.current?.id === attemptIdOf(run) ? session.current : undefined;
   const doing = turn && step && isTurn(step) && !step.loud ? session?.activity : undefined;
   const active = isActive(phase) ? phase : undefined;
-  const lastTurn = hasEnded(run) ? closingTurn(run) : undefined;
-  const spoken = lastTurn && isTurn(lastTurn.step) && !lastTurn.step.loud ? results.get(lastTurn.id) : undefined;
+  const closing = hasEnded(run) ? closingTurns(run, results) : [];
+  const spoken = closing.at(-1);
   const check = lastCheck(run);
   const failed = log.slice(-1).find(({ finished }) => !finished);
   const { lang } = chats.get(run.chat);
@@ -91,7 +108,8 @@ export function viewOf({ chats, agents, results }: RunDependencies, kind: Kind, 
     failure: phase.state === 'completed' ? kind.failure?.(run, lang) : undefined,
     check: check?.script && { ...check.script, ok: !check.fault, output: check.text },
     answer: spoken?.ending.kind === 'answered' ? spoken.ending.text : undefined,
-    earlier: spoken && earlierOf(spoken),
+    earlier: closing.flatMap((result) => (result === spoken ? earlierOf(result) : wholeText(result) || [])),
+    jobs: hasEnded(run) ? jobsOf(run, sessions) : [],
     by: phase.state === 'cancelled' ? phase.by : undefined,
   };
 }

@@ -34,7 +34,8 @@ test("a run that changes code ends with the owner's check, whose failure goes ba
   await chat.ask('/check status', /a is bad[\s\S]*上次通过/, { user: 'bob' });
   await chat.click(replacing, '确认');
   await chat.next('已设置');
-  const failed = await write('Hopeless', `@@write ${shop}/c.txt one`);
+  const failed = await write('Hopeless', `@@write ${shop}/c.txt one ;; @@say the\\nreport`);
+  expect(failed.text).toMatch(/ECHO: The project's check failed.*the\nreport/s);
   expect(failed).toMatchObject({ tone: 'failed', text: expect.stringMatching(/检查未通过[\s\S]*still red/) });
   expect(promptsOf(claude).filter((prompt) => prompt.includes('still red'))).toHaveLength(2);
   expect(await task('status')).toMatchObject({ verification_status: 'unverified', exitCode: 1 });

@@ -80,6 +80,19 @@ test('a schedule is asked about, confirmed, and runs once on a branch that can b
   expect(lastContext(claude)).not.toContain('report.md done');
   await chat.turn('why?', '', { replyTo: quiet.id });
   expect(promptsOf(claude).at(-1)).toMatch(/> all quiet.*why\?/s);
+
+  // One that leaves a job says so, and what the job changes later is offered too.
+  const go = join(shop, '../go');
+  const job = { command: `until [ -e ${go} ]; do sleep 0.1; done; touch late.txt`, run_in_background: true };
+  await chat.ask('/mode bypass', '模式已设为');
+  await schedule(chat, `1 秒后 @@tool Bash ${JSON.stringify(job)} ;; @@say under way`);
+  expect((await chat.waitFor({ text: 'under way', tone: 'done' })).text).toMatch(/仍在后台运行.*until/s);
+  await until(() => stored(bot, 'schedules').length === 0, 'the run to be over');
+  writeFileSync(go, '');
+  await chat.waitFor({ text: 'TASK FINISHED', tone: 'done' });
+  await chat.waitFor({ text: /后台任务已结束.*A late\.txt/s });
+  await bot.restart();
+  await chat.waitFor({ text: /改动在分支.*until/s, button: '交付' });
 });
 
 test('a schedule has no more rights than its confirmer, and pauses when it keeps failing or they lose access', async ({

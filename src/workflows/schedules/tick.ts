@@ -18,6 +18,8 @@ export const Tick = z.object({
   branch: z.string().optional(),
   /** It has been counted as a failure. */
   failed: z.boolean().optional(),
+  /** Its run is over, and it stays only for its branch, where a job or a turn may yet change something. */
+  awaitsBranch: z.boolean().optional(),
   /** People have been told that later due times are skipped while it lasts. */
   holdsUpOthers: z.boolean().optional(),
 });

@@ -7,6 +7,7 @@ import { isNothing } from '../../projects/branches/unshipped.ts';
 import { aboutRun } from '../../runs/display.ts';
 import { lastCheck } from '../../runs/evidence.ts';
 import { hasEnded, type Run, runId } from '../../runs/run.ts';
+import type { Session } from '../../sessions/session.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { Needs } from '../needs.ts';
 import type { Schedule } from './schedule.ts';
@@ -18,6 +19,9 @@ export type TickDependencies = TickStarterDependencies &
   Needs<'schedules' | 'store' | 'outbox' | 'sessions' | 'takeBacks' | 'log'>;
 
 const MOST_FAILURES = 3;
+
+const isAtWork = ({ jobs, turns }: Session): boolean =>
+  jobs.length > 0 || turns.some(({ phase }) => phase.state !== 'ended');
 
 /** Manages each tick: its start, its outcome and its branch. After a restart it goes on from what is stored. */
 export class Ticks {
@@ -71,8 +75,9 @@ export class Ticks {
     });
   }
 
+  /** The ticks of a schedule whose runs are not over. */
   private of(schedule: string): Tick[] {
-    return [...this.open.values()].filter((tick) => tick.schedule.id === schedule);
+    return [...this.open.values()].filter((tick) => tick.schedule.id === schedule && !tick.awaitsBranch);
   }
 
   /** Does what the state of a tick's run calls for. */
@@ -82,6 +87,7 @@ export class Ticks {
     const controller = new AbortController();
     this.inProgress.set(id, controller);
     try {
+      if (this.tick(id).awaitsBranch) return await this.lookAtBranch(this.tick(id));
       if (!runs.get(id)) await this.start(id, controller.signal);
       const run = runs.get(id);
       if (run) this.count(this.tick(id), run);
@@ -129,34 +135,46 @@ export class Ticks {
   }
 
   private async close(id: string): Promise<void> {
-    const { runs, schedules, log } = this.deps;
+    const { runs, schedules } = this.deps;
     await runs.archived(id);
     const tick = this.tick(id);
-    await this.settleBranch(tick).catch((err: unknown) =>
-      log.warn({ err, run: id }, "could not clear a tick's branch"),
-    );
+    const isSettled = await this.settleBranch(tick, isAtWork);
     const schedule = schedules.get(tick.schedule.id);
     // One that could not start stays in the list, so that it can be run by hand.
     const isOver = schedule && runs.get(id) && nextDue(schedule.when, schedule.handledUpTo) === undefined;
     if (isOver) schedules.delete(schedule.id);
-    this.records.delete(id);
-    this.open.delete(id);
+    if (isSettled) this.forget(tick);
+    else this.save({ ...tick, awaitsBranch: true });
   }
 
-  /** Offers to ship what the tick has changed. With no change, the branch goes, unless a job still works there. */
-  private async settleBranch(tick: Tick): Promise<void> {
-    const { branches, sessions } = this.deps;
+  /** The end of a job wakes the agent a moment later, so the branch stays until its sessions have gone to sleep. */
+  private async lookAtBranch(tick: Tick): Promise<void> {
+    if (this.sessionsOn(tick).some(isAtWork)) return;
+    if (await this.settleBranch(tick, ({ state }) => state !== 'asleep')) this.forget(tick);
+  }
+
+  /** Offers to ship what has changed, or else removes the branch. False if a session still needs it. */
+  private async settleBranch(tick: Tick, needsBranch: (session: Session) => boolean): Promise<boolean> {
+    const { branches, log } = this.deps;
     const branch = branches.get(tick.branch ?? '');
-    if (!branch) return;
-    if (!isNothing(await branches.unshipped(branch))) {
-      const view = { id: branch.id, name: branch.name, checkout: checkoutOf(branch) };
-      return this.tell(tick, 'kept', (lang) => keptCard(lang, tick.schedule, view));
+    if (!branch) return true;
+    try {
+      if (!isNothing(await branches.unshipped(branch))) {
+        const view = { id: branch.id, name: branch.name, checkout: checkoutOf(branch) };
+        this.tell(tick, 'kept', (lang) => keptCard(lang, tick.schedule, view));
+        return true;
+      }
+      if (this.sessionsOn(tick).some(needsBranch)) return false;
+      await branches.remove(branch.id, 'idle');
+    } catch (err) {
+      log.warn({ err, run: runId(tick.cause) }, "could not clear a tick's branch");
     }
-    const isInUse = sessions.all.some(
-      ({ checkout, turns, jobs }) =>
-        checkout.folder === branch.folder && (jobs.length > 0 || turns.some(({ phase }) => phase.state !== 'ended')),
-    );
-    if (!isInUse) await branches.remove(branch.id, 'idle');
+    return true;
+  }
+
+  private sessionsOn({ branch = '' }: Tick): Session[] {
+    const folder = this.deps.branches.get(branch)?.folder;
+    return this.deps.sessions.all.filter(({ checkout }) => checkout.folder === folder);
   }
 
   /** A tick that is still making or setting up its branch has no run yet for `/stop` to find. */
@@ -185,5 +203,10 @@ export class Ticks {
     const id = runId(tick.cause);
     this.records.put(id, tick);
     this.open.set(id, tick);
+  }
+
+  private forget({ cause }: Tick): void {
+    this.records.delete(runId(cause));
+    this.open.delete(runId(cause));
   }
 }
