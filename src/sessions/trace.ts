@@ -8,6 +8,8 @@ import { matchErrors } from './patterns.ts';
 const LISTED_COMMANDS = 100;
 const KEPT_ERROR_LINES = 5;
 const COMMAND_LENGTH = 500;
+/** Begins the id of a message that was cut short. */
+const UNFINISHED = 'unfinished-';
 
 export const CommandRun = z.object({
   command: z.string(),
@@ -83,7 +85,7 @@ export function addCommand(trace: Trace, run: CommandRun, output: string): void 
 /** Keeps a message that was cut short by a stop, a failure or the loss of the agent. */
 export function keepUnfinished(trace: Trace, text = ''): void {
   const kept = trace.said.some((message) => message.text.includes(text.trim()));
-  if (!kept) addMessage(trace, `unfinished-${trace.said.length}`, text);
+  if (!kept) addMessage(trace, `${UNFINISHED}${trace.said.length}`, text);
 }
 
 /** Ticking off a task does not count as work: agents often do it between their answer and a last line. */
@@ -95,7 +97,11 @@ const stored = <T>(list: T[]): T[] => (isDraft(list) ? original<T[]>(list as Dra
 function addMessage({ said }: Trace, id: string, text: string): void {
   const known = said[stored(said).findIndex((message) => message.id === id)];
   if (known) known.text = text;
-  else if (text.trim()) said.push({ id, text });
+  if (known || !text.trim()) return;
+  // An agent that is being stopped may yet report the whole of a message that was kept unfinished.
+  const part = stored(said).findIndex((other) => other.id.startsWith(UNFINISHED) && text.includes(other.text.trim()));
+  if (part >= 0) said.splice(part, 1);
+  said.push({ id, text });
 }
 
 /** False if the call has been counted before. One that was listed as stopped has finished after all. */

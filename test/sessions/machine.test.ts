@@ -287,6 +287,16 @@ test('a stopped turn lists the commands that were running, and not those that wa
   ]);
 });
 
+test('a message that is reported only after its turn was stopped is kept once', () => {
+  const session = simulate();
+  session.dispatch({ type: 'submit', spec: spec('t') });
+  const turn = attemptId(session.turn('t'));
+  session.dispatch({ type: 'text', turn, text: 'The cause is\n' });
+  session.dispatch({ type: 'stop', turn: 't', by: alice });
+  session.dispatch({ type: 'said', turn, id: 'm', text: 'The cause is\nthe cache' });
+  expect(session.turn('t').trace.said).toEqual([{ id: 'm', text: 'The cause is\nthe cache' }]);
+});
+
 test('progress names a file from the top of the project, and leaves a command as it is', () => {
   const session = simulate();
   session.dispatch({ type: 'submit', spec: spec('t') });
