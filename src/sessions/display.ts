@@ -39,11 +39,14 @@ export class Display {
       progress.end();
       this.progress.delete(id);
     }
+    // The end of a job is told before the turn that it wakes, although its card first needs a snapshot.
+    const owesJobReport = record.jobs.some(({ end }) => end);
     for (const turn of live) {
       const latest = { turn, activity: activity[turn.id], waiting };
       const progress = this.progress.get(turn.id);
       if (progress) progress.update(latest);
-      else this.progress.set(turn.id, new Progress(this.deps, latest));
+      else if (turn.origin.kind !== 'agent' || !owesJobReport)
+        this.progress.set(turn.id, new Progress(this.deps, latest));
     }
     this.showQueued(live);
     this.retireReminders();

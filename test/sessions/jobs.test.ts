@@ -116,6 +116,9 @@ test('a turn that a finished job starts has the asker, thread and mode of the tu
   writeFileSync(join(shop, '../go'), '');
   const question = await chat.next({ button: 'SQLite' });
   expect(existsSync(join(shop, 'woken'))).toBe(true);
+  // The job's end comes before what the agent makes of it.
+  const order = chat.messages(/后台任务已结束|until/).map(({ text }) => text.includes('后台任务已结束'));
+  expect(order.slice(1, 3)).toEqual([true, false]);
   await chat.click(question, 'SQLite');
   const answer = await chat.next({ tone: 'done', text: 'all set' });
   expect([question.pings, answer.pings]).toEqual([['ou_bob'], ['ou_bob']]);
