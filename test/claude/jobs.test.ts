@@ -52,6 +52,16 @@ test('a background command is a job, and its end wakes a turn that is gated even
   await rig.outcome((await rig.next('woke')).turn);
   expect(await endOf(rig, 'late')).toEqual({ kind: 'finished', ok: true, exitCode: 0, output: 'late' });
   expect([existsSync(join(rig.project, 'woken')), rig.all('desk')]).toEqual([true, []]);
+
+  // One that ends during the agent's last words keeps the turn going, or a run would end without the real answer.
+  rig.model.script = undefined;
+  const last = await rig.send(`${background(after('three'))} ;; @@hold ;; @@say will report`, BYPASS);
+  await until(() => rig.asked().at(-1).toolResult?.text.includes('background'), 'the last words to be asked for');
+  writeFiles(rig.project, { three: '' });
+  await endOf(rig, 'three');
+  rig.model.release();
+  expect(await rig.wrote(last)).toEqual([expect.stringMatching(/^will report/), 'TASK FINISHED']);
+  expect(rig.all('woke')).toHaveLength(2);
 });
 
 test('stopping a job or a turn spares the other jobs and wakes nobody, and a relaunch says what it ends', async ({

@@ -3,7 +3,7 @@ import { endGroup, processesOf } from '../processes.ts';
 import type { Composer } from './composer.ts';
 import type { NotesFile } from './notes-file.ts';
 import { sameCommand, shellsRunning } from './shells.ts';
-import { jobById, running } from './state/jobs.ts';
+import { endedUnheard, jobById, running } from './state/jobs.ts';
 import type { AgentJob, AgentTurn } from './state/notes.ts';
 import { asking } from './state/requests.ts';
 import type { Terminal } from './terminal.ts';
@@ -35,8 +35,8 @@ export class Stopper {
     const asksUnseen = asking(tracker.notes).some((call) => call.subagent || call.inline);
     const delegated = Boolean(turn.subagents) || subagents.length > 0;
     const escapeWillDo = !delegated && !queued && !asksUnseen;
-    // The news of a command that has ended may still be queued, and would set the agent going again after Esc.
-    const finished = tracker.notes.jobs.filter((job) => job.turn === turn.id && job.kind === 'command' && job.ended);
+    // The news of these would set the agent going again after Esc.
+    const finished = endedUnheard(tracker.notes, turn.id);
     tracker.dispatch({ type: 'interrupting', turn: turn.id });
     tracker.dispatch({ type: 'stopping-jobs', ids: idsOf([...ownJobs(), ...subagents, ...finished]) });
     const [stopped] = await Promise.all([

@@ -44,6 +44,10 @@ export const running = (notes: Notes): AgentJob[] => notes.jobs.filter((job) => 
 export const jobById = (notes: Notes, id: string | undefined): AgentJob | undefined =>
   notes.jobs.find((job) => job.id === id);
 
+/** A turn's commands that have ended, and whose news Claude Code may still have queued for the agent. */
+export const endedUnheard = ({ jobs }: Notes, turn: string): AgentJob[] =>
+  jobs.filter((job) => job.turn === turn && job.kind === 'command' && job.ended && !job.notified && !job.muted);
+
 export const isNotification = (prompt: string): boolean => prompt.startsWith('<task-notification>');
 
 /** Text that is in the JSON of a prompt's hook if, and only if, this job raised the prompt. */
@@ -78,6 +82,7 @@ export function jobThatRaised(step: DriverStep, prompt: string): AgentJob | unde
     const code = /exit (?:code )?(\d+)\)?<\/summary>/.exec(prompt)?.[1];
     const exitCode = code ? Number(code) : undefined;
     const output = step.live.outputs[job.id];
+    job.notified = true;
     if (status === 'killed') endJob(step, job, { kind: 'stopped' });
     else endJob(step, job, { kind: 'finished', ok: status === 'completed', exitCode, output });
   }

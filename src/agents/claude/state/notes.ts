@@ -91,6 +91,8 @@ const AgentJob = z.object({
   muted: flag,
   /** An ended job is remembered, since Claude Code may still wake for it. */
   ended: flag,
+  /** Claude Code has told the agent of its end. */
+  notified: flag,
 });
 
 /** A block of text from the main agent that has not been reported yet. */

@@ -2,7 +2,7 @@
 import type { Outcome } from '../../agent.ts';
 import type { Hook } from '../hooks.ts';
 import { unlessDone } from '../tasks.ts';
-import { isNotification, jobById, jobsAtStop, jobThatRaised } from './jobs.ts';
+import { endedUnheard, isNotification, jobById, jobsAtStop, jobThatRaised } from './jobs.ts';
 import { displayed, openingOf, sayAllBefore } from './messages.ts';
 import type { AgentJob, AgentTurn } from './notes.ts';
 import { dropCalls } from './requests.ts';
@@ -66,6 +66,7 @@ const expects = (turn: AgentTurn, job: AgentJob | undefined): boolean =>
     turn.subagents ||
       turn.steered ||
       (!job && turn.command && turn.answer === undefined) ||
+      (job?.kind === 'command' && job.turn === turn.id && turn.phase === 'resting') ||
       (job ? job.kind === 'subagent' : turn.waitsForIdle),
   );
 
@@ -127,6 +128,8 @@ export function stopped(step: DriverStep, hook: Hook, key: string): void {
   turn.answer = answer || turn.answer || '';
   // A stop hook of the user's can make the agent carry on, and the result of a confined turn must cover that.
   turn.waitsForIdle ||= turn.subagents || turn.policy === 'read-only' || turn.policy === 'folder';
+  // A command that ended during the agent's last words wakes it at once, and what it says then is the real answer.
+  turn.waitsForIdle ||= endedUnheard(step.notes, turn.id).length > 0;
   if (turn.waitsForIdle) turn.phase = 'resting';
   else endAnswered(step);
 }
