@@ -126,6 +126,7 @@ function scheduleRow(lang: Lang, view: ListedView, list: string): Block {
     view.running && t.running,
     paused && t.pausedBy[paused],
     next !== undefined && t.nextAt(`${dateAndTime(lang, next, view.zone)} (${view.zone})`),
+    next === undefined && !paused && !view.running && t.noNext,
     failures > 0 && !paused && t.failures(failures),
     view.project,
     view.mode,

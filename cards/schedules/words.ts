@@ -42,6 +42,7 @@ export const scheduleWords = wording({
     none: '这里还没有定时任务。',
     howTo: (limit: number) => `新建：/schedule 每天 9:00 总结昨天的提交。每个聊天最多 ${limit} 个，最短间隔 1 分钟。`,
     nextAt: (time: string) => `下次：${time}`,
+    noNext: '时间已过，不会再自动运行',
     running: '正在运行',
     failures: (count: number) => `已连续失败 ${count} 次`,
     pausedBy: { person: '已暂停', failures: '已暂停：连续失败', access: '已暂停：创建者已没有权限' },
@@ -110,6 +111,7 @@ export const scheduleWords = wording({
     howTo: (limit) =>
       `To add one: /schedule every day 9am summarise the new commits. A chat can have ${limit}, and the shortest interval is one minute.`,
     nextAt: (time) => `Next: ${time}`,
+    noNext: 'Its time has passed, so it will not run by itself',
     running: 'Running',
     failures: (count) => `Failures in a row: ${count}`,
     pausedBy: { person: 'Paused', failures: 'Paused: it kept failing', access: 'Paused: its creator lost access' },

@@ -52,6 +52,7 @@ test('a schedule is asked about, confirmed, and runs once on a branch that can b
 
   await sleepPast(bot, 61);
   await chat.waitFor({ text: '没有补跑', button: '立即运行' });
+  expect((await chat.ask('/schedule', { button: '删除' })).text).toContain('不会再自动运行');
   const hold = holdModel(claude, 'report.md');
   await sleepPast(bot, 59);
   await until(() => hold.reached, 'the tick to reach the model');
