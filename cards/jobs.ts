@@ -44,7 +44,7 @@ export const jobWords = wording({
     },
     warning: (count: number) => `有 ${count} 项后台任务在运行。如果智能体因此需要重新启动，它们会随之结束。`,
     startAgain: '如果还需要，请让智能体重新启动它。',
-    changed: '它运行期间，在各轮对话之外发生的改动：',
+    changed: '它运行期间的改动，也可能来自这期间的其他命令：',
   },
   en: {
     help: { jobs: ['List or stop background jobs'] },
@@ -76,7 +76,7 @@ export const jobWords = wording({
     },
     warning: (count) => `Background jobs running: ${count}. They end if this makes the agent start again.`,
     startAgain: 'If you still need it, ask the agent to start it again.',
-    changed: 'Changed while it ran, outside any turn:',
+    changed: 'Changed while it ran, by it or by another command:',
   },
 });
 
