@@ -43,6 +43,16 @@ test("a running sandbox's placeholders are not reported as a change, though a re
   expect(await uncoveredAfter('echo mine > .claude/notes.md')).toEqual(['.claude/']);
 });
 
+test.for(['true', 'git init -q; echo "*.lock" >> .git/info/exclude'])(
+  "the lock on Claude Code's wake-ups is not a change (%s)",
+  async (setUp) => {
+    const p = scratchProject({ '.claude/settings.json': '{}' });
+    p.sh(setUp);
+    const span = await p.turn([], () => p.sh('echo 1 > .claude/scheduled_tasks.lock'));
+    expect(await p.snapshots.changes(p.dir, span)).toMatchObject({ files: [], uncovered: [] });
+  },
+);
+
 test('a project that a repository above it ignores whole is still covered', async () => {
   const p = scratchProject({ '../.gitignore': '*\n' });
   p.sh('git init -q ..');

@@ -194,6 +194,9 @@ function wasElsewhere({ birthtimeMs, mtimeMs }: Stats, isNew: boolean, lookedAt:
   return (isNew ? birthtimeMs || mtimeMs : Math.max(birthtimeMs, mtimeMs)) < lookedAt - TICK_MS;
 }
 
+/** Claude Code keeps this file while it has a wake-up pending. */
+const WAKE_UP_LOCK = '.claude/scheduled_tasks.lock';
+
 type Sorted = Pick<Snapshot, 'leftOut' | 'ownerOnly' | 'movedIn'> & { add: string[]; drop: string[] };
 
 /** Which files to save, which to drop from the index, and what to note about the rest. */
@@ -206,7 +209,7 @@ async function sortOut(vault: Vault, entries: StatusLine[], last: Snapshot | und
   let bytes = 0;
   for (const [index, { state, path }] of entries.entries()) {
     if (index % 1000 === 999) await yieldToOthers();
-    if (state === ' ' || vault.isOwnState(path)) continue;
+    if (state === ' ' || vault.isOwnState(path) || path === WAKE_UP_LOCK) continue;
     const file = join(vault.project, path);
     const stats = state === 'D' ? undefined : lstatOnDisk(file);
     ownerOnly.delete(path);
