@@ -88,7 +88,10 @@ test('messages wait in order behind a limit, a button or a message tries at once
   await chat.ask('fourth', WAIT);
   await chat.ask('fifth', '排队中');
   await chat.next(WAIT);
+  await chat.ask('fifth again', '排队中');
+  await chat.next(WAIT);
   await chat.ask('/stop', { text: '已停止', button: /继续|重试/ });
+  await chat.waitFor(/已撤回 2 条.*fifth\n.*fifth again/s);
 
   // A recall reaches a message that is about to meet the limit, and one that waits for it while the bot is down.
   const hasStopped = ({ messageId }) =>
@@ -116,6 +119,13 @@ test('messages wait in order behind a limit, a button or a message tries at once
     .toContain('5 小时额度剩余 63%');
   expect(chat.messages({ tone: 'waiting' })).toEqual([]);
   expect(chat.messages({ tone: 'failed' })).toEqual([]);
+
+  // Another model also frees work that has a conversation of its own.
+  claude.refuse = ({ body }) => !body.model.includes('haiku') && limit();
+  await chat.click(await chat.ask('/schedule 1 秒后 @@say by night', { button: '确认' }), '确认');
+  await chat.next({ button: '立即重试' });
+  await chat.say('/model haiku');
+  await chat.next({ tone: 'done', text: /^by night$/m });
 });
 
 test("other providers' limits are waits, in their own words, and an empty balance is not", async ({

@@ -69,7 +69,7 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
   function model(ctx: Context, args: string): void {
     const { chat, lang } = ctx;
     const t = words[lang];
-    ctx.project();
+    const { path } = ctx.project();
     const { models } = agents.get(chat.agent);
     if (!args) {
       const options = [DEFAULT_MODEL, ...models].map((value) => ({ value }));
@@ -84,8 +84,10 @@ export function choiceWorkflow({ agents, conversations, sessions, sandbox, store
       else preferences.models[chat.agent] = name;
     }, ctx.person);
     // A usage limit may cover only the model that was in use.
-    const session = conversations.existing(chat);
-    if (session?.state === 'limited') session.instruct({ type: 'use-model', model: chat.model() });
+    for (const session of sessions.of(chat.id)) {
+      if (session.state === 'limited' && session.agent === chat.agent && session.project.path === path)
+        session.instruct({ type: 'use-model', model: chat.model() });
+    }
     ctx.reply(notice('done', t.modelSet(name), [t.fromNextTurn, ...jobWarning(ctx)].join('\n')));
   }
 

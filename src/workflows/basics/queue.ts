@@ -38,6 +38,7 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
     const foreground = live.filter(({ background }) => !background);
     // Stopping a turn must not wait for a choice just because a server runs beside it.
     const [only, ...others] = foreground.length > 0 ? foreground : live;
+    // Newest first, or withdrawing one would start the next.
     for (const { session, turn } of queued(chat).toReversed()) {
       // Between two turns nothing is running, but the next is about to.
       const isNext = foreground.length === 0;
@@ -47,7 +48,7 @@ export function queueWorkflow({ sessions, conversations, router, results, takeBa
       const isBehindLimit = others.length === 0 && session.current !== undefined && openWait(session.current);
       if (!isNext && !isStillHeld && !isBehindLimit) continue;
       session.withdraw(turn.id);
-      dropped.push(turn.title);
+      dropped.unshift(turn.title);
     }
     if (dropped.length > 0) ctx.reply(droppedCard(lang, dropped));
     else if (!only) ctx.reply(notice('neutral', queueWords[lang].nothingRuns));
