@@ -34,6 +34,7 @@ export const resultWords = wording({
     withdrawn: '已撤回',
     steered: '已插入正在执行的任务',
     stoppedBy: '停止了这个任务。',
+    lostAccess: '已没有权限，所以这个任务不再继续。',
     stoppedAtDesk: '任务在终端里被打断了。',
     noText: '（没有文字回复）',
     compacted: '对话已压缩，可以接着聊。',
@@ -69,6 +70,7 @@ export const resultWords = wording({
     withdrawn: 'Withdrawn',
     steered: 'Added to the running turn',
     stoppedBy: 'stopped this turn.',
+    lostAccess: 'no longer has access, so this turn does not go on.',
     stoppedAtDesk: 'It was interrupted in the terminal.',
     noText: '(no text in the reply)',
     compacted: 'The conversation has been shortened, and you can carry on.',
@@ -142,7 +144,7 @@ export interface ResultView {
   ending:
     | { kind: 'answered'; text: string }
     | { kind: 'failed'; error: string; cause?: 'login' | 'hook' | 'too-long' }
-    | { kind: 'stopped'; by?: Person }
+    | { kind: 'stopped'; by?: Person; lostAccess?: boolean }
     | { kind: 'withdrawn'; steered: boolean };
   images: { path: string; alt: string }[];
   changes?: ChangesView;
@@ -241,7 +243,8 @@ function outcome(lang: Lang, view: ResultView): Parts {
     case 'failed':
       return [code(ending.error), ending.cause && text(t[ending.cause])];
     case 'stopped':
-      return [ending.by ? named([ending.by], t.stoppedBy) : text(t.stoppedAtDesk)];
+      if (!ending.by) return [text(t.stoppedAtDesk)];
+      return [named([ending.by], ending.lostAccess ? t.lostAccess : t.stoppedBy)];
     case 'withdrawn':
       return [];
   }

@@ -216,8 +216,8 @@ export class Session {
   }
 
   /** Stops a live turn, or withdraws a queued one. */
-  stop(turn: string, by: Person): void {
-    this.machine.dispatch({ type: 'stop', turn, by });
+  stop(turn: string, by: Person, { lostAccess }: { lostAccess?: boolean } = {}): void {
+    this.machine.dispatch({ type: 'stop', turn, by, lostAccess });
   }
 
   /** Takes back a turn that the agent has not begun, and says whether it did. */

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { script, tasksOf, turn } from '../runs/support.ts';
@@ -161,7 +161,7 @@ test('a turn that waits for folder trust or in the queue is taken back, and a ru
   claude,
   feishu,
 }) => {
-  await inShop(bot, chat, { trusted: false, files: { 'a.txt': 'one' } });
+  const shop = await inShop(bot, chat, { trusted: false, files: { 'a.txt': 'one' } });
   await allowBob(chat);
   await chat.waitFor({ button: '信任' });
   const { recall, revoke } = waysOf(chat, feishu);
@@ -183,6 +183,15 @@ test('a turn that waits for folder trust or in the queue is taken back, and a ru
   model.release();
   await chat.waitFor({ tone: 'done', text: 'running' });
   await expectOnly(chat, claude, ['@@say running', '@@say mine']);
+
+  // Nor may a job that they left behind set the agent to work.
+  await allowBob(chat);
+  await chat.ask('/mode bypass', '模式已设为');
+  const job = { command: 'until [ -e go ]; do sleep 0.1; done', run_in_background: true };
+  await chat.ask(`@@tool Bash ${JSON.stringify(job)} ;; @@say left`, { tone: 'done', text: '仍在后台运行' }, bob);
+  await chat.ask('/revoke ou_bob', '已取消权限');
+  writeFileSync(join(shop, 'go'), '');
+  await chat.next(/ou_bob.*已没有权限/s);
 });
 
 test('a run that has not begun is cancelled, and one that has begins no further step', async ({

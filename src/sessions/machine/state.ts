@@ -46,7 +46,7 @@ export type SessionEvent =
   // What people and workflows ask for.
   | Instruction
   | { type: 'submit'; spec: TurnSpec }
-  | { type: 'stop'; turn: string; by: Person }
+  | { type: 'stop'; turn: string; by: Person; lostAccess?: boolean }
   | { type: 'withdraw'; turn: string; steered: boolean }
   | ({ type: 'answer'; request: string; answer: Answer } & Source)
   | { type: 'enter-sandbox' }

@@ -45,10 +45,11 @@ export function useModel(step: SessionStep, { model }: EventOf<'use-model'>): vo
 }
 
 /** Stops a live turn, or withdraws one that is still queued. */
-export function stop(step: SessionStep, { turn: id, by }: EventOf<'stop'>): void {
+export function stop(step: SessionStep, { turn: id, by, lostAccess }: EventOf<'stop'>): void {
   const turn = findById(step.record.turns, id);
   if (!turn) return;
-  end(step, turn, turn.phase.state === 'queued' ? { kind: 'withdrawn', steered: false } : { kind: 'stopped', by });
+  if (turn.phase.state === 'queued') end(step, turn, { kind: 'withdrawn', steered: false });
+  else end(step, turn, { kind: 'stopped', by, lostAccess });
 }
 
 /** Takes back a turn that the agent has not begun. */

@@ -60,7 +60,8 @@ export function takeBackWorkflow({ takeBacks, sessions, runs }: Needs<'takeBacks
     if (!isUnattended) return;
     const { id, asker, replyTo } = current;
     const origin = { chat, asker, replyTo: isLimited(current) ? replyTo : undefined };
-    if (takeBacks.forbids(origin)) session.stop(id, asker ?? LOCAL_PERSON);
+    if (!takeBacks.forbids(origin)) return;
+    session.stop(id, asker ?? LOCAL_PERSON, { lostAccess: asker && !takeBacks.wasRecalled(origin.replyTo) });
   });
 
   // A turn that had already begun may still open a run, through a promise or `larkmux task`.
