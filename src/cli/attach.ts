@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { readConfig } from '../config.ts';
-import { sessionName } from '../tmux/syntax.ts';
 import { Tmux } from '../tmux/tmux.ts';
+import { sessionMeantBy } from '../workflows/terminal/names.ts';
 import { CliError, EXIT } from './exit.ts';
 
 /** It asks tmux and not the bot, so it also works while the bot is stopped. */
@@ -9,10 +9,8 @@ export async function attach(project?: string): Promise<void> {
   const { config } = readConfig();
   const tmux = new Tmux(config.tmuxSocket, config.childEnv);
   const names = [...new Set((await tmux.list()).map(({ session }) => session))];
-  const wanted = project && [sessionName(`gsd-${project}`), project];
   const onlyOne = names.length === 1 ? names[0] : undefined;
-  const ofBranch = project && names.find((other) => other.endsWith(`-${sessionName(project)}`));
-  const name = wanted ? (wanted.find((other) => names.includes(other)) ?? ofBranch) : onlyOne;
+  const name = project ? sessionMeantBy(project, names) : onlyOne;
   if (names.length === 0) throw new CliError('no session is awake. Send a message in the chat to wake one.');
   const attachment = name && (await tmux.attachment(name));
   if (!attachment)

@@ -11,7 +11,7 @@ const shows = (page, text) => page.locator('.screen', { hasText: text }).waitFor
 
 async function linkFor(chat, user) {
   const before = chat.direct(user).messages('打开终端').length;
-  await chat.ask('/terminal', '私聊', { user });
+  await chat.ask('/terminal GSD-Shop', '私聊', { user });
   const message = await until(() => chat.direct(user).messages('打开终端')[before], 'the link');
   return /http:[^\s)"\\]+/.exec(JSON.stringify(message.content))[0];
 }

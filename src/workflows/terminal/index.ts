@@ -5,6 +5,7 @@ import { unquote } from '../../chat/parse.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Viewer } from '../../tmux/pty.ts';
 import type { Needs } from '../needs.ts';
+import { sessionMeantBy } from './names.ts';
 
 interface Dependencies extends Needs<'sessions' | 'conversations' | 'channels' | 'access' | 'outbox' | 'config'> {
   terminals: { end(isChosen: (viewer: Viewer) => boolean): number };
@@ -24,9 +25,9 @@ export function terminalWorkflow(deps: Dependencies, http: Links): Workflow {
     const names = live.flatMap(({ name }) => name ?? []);
     const meant =
       live.find(({ id }) => id === ctx.about) ?? live.find((one) => one === conversations.existing(ctx.chat));
-    const name = typed || (meant?.name ?? names[0]);
-    if (!name || names.length === 0) throw terminalWords.refusal((t) => t.asleep);
-    if (!names.includes(name)) throw terminalWords.refusal((t) => t.unknown(typed, names));
+    if (names.length === 0) throw terminalWords.refusal((t) => t.asleep);
+    const name = typed ? sessionMeantBy(typed, names) : (meant?.name ?? names[0]);
+    if (!name) throw terminalWords.refusal((t) => t.unknown(typed, names));
     return name;
   }
 
