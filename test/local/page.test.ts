@@ -44,6 +44,11 @@ test('a turn, an approval, a form and attachments work in the browser, and HTML 
   await card(page, 'done', 'RESULT').waitFor();
   expect(readFileSync(join(project, 'proof.txt'), 'utf8')).toBe('approved\n');
 
+  // On a narrow phone, a long text has the card's width, and its button goes below.
+  await page.setViewportSize({ width: 360, height: 800 });
+  const offer = page.locator('.row', { hasText: '改用沙箱' }).first();
+  expect((await offer.locator('.text').boundingBox()).width).toBe((await offer.boundingBox()).width);
+
   await page.setViewportSize(PHONE.viewport);
   await say(page, '@@askmany');
   const form = page.locator('.card form');
