@@ -36,6 +36,8 @@ export const shipWords = wording({
     leftBranch: (branch: string) =>
       `这个目录已经切离了 ${branch}，那个分支上的提交会被漏掉。先让智能体切回去或把它合并进来，再发送 /ship。`,
     noWork: '这里还没有可以交付的工作。先给智能体一个任务。',
+    behind:
+      '还不能推送：远端的这个分支上有这里没有的提交，可能是已交付的提交被 amend 或变基过，也可能是别人推送过。larkmux 从不强制推送，请先让智能体合入这些提交，再发送 /ship。',
     midMerge: '这里有一次合并或变基还没做完。先解决冲突，再发送 /ship。',
     stillWorking: '这个目录里还有工作在进行。等它结束再交付，或者先发送 /stop。',
     underWay: '这个目录正在交付中，请看上面的卡片。',
@@ -82,6 +84,8 @@ export const shipWords = wording({
     leftBranch: (branch) =>
       `This folder has been switched away from ${branch}, whose commits would be left out. Have the agent switch back or merge it, then send /ship.`,
     noWork: 'There is no work here to ship yet. Give the agent a task first.',
+    behind:
+      'The remote’s branch has commits that this one lacks: a shipped commit was amended or rebased, or someone else has pushed. larkmux never force-pushes, so have the agent merge them, then send /ship again.',
     midMerge: 'A merge or rebase here is unfinished. Resolve its conflicts, then send /ship.',
     stillWorking: 'Work is still going on in this folder. Ship when it has ended, or send /stop first.',
     underWay: 'This folder is being shipped already: see the card above.',

@@ -98,10 +98,22 @@ touch ${reached}; until [ -e ${killed} ]; do sleep 0.05; done; exit 1`,
   expect(await git('rev-parse', 'HEAD')).toBe(await origin('rev-parse', branch));
   expect(await origin('ls-tree', '--name-only', branch)).toBe('.gitattributes\na.txt\nb.txt\ninner\nlate.txt');
 
-  // Someone else pushes to the branch.
+  // A shipped commit is amended, which is known before there is anything to confirm.
+  const shipped = await git('rev-parse', 'HEAD');
+  const amended = await git('commit-tree', 'HEAD^{tree}', '-p', 'HEAD~', '-m', 'Amended');
+  const moveHead = (commit) => git('-c', 'core.hooksPath=/dev/null', 'update-ref', 'HEAD', commit);
+  await moveHead(amended);
+  const behind = await topic.ask('/ship', { tone: 'waiting' });
+  expect(behind.buttons).toEqual(['让智能体解决']);
+  await topic.click(behind, '让智能体解决');
+  await topic.next('Both sides kept');
+  await moveHead(shipped);
+
+  // Someone else pushes to the branch after the preview.
+  const preview = await topic.ask('/ship', { text: 'later.txt', button: '确认' });
   const theirs = await origin('commit-tree', `${branch}^{tree}`, '-p', branch, '-m', 'Theirs');
   await origin('update-ref', `refs/heads/${branch}`, theirs);
-  await topic.click(await topic.ask('/ship', { text: 'later.txt', button: '确认' }), '确认');
+  await topic.click(preview, '确认');
   await topic.click(await topic.next('推送被拒绝'), '让智能体解决');
   await topic.next('Both sides kept');
   await topic.ask('/branch', branch);

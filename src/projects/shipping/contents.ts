@@ -25,6 +25,8 @@ export const Contents = z.object({
   skippedHooks: z.array(z.string()).default([]),
   /** The far end has all of it on the branch already. */
   isPushed: z.boolean(),
+  /** The branch at the far end has commits that this one lacks, so a push would be rejected. */
+  isBehind: z.boolean().default(false),
 });
 export type Contents = z.infer<typeof Contents>;
 
@@ -57,6 +59,7 @@ export async function findContents(
     return holdsSecret(message) ? { id, subject: message.split('\n')[0] } : [];
   });
   const reworded = leakingCommits.length > 0 && (await canReword(repository, unpublished)) ? unpublished : [];
+  const isPushed = tips.branch !== undefined && (await repository.contains(tips.branch, trial));
   return {
     commits: splitNul(commits),
     unpublished,
@@ -70,7 +73,8 @@ export async function findContents(
     ),
     conflicts,
     skippedHooks: hooks,
-    isPushed: tips.branch !== undefined && (await repository.contains(tips.branch, trial)),
+    isPushed,
+    isBehind: tips.branch !== undefined && !isPushed && !(await repository.contains(trial, tips.branch)),
   };
 }
 

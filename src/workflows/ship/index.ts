@@ -6,8 +6,8 @@ import { branchName } from '../../projects/branches/names.ts';
 import { Checkout } from '../../projects/checkout.ts';
 import { Feedback } from '../../projects/forges/forge.ts';
 import { openForge } from '../../projects/forges/index.ts';
-import { findPlaces, Repository } from '../../projects/shipping/repository.ts';
-import { branchOff, currentBranch } from '../../projects/shipping/route.ts';
+import { findPlaces, Places, Repository } from '../../projects/shipping/repository.ts';
+import { branchOff, currentBranch, ShipRoute } from '../../projects/shipping/route.ts';
 import { isActive } from '../../runs/run.ts';
 import { isLive } from '../../sessions/turn.ts';
 import { digest } from '../../store/store.ts';
@@ -104,6 +104,12 @@ export function shipWorkflow(deps: Dependencies): Workflow {
     action({ name: 'ship-edit', role: 'member', data: ShipmentRef, run: (_, ref) => shipments.edit(ref) }),
     action({ name: 'ship-cancel', role: 'member', data: ShipmentRef, run: (_, ref) => shipments.cancel(ref) }),
     action({ name: 'ship-resolve', role: 'member', data: ShipmentRef, run: resolve }),
+    action({
+      name: 'ship-catch-up',
+      role: 'member',
+      data: z.object({ checkout: Checkout, places: Places, route: ShipRoute }),
+      run: (ctx, { checkout, ...shipped }) => tasks.catchUp(ctx, checkout, shipped),
+    }),
     action({ name: 'ship-with-secret-files', role: 'owner', data: Checkout, run: (ctx, at) => ship(ctx, at, true) }),
     action({ name: 'ship-branch-off', role: 'member', data: Checkout, run: shipFromNewBranch }),
     action({ name: 'ship-finish-merge', role: 'member', data: Checkout, run: (ctx, at) => tasks.finishMerge(ctx, at) }),

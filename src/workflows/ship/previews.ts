@@ -53,6 +53,12 @@ export class Previews {
       login && openForge(config, login).find(route.branch),
     ]);
     if (contents.files.length === 0 && !pull) throw nothingToShip(checkout, route, before);
+    if (contents.isBehind) {
+      throw shipWords.refusal(
+        (t) => t.behind,
+        (t) => [shortcut(t.resolve, { action: 'ship-catch-up', data: { checkout, places, route } }, 'primary')],
+      );
+    }
 
     const [check, drafted] = await Promise.all([
       this.check(shipment, signal),
