@@ -77,6 +77,8 @@ export function textFileCard(lang: Lang, view: { folder: string; name: string; t
 
 export interface FolderView {
   project: string;
+  /** The checkout's folder. */
+  root: string;
   /** From the project's root, which is `.`. */
   folder: string;
   parent?: string;
@@ -87,11 +89,11 @@ export interface FolderView {
 
 const PICKABLE = 80;
 
-export function folderCard(lang: Lang, { project, folder, parent, entries, unlisted }: FolderView): Card {
+export function folderCard(lang: Lang, { project, root, folder, parent, entries, unlisted }: FolderView): Card {
   const t = fileWords[lang];
   const lines = entries.map(({ name, bytes }) => (bytes === undefined ? name : `${name}  ${fileSize(bytes)}`));
   const options = entries.slice(0, PICKABLE).map(({ name }) => ({ value: name, label: excerpt(name) }));
-  const open = shortcut(t.open, { action: 'open-file', data: folder });
+  const open = shortcut(t.open, { action: 'open-file', data: { root, folder } });
   return card('neutral', folder === '.' ? project : `${project}/${folder}`, [
     lines.length > 0 ? code(lines.join('\n')) : text(t.emptyFolder),
     unlisted > 0 && note(andMore(lang, unlisted)),

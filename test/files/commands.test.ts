@@ -187,6 +187,11 @@ test('/ls, /file and /log answer without the model, and only from inside the pro
   const root = await chat.ask('/ls', 'README.md  2 B');
   await chat.click(root, '打开', { form: { entry: 'docs/' } });
   await chat.next('我的 说明.md');
+  await bot.project('blog', { files: { 'README.md': 'another file of that name' } });
+  await chat.ask('/project blog', '已切换');
+  await chat.click(root, '打开', { form: { entry: 'README.md' } });
+  expect((await chat.next({ tone: 'waiting' })).text).toContain(shop);
+  await chat.ask('/project shop', '已切换');
   await chat.click(await chat.ask('/file “docs\\我的 说明.md”', '你好'), '下载');
   expect(sentFile(feishu, await chat.next(isFile))).toBe('你好');
   const refused = [

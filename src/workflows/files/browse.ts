@@ -54,9 +54,8 @@ export function browseWorkflow(deps: Dependencies): Workflow {
       bytes: entry.isFile() ? statSync(join(root, folder, entry.name), { throwIfNoEntry: false })?.size : undefined,
     }));
     const parent = folder === '.' ? undefined : dirname(folder);
-    ctx.reply(
-      folderCard(ctx.lang, { project: project.name, folder, parent, entries, unlisted: all.length - entries.length }),
-    );
+    const unlisted = all.length - entries.length;
+    ctx.reply(folderCard(ctx.lang, { project: project.name, root, folder, parent, entries, unlisted }));
   }
 
   async function log(ctx: Context, args: string): Promise<void> {
@@ -92,8 +91,11 @@ export function browseWorkflow(deps: Dependencies): Workflow {
         name: 'open-file',
         keepsButton: true,
         role: 'member',
-        data: z.string(),
-        run: (ctx, folder, { entry }) => open(ctx, join(folder, String(entry ?? '')), 'show'),
+        data: z.object({ root: z.string(), folder: z.string() }),
+        run(ctx, { root, folder }, { entry }) {
+          requireSameCheckout(ctx, root);
+          return open(ctx, join(folder, String(entry ?? '')), 'show');
+        },
       }),
       action({
         name: 'download-file',
