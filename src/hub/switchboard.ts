@@ -74,8 +74,14 @@ export class Switchboard implements RelaySink {
   /** A move bypasses the inbox, because the very next message must already go to the new machine. */
   private choose(message: Message, name: string): void {
     const { id, chat, sender: person } = message;
-    if (name) void this.deps.chooser.answer({ id, person, address: { chat, replyTo: id } }, name);
-    else this.deps.reception.message(message);
+    if (!name) {
+      this.deps.reception.message(message);
+      return;
+    }
+    void this.deps.chooser.answer({ id, person, address: { chat, replyTo: id } }, name);
+    // Files that came with the command wait for their text, on the machine that now serves the chat.
+    const files = message.attachments.filter(({ kind }) => kind !== 'document');
+    if (files.length > 0) this.route({ ...message, text: '', attachments: files, addressed: true });
   }
 
   private pass(message: Message, owner: string, isForBot: boolean): void {

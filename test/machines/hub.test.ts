@@ -170,6 +170,16 @@ test('messages follow their chat, their topic and the card that they answer, and
   await forum.say('stays', { threadId });
   await forum.say('follows', { threadId: true });
   await Promise.all([laptop.hears('inherits'), laptop.hears('stays'), gpu.hears('follows')]);
+
+  // A file that comes with the move waits on the new machine.
+  const files = [{ file_key: feishu.attach('notes'), file_name: 'notes.txt' }];
+  await team.say(undefined, {
+    type: 'post',
+    content: { content: [[{ tag: 'text', text: '/machine laptop' }]], files },
+  });
+  await team.say('after the file');
+  await laptop.hears('after the file');
+  expect(laptop.messages.at(-2)).toMatchObject({ text: '', addressed: true, attachments: [{ name: 'notes.txt' }] });
 });
 
 test("each machine's own people decide who can move to it", async ({ rig }) => {
