@@ -20,7 +20,9 @@ export const intakeWords = wording({
     untitled: '查看发来的内容',
     sent: '附件已随消息发出',
     received: (count: number) => `已收到 ${count} 个附件`,
-    sayWhat: '告诉我要怎么处理，附件会随你的下一条消息一起交给智能体。',
+    sayWhat: '告诉我要怎么处理（在群里要 @ 我），附件会随那条消息一起交给智能体。',
+    recalled: '附件已撤回',
+    othersWait: '它不会交给智能体。如果你还发了别的附件，它们仍会随你的下一条消息发出。',
     send: '直接发送',
     drop: '丢弃',
     noneWaiting: '你没有待发送的附件，它们可能已经随消息发出了。',
@@ -51,7 +53,9 @@ export const intakeWords = wording({
     untitled: 'Look at what was sent',
     sent: 'The attachments went with your message',
     received: (count) => `${plural(count, 'attachment')} received`,
-    sayWhat: 'Say what to do. They go to the agent with your next message.',
+    sayWhat: 'Say what to do, and in a group mention me. They go to the agent with that message.',
+    recalled: 'The attachment was recalled',
+    othersWait: 'It will not go to the agent. Any others that you sent still go with your next message.',
     send: 'Send now',
     drop: 'Discard',
     noneWaiting: 'You have no attachments waiting. They may have gone with a message already.',
@@ -79,6 +83,9 @@ export function attachmentsCard(lang: Lang, count: number): Card {
 }
 
 export const attachmentsGoneCard = (lang: Lang): Card => card('neutral', intakeWords[lang].sent, []);
+
+export const attachmentRecalledCard = (lang: Lang): Card =>
+  card('neutral', intakeWords[lang].recalled, [text(intakeWords[lang].othersWait)]);
 
 export interface UnknownCommandView {
   word: string;

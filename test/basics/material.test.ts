@@ -114,6 +114,14 @@ test('files and quotes go with commands, and the agent gets a card that it has n
   await chat.ask(undefined, /已收到 1 个附件/, withFile(feishu, '/status', 'spare.txt'));
   expect((await turn(chat, claude, 'fix this', { replyTo: red.id })).prompt).toMatch(/spare\.txt.*> .*broken-2/s);
 
+  const fileAlone = (file_name) => ({ type: 'file', content: { file_key: feishu.attach(file_name), file_name } });
+  const wrong = await chat.ask(undefined, /已收到 1 个附件/, { ...fileAlone('wrong.txt'), replyTo: red.id });
+  await chat.say(undefined, { ...fileAlone('right.txt'), mention: false });
+  await feishu.recall(wrong.parentId);
+  await chat.waitFor(({ id, buttons }) => id === wrong.id && buttons.length === 0);
+  const mentionAlone = await turn(chat, claude, '');
+  expect(mentionAlone.prompt.match(/\w+\.txt/g)).toEqual(['right.txt']);
+
   const hold = holdModel(claude, 'slowly');
   await chat.say('work slowly');
   await until(() => hold.reached, 'the turn to begin');

@@ -7,9 +7,9 @@ import { unlessAborted } from '../../chat/take-back.ts';
 import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import type { Needs } from '../needs.ts';
 import { Downloads } from './downloads.ts';
-import { filesOf, forgetFiles, keepFiles, showWaiting, waitingFor } from './waiting-files.ts';
+import { fileRecalled, filesOf, forgetFiles, keepFiles, showWaiting, waitingFor } from './waiting-files.ts';
 
-type Dependencies = Needs<'conversations' | 'channels' | 'outbox' | 'router' | 'store'>;
+type Dependencies = Needs<'conversations' | 'channels' | 'chats' | 'outbox' | 'router' | 'store' | 'takeBacks'>;
 
 function requireUsable({ unsupported }: Message): void {
   if (unsupported)
@@ -18,9 +18,16 @@ function requireUsable({ unsupported }: Message): void {
     );
 }
 
+const isOnlyMention = ({ text, attachments, parent, threaded }: Message): boolean =>
+  !text.trim() && attachments.length === 0 && (threaded || parent === undefined);
+
 /** Turns voice into text, keeps files until their text comes, and refuses kinds of message that cannot be used. */
 export function attachmentWorkflow(deps: Dependencies): Workflow {
-  const { conversations, outbox, router } = deps;
+  const { chats, conversations, outbox, router, takeBacks } = deps;
+
+  takeBacks.events.on('takenBack', ({ message }) => {
+    if (message) fileRecalled(outbox, chats, message);
+  });
 
   /** The words go to the listeners alone, so a mishearing can neither run a command nor answer a permission. */
   async function hearVoice(ctx: Context, message: Message, voice: Attachment): Promise<void> {
@@ -49,6 +56,11 @@ export function attachmentWorkflow(deps: Dependencies): Workflow {
         return message.unsupported !== undefined;
       }
       requireUsable(message);
+      // A file cannot mention the bot, so people follow it with a message that does nothing else.
+      if (isOnlyMention(message) && waitingFor(ctx).length > 0) {
+        await conversations.say(ctx, message);
+        return true;
+      }
       if (voice) await hearVoice(ctx, message, voice);
       else if (awaitsText) {
         keepFiles(ctx, message);

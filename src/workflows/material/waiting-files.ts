@@ -1,7 +1,12 @@
 // Files that came without words for the agent, and wait in the chat's record for some.
-import { attachmentsCard, attachmentsGoneCard, intakeWords } from '../../../cards/basics/intake.ts';
+import {
+  attachmentRecalledCard,
+  attachmentsCard,
+  attachmentsGoneCard,
+  intakeWords,
+} from '../../../cards/basics/intake.ts';
 import type { Attachment, Message } from '../../chat/channel.ts';
-import type { WaitingAttachment } from '../../chat/chats.ts';
+import type { Chats, WaitingAttachment } from '../../chat/chats.ts';
 import type { Outbox } from '../../chat/outbox.ts';
 import type { Context } from '../../chat/workflow.ts';
 import { digest } from '../../store/store.ts';
@@ -12,7 +17,7 @@ const UNADDRESSED_MS = 10 * 60 * 1000;
 
 const stillWaits = ({ addressed, at }: WaitingAttachment): boolean => addressed || Date.now() - at < UNADDRESSED_MS;
 
-const noticeKey = ({ message }: Attachment): string => `attachments/${message}`;
+const noticeKey = ({ message }: Pick<Attachment, 'message'>): string => `attachments/${message}`;
 
 /** What was shown to colleagues in one thread does not follow its sender out of it. */
 const belongs = ({ addressed, thread }: WaitingAttachment, message?: Message): boolean =>
@@ -56,6 +61,14 @@ export function filesSent(outbox: Outbox, ctx: Context, attachments: Attachment[
   for (const key of attachments.map(noticeKey)) {
     if (outbox.get(digest(key))?.uses.length === 0) outbox.show(key, ctx.address, attachmentsGoneCard(ctx.lang));
   }
+}
+
+/** Nor must it offer to send a file that has been recalled. */
+export function fileRecalled(outbox: Outbox, chats: Chats, message: string): void {
+  const key = noticeKey({ message });
+  const notice = outbox.get(digest(key));
+  if (!notice || notice.uses.length > 0 || notice.card.actions.length === 0) return;
+  outbox.show(key, { chat: notice.chat }, attachmentRecalledCard(chats.get(notice.chat).lang));
 }
 
 /** A link is a part of its text, and does not wait without it. */
