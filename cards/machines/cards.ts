@@ -1,6 +1,6 @@
 import type { Parts } from '../card.ts';
 import { type Card, card, command, divider, named, note, type Person, row, shortcut, text } from '../card.ts';
-import { ago, common, notice } from '../common.ts';
+import { ago, common } from '../common.ts';
 import { joined } from '../text.ts';
 import { type Lang, type Phrase, wording } from '../wording.ts';
 
@@ -35,6 +35,7 @@ export const machineWords = wording({
     kept: '消息已保留，它上线后就会收到；超过 15 分钟的消息会先请你确认。也可以换一台机器再发一次，并撤回这一条。',
     vanished: '它离线时，这个聊天还有工作在进行。等它重新上线，进度和结果会继续发到这里。',
     list: '查看机器',
+    sendList: '发送 /machine 查看机器。',
     removedTitle: (name: string) => `${name} 已被移除`,
     removed: '这条消息没有执行。请先换一台机器，再重新发送。',
     tooLarge: (name: string) => `这条消息太大，无法转给 ${name}。请改用文件发送。`,
@@ -74,6 +75,7 @@ export const machineWords = wording({
     kept: 'Your message is kept until it returns, and if that takes over 15 minutes you are asked first. To use another machine, recall the message and send it again there.',
     vanished: 'It had work in progress in this chat. Progress and results will come here once it is back.',
     list: 'Machines',
+    sendList: 'Send /machine to see the machines.',
     removedTitle: (name) => `${name} has been removed`,
     removed: 'This message was not run. Move to another machine, then send it again.',
     tooLarge: (name) => `This message is too large to pass on to ${name}. Send it as a file.`,
@@ -138,23 +140,29 @@ export function movedCard(lang: Lang, { name, online, facts, problem }: MachineV
 export const notAllowedCard = (lang: Lang, name: string, owners: Person[]): Card =>
   card('waiting', machineWords[lang].notAllowedTitle(name), [named(owners, machineWords[lang].askOwner(name))]);
 
-export function offlineCard(lang: Lang, name: string, problem?: Phrase): Card {
+/** The hub takes clicks on its own cards only from its members, so anyone else is told what to type. */
+function wayToList(lang: Lang, canClick: boolean): Parts {
+  const t = machineWords[lang];
+  return [canClick ? shortcut(t.list, command('/machine')) : note(t.sendList)];
+}
+
+export function offlineCard(lang: Lang, name: string, canClick: boolean, problem?: Phrase): Card {
   const t = machineWords[lang];
   return card('waiting', t.offlineTitle(name), [
     problem && text(problem(lang)),
     text(t.kept),
-    shortcut(t.list, command('/machine')),
+    wayToList(lang, canClick),
   ]);
 }
 
 export function vanishedCard(lang: Lang, name: string): Card {
   const t = machineWords[lang];
-  return notice('waiting', t.offlineTitle(name), t.vanished, [shortcut(t.list, command('/machine'))]);
+  return card('waiting', t.offlineTitle(name), [text(t.vanished), note(t.sendList)]);
 }
 
-export function removedCard(lang: Lang, name: string): Card {
+export function removedCard(lang: Lang, name: string, canClick: boolean): Card {
   const t = machineWords[lang];
-  return notice('waiting', t.removedTitle(name), t.removed, [shortcut(t.list, command('/machine'))]);
+  return card('waiting', t.removedTitle(name), [text(t.removed), wayToList(lang, canClick)]);
 }
 
 /** Names the machine that made a card. */

@@ -11,12 +11,13 @@ const TELL_EVERY_MS = 600_000;
 
 /** Tells chats that a machine is offline, gone or unable to take a message, since it cannot tell them itself. */
 export class Absences {
-  constructor(private readonly deps: Needs<'chats' | 'outbox'>) {}
+  constructor(private readonly deps: Needs<'access' | 'chats' | 'outbox'>) {}
 
   /** The machine is offline, so the message is being kept for it. */
-  offline({ name, seenAt, mismatch }: Presence, { id, chat, sentAt }: Message): void {
+  offline({ name, seenAt, mismatch }: Presence, { id, chat, sender, sentAt }: Message): void {
     const key = `offline/${name}/${chat}/${seenAt}/${Math.floor(sentAt / TELL_EVERY_MS)}`;
-    tell(this.deps.outbox, key, { chat, replyTo: id }, offlineCard(this.langOf(chat), name, mismatch));
+    const card = offlineCard(this.langOf(chat), name, this.deps.access.has(sender, 'member'), mismatch);
+    tell(this.deps.outbox, key, { chat, replyTo: id }, card);
   }
 
   /** The machine went offline while a card in this chat showed it at work. */
@@ -24,8 +25,9 @@ export class Absences {
     tell(this.deps.outbox, `vanished/${name}/${chat}/${seenAt}`, { chat }, vanishedCard(this.langOf(chat), name));
   }
 
-  removed(name: string, { id, chat }: Message): void {
-    tell(this.deps.outbox, `${id}/removed`, { chat, replyTo: id }, removedCard(this.langOf(chat), name));
+  removed(name: string, { id, chat, sender }: Message): void {
+    const card = removedCard(this.langOf(chat), name, this.deps.access.has(sender, 'member'));
+    tell(this.deps.outbox, `${id}/removed`, { chat, replyTo: id }, card);
   }
 
   tooLarge(name: string, { id, chat }: Message): void {

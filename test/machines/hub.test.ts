@@ -308,3 +308,15 @@ test('a chat is told once that its machine is away, if it has work there or spea
   laptop.relay.restore();
   await laptop.hears('two');
 });
+
+test('someone whom only their own machine has named gets no button that the hub would refuse', async ({ rig }) => {
+  const laptop = await rig.join('laptop', { owner: 'bob' });
+  const bob = rig.team.direct('bob');
+  await bob.ask('/machine laptop', /laptop now serves/);
+  laptop.relay.stall();
+  await bob.say('hello');
+  rig.skip(60_000);
+  const notice = await bob.waitFor(/laptop is offline/);
+  expect(notice).toMatchObject({ buttons: [], text: expect.stringContaining('Send /machine') });
+  laptop.relay.restore();
+});
