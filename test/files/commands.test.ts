@@ -176,6 +176,7 @@ test('/ls, /file and /log answer without the model, and only from inside the pro
 }) => {
   const files = {
     'docs/我的 说明.md': '你好',
+    ['ガイド.txt'.normalize('NFD')]: 'from a Mac',
     empty: '',
     'big.bin': 'x'.repeat(31 * 2 ** 20),
     '.env': feishu.appSecret,
@@ -194,6 +195,7 @@ test('/ls, /file and /log answer without the model, and only from inside the pro
   await chat.ask('/project shop', '已切换');
   await chat.click(await chat.ask('/file “docs\\我的 说明.md”', '你好'), '下载');
   expect(sentFile(feishu, await chat.next(isFile))).toBe('你好');
+  expect((await chat.ask('/file ガイド.txt')).text).toContain('from a Mac');
   const refused = [
     ['/file ../.larkmux/format.json', '不在项目里'],
     ['/file out/.gitconfig', '不在项目里'],

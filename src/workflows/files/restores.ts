@@ -84,7 +84,9 @@ export const spansOf = ({ log }: Run): Span[] => log.flatMap(({ changed, span })
 /** The paths that a person may mean. As typed comes first, since a name may really hold quotes or full-width signs. */
 export function pathsMeantBy(typed: string, folder: string): string[] {
   const plain = unquote(typed);
-  return [typed, plain, plain.normalize('NFKC').replaceAll('\\', '/')].map((path) => resolve(folder, path));
+  const halfWidth = plain.normalize('NFKC').replaceAll('\\', '/');
+  // A name that was made on a Mac may hold its accents as separate characters.
+  return [typed, plain, halfWidth, plain.normalize('NFD')].map((path) => resolve(folder, path));
 }
 
 /** Previews and carries out restores, and remembers each so that it can be taken back in turn. */
