@@ -37,6 +37,8 @@ export const MessageSchema = z.object({
   /** The platform's name for a kind of message that cannot be used, such as `sticker`. */
   unsupported: z.string().optional(),
   sentAt: z.number(),
+  /** The original `sentAt` of a message that was held or confirmed, and now counts as new. */
+  firstSentAt: z.number().optional(),
 });
 export type Message = z.infer<typeof MessageSchema>;
 

@@ -35,8 +35,11 @@ const OldMessage = MessageSchema.transform((message) => ({
   mentions: message.mentions.map((person) => ({ ...person, id: qualifyPersonId(person.id) })),
 }));
 
-const sentNow = (input: Input): Input =>
-  input.kind === 'message' ? { ...input, message: { ...input.message, sentAt: Date.now() } } : input;
+function sentNow(input: Input): Input {
+  if (input.kind !== 'message') return input;
+  const { sentAt, firstSentAt = sentAt } = input.message;
+  return { ...input, message: { ...input.message, sentAt: Date.now(), firstSentAt } };
+}
 
 /** Whether the input with this id was held, for a project or a confirmation, and is being handled a second time. */
 export const wasHeld = (id: string): boolean => id.endsWith(HANDLED_AGAIN);

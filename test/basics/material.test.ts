@@ -122,6 +122,21 @@ test('files and quotes go with commands, and the agent gets a card that it has n
   const mentionAlone = await turn(chat, claude, '');
   expect(mentionAlone.prompt.match(/\w+\.txt/g)).toEqual(['right.txt']);
 
+  // These arrive late, as when a laptop wakes. A file goes by when it was sent.
+  const hoursAgo = (hours) => ({ createTime: Date.now() - hours * 3_600_000 });
+  await chat.say(undefined, { ...fileAlone('meant.txt'), mention: false, ...hoursAgo(3) });
+  const late = await chat.ask('sent with it', { button: '确认' }, hoursAgo(3));
+  await chat.say(undefined, { ...fileAlone('for-colleagues.txt'), mention: false, ...hoursAgo(2) });
+  expect((await turn(chat, claude, 'hours later')).prompt).toBe('hours later');
+  await chat.click(late, '确认');
+  await until(() => promptsOf(claude).at(-1).endsWith('sent with it'), 'the late message');
+  expect(
+    promptsOf(claude)
+      .at(-1)
+      .match(/\w+\.txt/g),
+  ).toEqual(['meant.txt']);
+  await chat.next({ tone: 'done' });
+
   const hold = holdModel(claude, 'slowly');
   await chat.say('work slowly');
   await until(() => hold.reached, 'the turn to begin');

@@ -15,7 +15,11 @@ const WAITING_LIMIT = 30;
 /** A picture cannot mention the bot, so in a group it goes with what its sender says to the bot soon after. */
 const UNADDRESSED_MS = 10 * 60 * 1000;
 
-const stillWaits = ({ addressed, at }: WaitingAttachment): boolean => addressed || Date.now() - at < UNADDRESSED_MS;
+/** Not the time of arrival: a machine that has been offline gets a whole day's messages at once. */
+const timeOf = (message?: Message): number => message?.firstSentAt ?? message?.sentAt ?? Date.now();
+
+const waitsFor = ({ addressed, at }: WaitingAttachment, message?: Message): boolean =>
+  addressed || Math.abs(timeOf(message) - at) < UNADDRESSED_MS;
 
 const noticeKey = ({ message }: Pick<Attachment, 'message'>): string => `attachments/${message}`;
 
@@ -24,18 +28,22 @@ const belongs = ({ addressed, thread }: WaitingAttachment, message?: Message): b
   addressed || !thread || thread === message?.thread;
 
 export const waitingFor = ({ chat, person, message }: Context): WaitingAttachment[] =>
-  chat.record.attachments.filter((other) => other.sender === person.id && stillWaits(other) && belongs(other, message));
+  chat.record.attachments.filter(
+    (other) => other.sender === person.id && waitsFor(other, message) && belongs(other, message),
+  );
 
 export function keepFiles(ctx: Context, message: Message): void {
   const { id, addressed, thread } = message;
   const { chat, person } = ctx;
-  const others = chat.record.attachments.filter((other) => stillWaits(other) && other.attachment.message !== id);
+  const others = chat.record.attachments.filter((other) => other.attachment.message !== id);
+  const at = timeOf(message);
   const all = [
     ...others,
-    ...filesOf(message).map((attachment) => ({ sender: person.id, attachment, addressed, thread, at: Date.now() })),
+    ...filesOf(message).map((attachment) => ({ sender: person.id, attachment, addressed, thread, at })),
   ];
   const own = all.filter(({ sender }) => sender === person.id);
-  if (own.length > WAITING_LIMIT && addressed) throw intakeWords.refusal((t) => t.tooMany(WAITING_LIMIT));
+  const waiting = own.filter((other) => waitsFor(other, message));
+  if (waiting.length > WAITING_LIMIT && addressed) throw intakeWords.refusal((t) => t.tooMany(WAITING_LIMIT));
   // People also share albums that are none of the bot's business.
   const surplus = own.filter((other) => !other.addressed).slice(0, Math.max(0, own.length - WAITING_LIMIT));
   chat.update((record) => Object.assign(record, { attachments: all.filter((other) => !surplus.includes(other)) }));
