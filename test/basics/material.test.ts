@@ -184,6 +184,9 @@ test("members' discussion goes along in a thread, and elsewhere after /listen on
   expect(prompt).toMatch(/> The cart is slow\n\n\[From alice\]\ndo that$/);
   expect(card.text).toContain('已带上：2 条讨论');
   expect((await turn(chat, claude, 'once more', { threadId })).prompt).toBe('[From alice]\nonce more');
+  const ownFile = { file_key: feishu.attach('log'), file_name: 'own.txt' };
+  await aside('alice', undefined, { threadId, type: 'file', content: ownFile });
+  expect((await turn(chat, claude, 'read it', { threadId })).prompt).toMatch(/^(?!.*background).*own\.txt/s);
 
   await chat.ask('/listen maybe', /listen on/);
   await chat.click(await chat.ask('/listen', /不会随消息带上/), '带上讨论');

@@ -74,9 +74,10 @@ export class PromptComposer {
     const isMessage = task && !task.arguments;
     const place = isMessage || task?.withDiscussion ? { chat: ctx.chat.id, thread: words.thread } : undefined;
     const { messages = [], dropped = 0 } = place ? discussions.at(place) : {};
-    const discussed = messages.filter(({ id }) => !quote || id !== words.parent);
-    const discussedFiles = discussed.flatMap(({ attachments }) => attachments);
     const waiting = waitingFor(ctx).map(({ attachment }) => attachment);
+    const goesAnyway = [quote && words.parent, ...waiting.map(({ message }) => message)];
+    const discussed = messages.filter(({ id }) => !goesAnyway.includes(id));
+    const discussedFiles = discussed.flatMap(({ attachments }) => attachments);
     const sent = [...waiting, ...(quote?.attachments ?? []), ...words.attachments];
 
     const downloads = new Downloads(this.deps, ctx);
