@@ -28,7 +28,7 @@ export const projectWords = wording({
     notRemovable: (typed: string) => `没有用 /project add 添加过 ${typed}。`,
     nearMiss: (typed: string) => `没有叫 ${typed} 的项目。是想切换到下面这个，还是新建一个？`,
     nameAlone: (typed: string) =>
-      `没有叫「${typed}」的项目。/project 后面只写项目名或完整的 git 地址，要交给智能体的话请另发一条。`,
+      `没有叫「${typed}」的项目。这里只写项目名，要交给智能体的话请另发一条。要克隆仓库，请发送 /project <完整的 git 地址>。`,
     removeWhat: '请写上要移除的项目：/project remove <名称>',
     create: (name: string) => `新建 ${name}`,
     ready: '现在可以告诉我要做什么了。',
@@ -69,7 +69,7 @@ export const projectWords = wording({
     notRemovable: (typed) => `${typed} was not added with /project add.`,
     nearMiss: (typed) => `There is no project called ${typed}. Did you mean one of these, or a new one?`,
     nameAlone: (typed) =>
-      `There is no project called "${typed}". Put only a name or a whole git URL after /project, and send anything for the agent separately.`,
+      `There is no project called "${typed}". Give only the name, and send anything for the agent separately. To clone, send /project <whole git URL>.`,
     removeWhat: 'Say which project: /project remove <name>',
     create: (name) => `Create ${name}`,
     ready: 'Tell me what to do.',

@@ -1,7 +1,7 @@
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { isAcknowledgement } from '../../src/workflows/clawspec/parse.ts';
+import { isAcknowledgement, splitProposal } from '../../src/workflows/clawspec/parse.ts';
 import { parseTasks } from '../../src/workflows/clawspec/tasks.ts';
 import { REPO } from '../support/sandbox.ts';
 import { expect, test, until } from '../support/test.ts';
@@ -14,6 +14,10 @@ test('commands work as people type them', async ({ bot, chat, sandbox }) => {
   await chat.ask('/clawspec', 'cs-plan');
   await chat.ask('/clawspec workspace D:\\clawspec\\workspace', '绝对路径');
   await chat.ask('/clawspec use ../outside', { text: '之外', button: '添加为项目' });
+  await chat.ask('/clawspec use shop fix the cart', { button: '新建 shop fix the cart' });
+  expect(readdirSync(sandbox.workspace)).not.toContain('shop fix the cart');
+  await chat.press('新建 shop fix the cart');
+  await chat.next('已选择项目 shop fix the cart');
   await chat.ask('/clawspec use “my app”', '已选择项目 my app');
   await chat.ask('CS-PLAN。', '没有进行中的变更', { mention: false });
   await chat.ask("/clawspec proposal x user's login", /已创建变更：x[\s\S]*user.*s login/);
@@ -21,6 +25,9 @@ test('commands work as people type them', async ({ bot, chat, sandbox }) => {
   await chat.ask('`cs-work`', '还没有完整的规划', { mention: false });
   await chat.ask('／clawspec STATUS', '讨论需求');
   await chat.ask('cs-wrok', '是想用 work');
+  await chat.ask('cs-pause，先停 一下', /pause 不带参数.*先停 一下/, { mention: false });
+  await chat.ask('cs-work吧', '是想用 work', { mention: false });
+  await chat.ask('/clawspec worker：codex', '执行者已设为 codex');
   await chat.ask('cs-deattach', '已分离');
   await chat.ask('/clawspec worker gpt', 'codex');
   await chat.ask('/clawspec doctor', 'OpenSpec');
@@ -103,6 +110,15 @@ test("any tasks.md is read as OpenSpec's own parser reads it", async () => {
     expect(parseTasks(markdown.replace(/\r?\n/g, '\r'))).toEqual(parseTasks(markdown));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test.each([
+  ['add-login：支持邮箱，还有短信', 'add-login', '支持邮箱，还有短信'],
+  ['邮箱登录，token 15 分钟过期', '邮箱登录', 'token 15 分钟过期'],
+  ['add-login: by email, or phone', 'add-login', 'by email, or phone'],
+  ['“登录，注册”：都用邮箱', '登录，注册', '都用邮箱'],
+])('the proposal %s has a name and a description', (typed, title, description) => {
+  expect(splitProposal(typed)).toEqual({ title, description });
 });
 
 test('a bare acknowledgement is no requirement, but a short requirement is', () => {

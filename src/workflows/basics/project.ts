@@ -7,7 +7,7 @@ import {
   projectPickerCard,
   projectWords,
 } from '../../../cards/basics/project.ts';
-import { type Card, choice, command, shortcut } from '../../../cards/card.ts';
+import { type Card, choice, command, type Intent, shortcut } from '../../../cards/card.ts';
 import { chatWords } from '../../../cards/chat.ts';
 import { notice } from '../../../cards/common.ts';
 import { firstWord, unquote } from '../../chat/parse.ts';
@@ -15,7 +15,8 @@ import type { Context, Workflow } from '../../chat/workflow.ts';
 import type { Project } from '../../projects/projects.ts';
 import type { Needs } from '../needs.ts';
 
-type Dependencies = Needs<'projects' | 'conversations' | 'sessions' | 'router' | 'chats' | 'sandboxOffers' | 'rules'>;
+export type OpenDependencies = Needs<'projects' | 'conversations' | 'sessions' | 'rules'>;
+type Dependencies = OpenDependencies & Needs<'router' | 'chats' | 'sandboxOffers'>;
 
 const REMOTE_URL = /^((https?|ssh|git):\/\/\S+|[\w.-]+@[\w.-]+:\S+)$/i;
 const FIRST_PROJECT = 'default';
@@ -30,11 +31,41 @@ function isDoubtful(args: string): boolean {
   return !PLAIN_NAME.test(name) || STARTS_WITH_HOST.test(name);
 }
 
+/**
+ * The project that a person has named, created if it is new. A name that may be a slip is asked about first, with
+ * buttons that `again` makes: it repeats the person's command with other arguments.
+ */
+export async function findOrCreate(
+  { projects, conversations, sessions, rules }: OpenDependencies,
+  ctx: Context,
+  args: string,
+  again: (args: string) => Intent,
+): Promise<{ project: Project; created: boolean }> {
+  const name = unquote(args);
+  projects.requireNoNearMiss(ctx.chat.workspace, name, again);
+  const project = projects.locate(ctx.chat.workspace, name);
+  if (isDoubtful(args) && !existsSync(project.path)) {
+    throw projectWords.refusal(
+      (t) => t.nameAlone(name),
+      (t) => [shortcut(t.choose, again('')), choice(t.create(name), again(`"${name}"`))],
+    );
+  }
+  conversations.requireFreeToLeave(ctx.chat, project);
+  const created = projects.ensure(project);
+  if (created) {
+    // A deleted project of this name may have left rules, and agents that still work in the deleted folder.
+    rules.clear(project.path);
+    const stranded = sessions.all.filter((session) => session.project.path === project.path);
+    await Promise.all(stranded.map((session) => session.close(ctx.person)));
+  }
+  return { project, created };
+}
+
 /** A repository on this machine may lie outside the workspace, so only owners clone one. */
 const isLocalUrl = (text: string): boolean => /^file:\/\//i.test(text) || (isAbsolute(text) && /\.git\/?$/.test(text));
 
 export function projectWorkflow(deps: Dependencies): Workflow {
-  const { projects, conversations, sessions, router, chats, rules, sandboxOffers } = deps;
+  const { projects, conversations, router, chats, rules, sandboxOffers } = deps;
   const showPicker = (ctx: Context, held: boolean): void => {
     const names = projects.list(ctx.chat.workspace).map(({ name }) => name);
     ctx.reply(projectPickerCard(ctx.lang, { names, current: ctx.chat.project?.name, held }));
@@ -46,8 +77,6 @@ export function projectWorkflow(deps: Dependencies): Workflow {
     how: HowChosen,
     show: (card: Card) => unknown = ctx.reply,
   ): Promise<void> {
-    // What was allowed in a deleted project of this name says nothing about the new one.
-    if (how === 'created' || how === 'cloned') rules.clear(project.path);
     conversations.choose(ctx, project);
     const offersSandbox = sandboxOffers.helps({ chat: ctx.chat.id, project });
     show(projectChosenCard(ctx.lang, { ...project, how, offersSandbox }));
@@ -55,20 +84,7 @@ export function projectWorkflow(deps: Dependencies): Workflow {
   }
 
   async function open(ctx: Context, args: string): Promise<void> {
-    const name = unquote(args);
-    projects.requireNoNearMiss(ctx.chat.workspace, name, (meant) => command('/project', meant));
-    const project = projects.locate(ctx.chat.workspace, name);
-    if (isDoubtful(args) && !existsSync(project.path)) {
-      throw projectWords.refusal(
-        (t) => t.nameAlone(name),
-        (t) => [shortcut(t.choose, command('/project')), choice(t.create(name), command('/project', `"${name}"`))],
-      );
-    }
-    conversations.requireFreeToLeave(ctx.chat, project);
-    const created = projects.ensure(project);
-    // If a folder of this name was deleted, agents that ran in it still have the deleted one as their working folder.
-    const stranded = sessions.all.filter((session) => created && session.project.path === project.path);
-    await Promise.all(stranded.map((session) => session.close(ctx.person)));
+    const { project, created } = await findOrCreate(deps, ctx, args, (typed) => command('/project', typed));
     await enter(ctx, project, created ? 'created' : 'switched');
   }
 
@@ -80,7 +96,10 @@ export function projectWorkflow(deps: Dependencies): Workflow {
     const project = await projects.clone(ctx.chat.workspace, url).catch((error: unknown) => {
       edit(cloneFailedCard(ctx.lang, error));
     });
-    if (project) await enter(ctx, project, 'cloned', edit);
+    if (!project) return;
+    // What was allowed in a deleted project of this name says nothing about the new one.
+    rules.clear(project.path);
+    await enter(ctx, project, 'cloned', edit);
   }
 
   async function add(ctx: Context, typed: string): Promise<void> {

@@ -4,13 +4,14 @@ import { changeWords } from '../../../cards/clawspec/change.ts';
 import { attachedCard, helpCard, helpWords } from '../../../cards/clawspec/help.ts';
 import { changeRow, struckCard } from '../../../cards/clawspec/status.ts';
 import { excerpt } from '../../../cards/common.ts';
-import { firstWord, hasWords, nearest, unquote } from '../../chat/parse.ts';
+import { hasWords, nearest, unquote } from '../../chat/parse.ts';
 import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
 import { takesAnswer } from '../../runs/answer.ts';
 import { archive } from './archive.ts';
 import { type CancelDependencies, Canceller } from './cancel.ts';
 import { showDocuments } from './documents.ts';
 import { discussion, strike } from './journal.ts';
+import { splitStep } from './parse.ts';
 import { type PlanDependencies, Planner } from './plan.ts';
 import { propose, type SetupDependencies, takeOver, use, workspace } from './setup.ts';
 import { Stages } from './stages.ts';
@@ -24,7 +25,8 @@ type Subcommand = (ctx: Context, args: string) => unknown;
 
 const KEYWORDS = ['plan', 'work', 'status', 'pause', 'continue', 'attach', 'detach', 'cancel'] as const;
 const TAKE_ARGUMENTS = ['workspace', 'use', 'proposal', 'plan', 'worker', 'continue', 'doctor'];
-const KEYWORD = /^\/*cs-([a-z]{4,10})$/;
+/** Chinese has no spaces, so its words or punctuation may follow at once. */
+const KEYWORD = /^\/*cs-([a-z]{4,10})(?:$|[,:。;!?\p{Script=Han}])/u;
 
 const StepData = z.object({ args: z.string(), change: z.string().optional() });
 
@@ -122,7 +124,7 @@ export function clawspec(given: Omit<Dependencies, 'stages'>): Workflow {
       ...shared,
       ...helpWords.help('clawspec'),
       run(ctx, args) {
-        const { word, rest } = firstWord(args);
+        const { word, rest } = splitStep(args);
         return dispatch(ctx, word, rest);
       },
     },
@@ -139,7 +141,11 @@ export function clawspec(given: Omit<Dependencies, 'stages'>): Workflow {
       name: 'cs-deattach',
       ...shared,
       matches: (word) => keyword(word) !== '' && nearest(keyword(word), names).length > 0,
-      run: (ctx, args, word) => dispatch(ctx, keyword(word), args),
+      run(ctx, args, typed) {
+        // Prefer the message's own text: `typed` has the words that were joined to it in lower case.
+        const { word, rest } = splitStep(ctx.message?.text ?? `${typed} ${args}`);
+        return dispatch(ctx, word.replace(/^\/*cs-/, ''), rest);
+      },
     },
   ];
 

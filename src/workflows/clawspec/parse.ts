@@ -1,4 +1,4 @@
-import { unquote } from '../../chat/parse.ts';
+import { firstWord, unquote } from '../../chat/parse.ts';
 import { digest } from '../../store/store.ts';
 
 const NAME_LENGTH = 64;
@@ -21,11 +21,18 @@ export function isAcknowledgement(text: string): boolean {
   return bare.length <= LONGEST_ACKNOWLEDGEMENT && ACKNOWLEDGEMENTS.test(bare);
 }
 
+/** Like `firstWord`, where punctuation ends the word as a space does: `cs-plan：再加短信登录`. */
+export const splitStep = (text: string): { word: string; rest: string } =>
+  firstWord(text.replace(/^([\s/／]*[a-z-]+)[,:，：。；！？]+/i, '$1 '));
+
 /** `<name> [description]`, either of them quoted or not. An apostrophe in the description is only an apostrophe. */
 export function splitProposal(args: string): { title: string; description: string } {
-  const first = (QUOTED_START.exec(args) ?? /^\S*/.exec(args))?.[0] ?? '';
-  const rest = args.slice(first.length).trim();
-  const title = unquote(first).replace(/[:：,，]$/, '');
+  const first = (QUOTED_START.exec(args) ?? /^[^\s，：。；]*/.exec(args))?.[0] ?? '';
+  const rest = args
+    .slice(first.length)
+    .replace(/^[\s,:，：。；]+/, '')
+    .trim();
+  const title = unquote(first).replace(/[:,]$/, '');
   return { title, description: QUOTED_START.exec(rest)?.[0] === rest ? unquote(rest) : rest };
 }
 

@@ -12,6 +12,7 @@ import type { Checkout } from '../../projects/checkout.ts';
 import { isInside, realPath } from '../../projects/paths.ts';
 import { isFolder } from '../../projects/projects.ts';
 import { digest } from '../../store/store.ts';
+import { findOrCreate, type OpenDependencies } from '../basics/project.ts';
 import type { Needs } from '../needs.ts';
 import { archivesOf, type Change, folderName, folderOf } from './change.ts';
 import { unfinished } from './changes.ts';
@@ -21,7 +22,9 @@ import { OpenSpec } from './openspec.ts';
 import { changeName, splitProposal } from './parse.ts';
 import type { Planner } from './plan.ts';
 
-export type SetupDependencies = JournalDependencies & Needs<'config' | 'chats' | 'projects' | 'router' | 'snapshots'>;
+export type SetupDependencies = JournalDependencies &
+  OpenDependencies &
+  Needs<'config' | 'chats' | 'router' | 'snapshots'>;
 
 const DESCRIPTION_LENGTH = 20_000;
 
@@ -52,12 +55,9 @@ async function initialise({ config }: SetupDependencies, checkout: Checkout): Pr
 }
 
 export async function use(deps: SetupDependencies, ctx: Context, args: string): Promise<void> {
-  const { projects, conversations, changes, router } = deps;
+  const { conversations, changes, router } = deps;
   if (!unquote(args)) return workspace(deps, ctx, '');
-  projects.requireNoNearMiss(ctx.chat.workspace, unquote(args), (meant) => command('/clawspec', `use ${meant}`));
-  const project = projects.locate(ctx.chat.workspace, unquote(args));
-  conversations.requireFreeToLeave(ctx.chat, project);
-  projects.ensure(project);
+  const { project } = await findOrCreate(deps, ctx, args, (typed) => command('/clawspec', `use ${typed}`));
   if (ctx.chat.awaitsBranchIn(project)) {
     conversations.choose(ctx, project);
     // Handles this again once there is a branch, so that `openspec/` is made there.
