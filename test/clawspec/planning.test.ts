@@ -45,7 +45,10 @@ test('discussion changes nothing, and planning only its own folder, with errors 
   await chat.say('cs-continue');
   await until(() => team.of('plan').length === 4, 'planning to begin');
   await chat.say('/login sent while planning', { mention: false });
+  const secondSlip = await chat.say('wrong chat again', { mention: false });
   await chat.ask('cs-work', '正在规划');
+  await feishu.recall(secondSlip.messageId);
+  await until(() => !journalOf(project).some(({ text }) => text.includes('wrong chat')), 'the entry to go');
   await bot.kill();
   planning.open();
   await bot.start();

@@ -106,7 +106,7 @@ export function discussion(deps: JournalDependencies): Workflow {
   // A requirement that has not been planned is no longer one once it is recalled, or its author has lost access.
   deps.takeBacks.events.on('takenBack', ({ message, reason, dropped }) => {
     const isDisowned = ({ by }: JournalEntry): boolean => by !== undefined && !access.has({ id: by }, 'member');
-    for (const change of changes.all.filter(({ halfPlanned }) => !halfPlanned)) {
+    for (const change of changes.all) {
       if (message) strike(deps, change, [message]);
       if (reason !== 'no-access') continue;
       const disowned = change.journal.filter(isDisowned).map(({ id }) => id);
