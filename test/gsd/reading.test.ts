@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { spell } from '../../cards/gsd/follow-up.ts';
 import { matchProgress } from '../../src/sessions/patterns.ts';
 import { readAnswer } from '../../src/workflows/gsd/answer.ts';
+import { findUnknown } from '../../src/workflows/gsd/catalog.ts';
 import { forReading } from '../../src/workflows/gsd/documents.ts';
 import { readPosition, readWrittenPhases } from '../../src/workflows/gsd/planning.ts';
 import { isCommandList, parseCalls } from '../../src/workflows/gsd/spelling.ts';
@@ -140,6 +141,41 @@ test('every way of typing a command means the same', () => {
   expect(parseCalls('/gsd:quick 修一下，\n第二行 — 照旧')).toEqual([
     { name: 'quick', args: '修一下，\n第二行 — 照旧' },
   ]);
+});
+
+test.each([
+  ['/gsd:quick：改成 Blue', [{ name: 'quick', args: '改成 Blue' }]],
+  ['/gsd quick，改成蓝色', [{ name: 'quick', args: '改成蓝色' }]],
+  ['```\n/gsd:plan-phase 2\n```', [{ name: 'plan-phase', args: '2' }]],
+  ['（1）/gsd:plan-phase 2；\n（2）/gsd:execute-phase 2。', [{ args: '2' }, { args: '2' }]],
+])('%j is read as its commands', (text, calls) => {
+  expect(parseCalls(text)).toMatchObject(calls);
+});
+
+test.each([
+  ['/gsd:plan-phase2 --gaps', { name: 'plan-phase', args: '2 --gaps' }],
+  ['/gsd:debug登录页白屏，TypeError', { name: 'debug', args: '登录页白屏，TypeError' }],
+])('the command that is offered for %s keeps what was joined to its name', (text, call) => {
+  const catalog = new Map(['plan-phase', 'phase', 'debug'].map((name) => [name, { name }]));
+  expect(findUnknown(catalog, parseCalls(text)).matches).toEqual([{ name: call.name, calls: [call] }]);
+});
+
+test.each([
+  ['Which do you prefer?\n\n1. Cards\n2. Cash\n\nLet me know.', true],
+  ['Which do you prefer?\n\n**A.** Cards\n**B.** Cash\n\nI recommend A.', true],
+  ['你想用哪种？请告诉我。', true],
+  ['The plans are written. Let me know if you need more.', false],
+  ['Why did it fail? The port was taken.\nAll tests pass now.', false],
+])('whether %j waits for an answer: %s', (text, asks) => {
+  expect(readAnswer(text).asks).toBe(asks);
+});
+
+test.each([
+  'Next: run /gsd:execute-phase 1',
+  '下一步：运行 `/gsd:execute-phase 1`',
+  '**Next steps:**\n1. Run `/gsd:execute-phase 1`',
+])('%j gives a button', (text) => {
+  expect(readAnswer(text).offers).toMatchObject([{ name: 'execute-phase', args: '1' }]);
 });
 
 test('a list of commands is run, and a list that only talks about them is not', () => {

@@ -1,6 +1,7 @@
 import type { OfferView } from '../../../cards/gsd/follow-up.ts';
 import { choicesIn, wantsReply } from './checkpoint.ts';
 import { closingOffers, nextUpOffers } from './offers.ts';
+import { endsInQuestion } from './question.ts';
 
 /** How one of GSD's answers ends. */
 export interface AnswerEnding {
@@ -23,8 +24,6 @@ const ERROR_BANNER =
   /^[#║│]+\s*(?:(?:RUNTIME )?ERROR|错误)\s*(?:[║│]|$)|^#+ (?:BLOCKED:|⚠.* Gaps Found$)|^[#\s]*GSD ►.* (?:FAILED|STOPPED)$/;
 /** Only as an answer's first words. Further down it is the output of some test. */
 const ERROR_OPENING = /^\W*(?:Error|ERROR|错误)\**[:：]/;
-const QUESTION = /[?？][*_"”\s]*$/;
-const OPTION = /^(?:[-*•]\s|\**(?:\d+|[A-Za-z])[.)、]|\[\w\])/;
 
 /** Reads the markers of GSD's output templates, both the Markdown ones and the older ones drawn with boxes. */
 export function readAnswer(text: string): AnswerEnding {
@@ -43,6 +42,5 @@ export function readAnswer(text: string): AnswerEnding {
     return { checkpoint: { choices }, offers: [], error, asks: false };
   }
   if (nextUp >= 0) return { offers: nextUpOffers(lines.slice(nextUp)), error, asks: false };
-  const beforeOptions = lines.findLast((line) => !OPTION.test(line)) ?? '';
-  return { offers: closingOffers(lines), error, asks: QUESTION.test(closing) || QUESTION.test(beforeOptions) };
+  return { offers: closingOffers(lines), error, asks: endsInQuestion(text) };
 }

@@ -26,15 +26,22 @@ export const turnFor = (catalog: Catalog, call: GsdCall): Pick<TurnSpec, 'title'
   fresh: call.fresh,
 });
 
+/** The installed calls that an unknown one may have meant. */
+function meantBy(catalog: Catalog, call: GsdCall): GsdCall[] {
+  // `/gsd plan phase 1` has the rest of its name in its arguments.
+  const { word, rest } = firstWord(call.args);
+  if (catalog.has(`${call.name}-${word}`)) return [{ ...call, name: `${call.name}-${word}`, args: rest }];
+  // `/gsd:plan-phase2` has the start of its arguments in its name.
+  const [, typed = call.name, joined = ''] = /^([a-z-]+)([\d\p{Script=Han}].*)/u.exec(call.name) ?? [];
+  const names = catalog.has(typed) ? [typed] : nearest(typed, [...catalog.keys()]);
+  return names.map((name) => ({ ...call, name, args: `${joined} ${call.args}`.trim() }));
+}
+
 /** The first call that is not installed, and what it may have meant. */
 export function findUnknown(catalog: Catalog, calls: GsdCall[]): UnknownView | undefined {
   const call = calls.find(({ name }) => !catalog.has(name));
   if (!call) return undefined;
-  // `/gsd plan phase 1` has the rest of its name in its arguments.
-  const { word, rest } = firstWord(call.args);
-  const meant = catalog.has(`${call.name}-${word}`)
-    ? [{ ...call, name: `${call.name}-${word}`, args: rest }]
-    : nearest(call.name, [...catalog.keys()]).map((name) => ({ ...call, name }));
+  const meant = meantBy(catalog, call);
   const matches = meant.map((match) => ({ name: match.name, calls: calls.with(calls.indexOf(call), match) }));
   return { name: call.name || '/gsd', matches };
 }

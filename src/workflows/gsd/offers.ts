@@ -13,10 +13,10 @@ const SENTENCE =
   /^(\S+(?:\s+(?:--?[a-z-]+|v?\d[\d.-]*))*)\s+(?:to|for|if|when|and|or|first|again|before|will|requires)\b.*/;
 /** Left in from a template: `{X}`, `<phase>`, `[N]`, `N`. */
 const PLACEHOLDER = /[{<[]|(?:^|\s)[NX](?:\s|$)/;
-const LISTED = /^[-*▶→\d.\s`]*[/$]gsd[:-]/;
+const LISTED = /^(?:[-*▶→\d.\s`]*|(?:[-*]|\d\.) (?:run|运行)[\s`]*)[/$]gsd[:-]/i;
 /** `Next: /gsd:execute-phase 1`, `To resume: /gsd:resume-work`, `1. Plan this phase (/gsd:plan-phase 1)`. */
 const POINTED =
-  /(?:\b(?:next|resume|continue|retry|re-run|review)\b|下一步|继续)[^:：/]{0,20}[:：][*\s`]*[/$]gsd[:-]|^\d\. [^(]{1,40}\([/$]gsd[:-]/i;
+  /(?:\b(?:next|resume|continue|retry|re-run|review)\b|下一步|继续)[^:：/]{0,20}[:：][*\s]*(?:run|运行)?[*\s`]*[/$]gsd[:-]|^\d\. [^(]{1,40}\([/$]gsd[:-]/i;
 const USAGE = /^\W*(?:usage|examples?|用法|示例)\W*[:：]/i;
 
 /** The commands that these lines name, best first. */

@@ -11,7 +11,9 @@ export interface GsdCall {
 }
 
 const PREFIX = /^[/$]gsd(?:[:_‐–—-]+|$)/;
-const LIST_MARK = /^\s*(?:[-*•]|\d+[.)、])\s*/;
+const LIST_MARK = /^\s*(?:[-*•]|[(（]?\d+[.)、）])\s*/;
+/** A command's name, and whatever follows it with no space between: `/gsd:quick：改成蓝色`, `/gsd:plan-phase2`. */
+const JOINED = /^\s*[/$]gsd[:： -]+([a-z-]*[a-z])([:：，]+|(?=[\d\p{Script=Han}]))(\S*)/iu;
 const MOST_CALLS = 50;
 
 export const isGsdWord = (word: string): boolean => PREFIX.test(word);
@@ -34,16 +36,23 @@ export const mayQuote = (calls: GsdCall[]): boolean => calls.slice(0, -1).some((
 const plainArguments = (args: string): string =>
   args
     .replace(/(?<=^|\s)(?:[—–]{1,2}|－－)(?=[a-z][a-z-]*(?:[\s=]|$))/g, '--')
-    .replace(/(?<=^|\s)([\d０-９]+(?:[.．][\d０-９]+)*)(?:[。.]$|(?=\s|$))/g, (_, number: string) =>
+    .replace(/(?<=^|\s)([\d０-９]+(?:[.．][\d０-９]+)*)(?:[。.；;，,]$|(?=\s|$))/g, (_, number: string) =>
       number.normalize('NFKC'),
     );
 
 /** Reads `/gsd:x`, `/gsd-x`, `/gsd x` or `$gsd-x`. */
 export function parseCall(text: string): GsdCall | undefined {
+  const [head, name, punctuation, joined] = JOINED.exec(text) ?? [];
+  if (head && name && joined) {
+    const rest = text.slice(head.length);
+    if (punctuation) return { name: name.toLowerCase(), args: plainArguments(`${joined}${rest}`.trim()) };
+    // With nothing between them it may be a question about the command, so it stays an unknown name.
+    return { name: `${name.toLowerCase()}${joined}`, args: plainArguments(rest.trim()) };
+  }
   const first = firstWord(text);
   if (!isGsdWord(first.word)) return undefined;
-  const joined = first.word.replace(PREFIX, '');
-  const { word, rest } = joined ? { word: joined, rest: first.rest } : firstWord(first.rest);
+  const named = first.word.replace(PREFIX, '');
+  const { word, rest } = named ? { word: named, rest: first.rest } : firstWord(first.rest);
   return { name: word.replace(/[_‐–—]/g, '-'), args: plainArguments(rest) };
 }
 
@@ -60,7 +69,7 @@ export function isCommandList(text: string): boolean {
   const calls = linesOf(text)
     .filter((line) => !clears(line))
     .map(parseCall);
-  return calls.every((call) => call && !isProse(call.args)) && parseCalls(text).length > 1;
+  return calls.every((call) => call && !isProse(call.args)) && parseCalls(text).length > 0;
 }
 
 /**
@@ -74,7 +83,12 @@ export function parseCalls(text: string): GsdCall[] {
     const call = parseCall(line);
     return call ? { ...call, fresh: clears(lines[at - 1]) } : [];
   });
-  if (calls.length === 1) return [parseCall(text) ?? []].flat();
+  if (calls.length === 1) {
+    const whole = parseCall(text);
+    if (whole) return [whole];
+    // It is inside a list or a code block, where other lines are not its arguments.
+    return lines.length === 1 ? calls : [];
+  }
   const stray = lines.find((line) => !parseCall(line) && !clears(line));
   if (stray) throw gsdWords.refusal((t) => t.stray(excerpt(stray)));
   if (calls.length > MOST_CALLS) throw gsdWords.refusal((t) => t.tooMany(MOST_CALLS));
