@@ -13,7 +13,7 @@ test('work survives a killed bot and a killed worker, and blocks on a task that 
   team.onTask = ({ line }) => {
     if (line === 1) return first.opened;
     if (line === 2 && team.of('task').length === 2) return '@@sleep 100000';
-    return line === 3 ? '@@say All done! (I need a password.)' : undefined;
+    return line === 3 ? `@@say ${'I looked around. '.repeat(200)}All done! (I need a password.)` : undefined;
   };
   await chat.ask('cs-work', '开始任务 [1/3]');
   await until(() => team.of('task').length === 1, 'the first task');
@@ -32,7 +32,8 @@ test('work survives a killed bot and a killed worker, and blocks on a task that 
 
   // An answer is no new requirement, and a question can be brought back from the list.
   const blocked = await chat.waitFor({ button: '回答并继续' });
-  team.onTask = ({ prompt }) => (prompt.includes('staging') ? undefined : '@@say Which database?\\n- one\\n- two');
+  const question = '@@say Which database?\\n**A.** one\\n**B.** two\\n\\nLet me know.';
+  team.onTask = ({ prompt }) => (prompt.includes('staging') ? undefined : question);
   await chat.ask(
     'It is in the vault',
     { tone: 'waiting', text: '执行者在问', button: '回答并继续' },
@@ -42,7 +43,7 @@ test('work survives a killed bot and a killed worker, and blocks on a task that 
   await chat.click(await chat.ask('/runs', { button: '回答' }), '回答');
   await chat.next({ text: '执行者在问', button: '回答并继续' });
   await chat.waitFor({ tone: 'neutral', text: /见下方[\s\S]*执行者在问/ });
-  await chat.ask('cs-continue The small one', { text: '执行者在问', button: '回答并继续' });
+  await chat.ask('cs-continue：The small one', { text: '执行者在问', button: '回答并继续' });
   expect(team.of('task').at(-1).prompt).toContain('The small one');
   const end = await chat.ask('Use staging', { tone: 'done', button: '归档' });
   expect(end.text.match(/. Three/g)).toEqual(['✓ Three']);

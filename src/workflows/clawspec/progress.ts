@@ -4,17 +4,17 @@ import type { StepResult } from '../../runs/attempt.ts';
 import type { Next } from '../../runs/kind.ts';
 import type { Run } from '../../runs/run.ts';
 import type { Step } from '../../runs/step.ts';
+import { endsInQuestion } from '../gsd/question.ts';
 
 /** The run blocks when `idle`, `unticked` or `best.since` reaches its limit. */
 const MAX_IDLE = 3;
 const MAX_UNTICKED = 6;
 const MAX_CIRCLING = 12;
 
-const QUESTION_LENGTH = 2000;
+const SAID_LENGTH = 2000;
 
-/** Whether a reply ends with a question, perhaps followed by a list of options. */
-const endsInQuestion = (reply: string): boolean =>
-  /[?？][*_`）)]*(?:\n\s*(?:[-*•]|\w[.)、])[^\n]*)*$/.test(reply.trim().slice(-QUESTION_LENGTH));
+/** The end of a long answer, since that is where a worker says what it decided, asks, or cannot do. */
+const ending = (answer: string): string => (answer.length > SAID_LENGTH ? `…${answer.slice(-SAID_LENGTH)}` : answer);
 
 export const WorkData = z.object({
   change: z.string(),
@@ -68,7 +68,7 @@ export function next({ data, lang }: Run<WorkData>, result: StepResult, tasks: T
   const open = total - done;
   const best = !wasTask || open < data.best.open ? { open, since: 0 } : { ...data.best, since: data.best.since + 1 };
   const last = wasTask
-    ? { tag: result.step.tag, title: result.step.title, ticked, said: result.text.slice(0, 600), files }
+    ? { tag: result.step.tag, title: result.step.title, ticked, said: ending(result.text), files }
     : data.last;
   const block = (reason: string, suggestion: string, asks?: boolean): Step => ({
     type: 'mark_blocked',
@@ -80,8 +80,7 @@ export function next({ data, lang }: Run<WorkData>, result: StepResult, tasks: T
   const unmet = wasTask && step?.tag === result.step.tag;
   let then = step;
   if (total === 0) then = block(t.noTasks, t.replan);
-  else if (unmet && endsInQuestion(result.text))
-    then = block(t.asks(result.text.slice(-QUESTION_LENGTH)), t.answer, true);
+  else if (unmet && endsInQuestion(result.text)) then = block(t.asks(ending(result.text)), t.answer, true);
   else if (step && (idle >= MAX_IDLE || unticked >= MAX_UNTICKED))
     then = block(t.stuck(unticked, last?.said ?? ''), t.unstick);
   else if (step && best.since >= MAX_CIRCLING) then = block(t.circling(best.since), t.unstick);
