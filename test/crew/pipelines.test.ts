@@ -114,7 +114,8 @@ test('implement, review: the pipeline and its agents can be changed, and two rou
 }) => {
   const project = await inShop(bot, chat);
   const turns = playCrew(sandbox, project, {
-    review: ({ file }) => `@@write ${project}/sneaked.js x ;; @@write ${file} VERDICT: CHANGES\\nStill wrong`,
+    review: ({ file, asked }) =>
+      `@@write ${project}/sneaked.js x ;; @@write ${file} VERDICT: CHANGES\\nStill wrong in try ${asked}`,
     rework: ({ asked }) => `@@write ${project}/try-${asked}.js again`,
   });
   await chat.click(await chat.ask('/code 排查导出失败', { button: '确认' }), '加审查');
@@ -136,6 +137,8 @@ test('implement, review: the pipeline and its agents can be changed, and two rou
   expect(list.text).not.toContain('已完成');
   await chat.click(list, '结果');
   await chat.next({ tone: 'failed', text: 'Still wrong', button: '看改动' });
+  await chat.turn('Deal with that @@say On it', 'On it', { replyTo: final.id });
+  expect(lastContext(sandbox.claude)).toContain('Still wrong in try 3');
 
   await chat.ask('/mode edits', '模式已设为 edits');
   await chat.ask(`/code 用 claude 修一下 @@write ${project}/a.js one`, { text: '已完成 · 未验证', button: '检查' });

@@ -27,6 +27,13 @@ export async function handoversOf(crew: Crew): Promise<string> {
   return (await Promise.all(parts)).join('\n\n');
 }
 
+/** The review that ended the pipeline. Unlike the earlier ones, it did not go back to the builder. */
+export async function closingReview(crew: Crew): Promise<string | undefined> {
+  const last = crew.handed.at(-1);
+  if (!last?.verdict || crew.at < crew.seats.length) return undefined;
+  return prompt('crew/file', { stage: last.role, content: await readHandover(crew, last.path) });
+}
+
 export const NO_BRIEF: Brief = { handovers: '', diff: '', check: '' };
 
 /** The diff and the check come from snapshots and the run's log, never from the builder's own account. */

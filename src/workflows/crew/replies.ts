@@ -7,7 +7,7 @@ import { aboutRun } from '../../runs/display.ts';
 import type { Run } from '../../runs/run.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Needs } from '../needs.ts';
-import { handoversOf } from './brief.ts';
+import { closingReview, handoversOf } from './brief.ts';
 import type { Crews } from './crews.ts';
 import { CODE_TURN } from './light.ts';
 import { type Crew, folderOf, stageKey } from './pipeline.ts';
@@ -46,11 +46,16 @@ export function replies(deps: CrewReplyDependencies): (ctx: Context, message: Me
     const { chat, checkout, data: crew } = run;
     const session = sessions.open({ chat, checkout, agent, role: stageKey(run.id, role), suffix: role });
     const context = (await hasExpired(session)) && { stage: role, task: crew.task, handovers: await handoversOf(crew) };
+    const review = builds(role) ? await closingReview(crew) : undefined;
+    const wrap = (text: string): string => {
+      if (context) return prompt('crew/afresh', { ...context, text });
+      return review ? prompt('crew/after-review', { review, text }) : text;
+    };
     const reads = crew.seats.length > 1 && !builds(role);
     store.folder(`handover/${run.id}/${role}`);
     await conversations.say(ctx, message, {
       session,
-      wrap: (text) => (context ? prompt('crew/afresh', { ...context, text }) : text),
+      wrap,
       turn: reads
         ? { policy: { kind: 'folder', path: folderOf(crew, role) }, origin: { kind: 'crew' } }
         : { origin: CODE_TURN },
