@@ -35,6 +35,9 @@ const TABLE = {
     '查看 README',
     '看看有没有安全问题',
     '排查一下超时，不要改代码',
+    '排查一下超时，不要改任何东西',
+    '排查一下超时，先不要改',
+    "diagnose the timeout, don't change any code",
     'ＲＥＶＩＥＷ　ｃａｒｔ．ｔｓ',
     '给购物车改版出个方案，先别动代码',
     '测试覆盖得够不够？',
@@ -106,6 +109,7 @@ const TABLE = {
   'heavy codex': ['给所有接口写测试', 'rename userId across the codebase'],
   'improve claude codex': [
     '重构整个订单模块',
+    '重构订单模块，接口不要改',
     '优化项目架构',
     '先分析再优化查询',
     'refactor the payment module',
@@ -116,6 +120,9 @@ const TABLE = {
     '开发登录页，完成后做质量检查',
     '加个搜索框，写完审查一下',
     'implement CSV export and review it',
+    'implement CSV export + review',
+    "implement CSV export and review it, don't touch any tests",
+    '实现导出并 review，不要改任何测试',
     'build a login page with code review',
   ],
   'feature claude codex claude': [

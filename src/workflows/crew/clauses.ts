@@ -64,9 +64,10 @@ const OBJECT_FIRST = /^(?:把|将|给(?![出我个])|在|按|根据)/;
 const NEGATED =
   /^(?:先|但是?|but )?(?:不要|不用|不必|无需|别|不(?=[改修动])|don'?t|do not|no need|no |without|never|not )/;
 const NO_CHANGES =
-  /[改修动](?:复|任何.*|代码|文件|它)?$|(?:chang|modify|edit|touch|fix)\w*(?: (?:anything|any \w+|it|(?:the )?code|files))?(?: yet)?$/;
+  /[改修动](?:复|任何(?:代码|文件|东西|内容|地方)|代码|文件|它)?$|(?:chang|modify|edit|touch|fix)\w*(?: (?:anything|any (?:code|files?|changes)|it|(?:the )?code|files))?(?: yet)?$/;
+/** A 不要改 with no object after it is about what came just before, as in 接口不要改, so no clause begins there. */
 const BETWEEN =
-  /[,;。!?\n]|\.\s|(?<!合)并且?(?![发行])|然后|之后|完成后|[写做]完|最后|接着|再(?!次)|(?=不要|\bwithout\b)|\b(?:and|then|but)\b/;
+  /[,;。!?\n]|\.\s|(?<!合)并且?(?![发行])|然后|之后|完成后|[写做]完|最后|接着|再(?!次)|(?=不要(?![改动](?:$|[,;。!]))|\bwithout\b)|[+&](?= ?(?:review|审查))|\b(?:and|then|but)\b/;
 const POLITE = /^(?:\s|请你?|帮我|帮忙|麻烦|能不能|可不可以|能否|先|只|please|can you|could you|first|just|only)+/;
 
 export const writes = (topic: CrewTopic | undefined): boolean =>
