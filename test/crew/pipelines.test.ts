@@ -153,7 +153,7 @@ test('locate, fix, verify: without Codex, Claude does it all and the cards say s
 }) => {
   symlinkSync(join(CLIS, 'claude'), join(sandbox.bin, 'claude'));
   await bot.start({ PATH: sandbox.pathWithoutAgents, LARKMUX_LANG: 'en' });
-  const project = await inShop(bot, chat);
+  const project = await inShop(bot, chat, { git: true });
   const turns = playCrew(sandbox, project, {
     verify: ({ file }) => `@@write ${file} Looks fine, I suppose`,
     missing: ({ file, asked }) => (asked < 3 ? '@@say No' : `@@write ${file} **Verdict:** approved, no changes needed`),
@@ -172,6 +172,14 @@ test('locate, fix, verify: without Codex, Claude does it all and the cards say s
   expect(turns.at(-1).prompt).toContain('Start with the verdict');
   expect(turns[1].prompt).toContain('CAUSE: the total is off by one');
   expect(readFileSync(join(project, 'total.js'), 'utf8')).toBe('fixed\n');
+
+  // Someone who moves to a branch before confirming wants the work done there.
+  const proposal = await chat.ask('/code refactor the cart module', { button: 'Confirm' });
+  await chat.ask('/branch on cart', { tone: 'done' });
+  await chat.click(proposal, 'Confirm');
+  await until(() => turns.some(({ stage }) => stage === 'analyse'), 'the first stage');
+  const { body } = sandbox.claude.requests.find(({ prompt }) => prompt?.startsWith('You are the analysis stage'));
+  expect(/working directory: ([^\s\\]+)/.exec(JSON.stringify(body))[1]).toContain('/.branches/');
 });
 
 test('plain questions need no agent, a light task runs at once, and a heavy one in the background', async ({

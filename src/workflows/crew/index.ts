@@ -103,7 +103,11 @@ export function crewWorkflow(deps: Dependencies): Workflow {
         role: 'member',
         data: z.object({ job: Assignment, seats: z.array(Seat) }),
         check: ({ seats }, form) => void chosen(seats, form),
-        run: async (ctx, { job, seats }, form) => start(ctx, job, await roster.fill(chosen(seats, form))),
+        async run(ctx, { job, seats }, form) {
+          // The chat may have moved to a branch, or off one, since the proposal.
+          const checkout = ctx.chat.project?.path === job.checkout.project.path ? ctx.checkout() : job.checkout;
+          start(ctx, { ...job, checkout }, await roster.fill(chosen(seats, form)));
+        },
       }),
       action({
         name: 'crew-file',
