@@ -53,7 +53,9 @@ export const changeWords = wording({
     openTasks: (count: number, open: string[]) => `还有 ${count} 项任务未完成，不能归档：\n${quotes(open)}`,
     openspecSaid: (reason: string) => `OpenSpec 没有完成这个操作：\n${reason}`,
     notMoved: 'OpenSpec 说已归档，但变更目录并没有移走。变更保持不变，请到项目里检查。',
-    folderGone: (folder: string) => `变更目录 ${folder} 不见了。请恢复它，或发送 /clawspec cancel。`,
+    folderGone: (folder: string) =>
+      `变更目录 ${folder} 不见了。如果它已经被归档，发送 /clawspec archive 收尾；否则请恢复它，或发送 /clawspec cancel。`,
+    notInArchive: (folder: string) => `变更目录 ${folder} 不见了，归档里也没有。请恢复它，或发送 /clawspec cancel。`,
     linked: (folder: string) => `${folder} 经过了符号链接，larkmux 不会往那里写入。请把它换成普通文件夹。`,
   },
   en: {
@@ -94,7 +96,10 @@ export const changeWords = wording({
     openspecSaid: (reason) => `OpenSpec did not do it:\n${reason}`,
     notMoved:
       "OpenSpec reported success, but the change's folder has not moved. The change stays open: check the project.",
-    folderGone: (folder) => `The change's folder ${folder} is gone. Put it back, or send /clawspec cancel.`,
+    folderGone: (folder) =>
+      `The change's folder ${folder} is gone. If it was archived, send /clawspec archive. Otherwise put it back, or send /clawspec cancel.`,
+    notInArchive: (folder) =>
+      `The change's folder ${folder} is gone, and is not in the archive. Put it back, or send /clawspec cancel.`,
     linked: (folder) => `${folder} goes through a link, so larkmux will not write there. Make it an ordinary folder.`,
   },
 });

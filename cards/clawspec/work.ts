@@ -12,7 +12,7 @@ export const workWords = wording({
     done: '完成任务',
     open: '任务未完成',
     noTasks: 'tasks.md 不见了，或者里面没有任务。',
-    replan: '恢复 tasks.md 后继续，或发送 cs-plan 重新规划。',
+    replan: '恢复 tasks.md 后继续，或发送 cs-plan 重新规划。如果变更已经被归档，发送 /clawspec archive 收尾。',
     stuck: (turns: number, said: string) => `连续 ${turns} 轮都没有完成这项任务。执行者最后说：\n${said}`,
     circling: (turns: number) => `过了 ${turns} 轮，未完成的任务没有变少：tasks.md 里一直有任务被加入或重新打开。`,
     asks: (said: string) => `执行者在问：\n${said}`,
@@ -24,7 +24,7 @@ export const workWords = wording({
     done: 'Task done',
     open: 'Task not done',
     noTasks: 'tasks.md is gone, or has no tasks.',
-    replan: 'Put tasks.md back and continue, or send cs-plan.',
+    replan: 'Put tasks.md back and continue, or send cs-plan. If the change was archived, send /clawspec archive.',
     stuck: (turns, said) => `${turns} turns in a row did not finish this task. The worker last said:\n${said}`,
     circling: (turns) =>
       `After ${turns} turns no fewer tasks are open: tasks keep being added or reopened in tasks.md.`,

@@ -1,4 +1,5 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { writeFiles } from '../support/sandbox.ts';
 import { expect, test, until } from '../support/test.ts';
 import { boxes, gate, journalOf, plannedChange, read } from './agents.ts';
@@ -179,4 +180,17 @@ test('a worker that adds a task for each one it ticks is stopped', async ({ bot,
   };
   await chat.ask('cs-work', { tone: 'failed', text: '任务没有变少' });
   expect(team.of('task')).toHaveLength(12);
+});
+
+test('a worker that archives the change by itself leaves a way to finish', async ({ bot, chat, sandbox }) => {
+  const { project, team } = await plannedChange({ bot, chat, sandbox }, boxes('One'));
+  team.onTask = () => {
+    writeFiles(team.folder, { 'tasks.md': '- [x] One\n' });
+    mkdirSync(join(project, 'openspec/changes/archive'), { recursive: true });
+    renameSync(team.folder, join(project, 'openspec/changes/archive/2026-01-01-greet'));
+    return '@@say Done and archived.';
+  };
+  await chat.ask('cs-work', { tone: 'failed', text: /tasks\.md 不见了[\s\S]*\/clawspec archive/ });
+  await chat.ask('cs-plan', /变更目录.*不见了.*\/clawspec archive/);
+  await chat.ask('/clawspec archive', '已归档：greet');
 });

@@ -65,7 +65,7 @@ export async function archive(deps: ArchiveDependencies, ctx: Context, confirmed
     if (existsSync(folderOf(change))) throw error;
     return archivedAs(change);
   });
-  if (!path) throw changeWords.refusal((t) => t.folderGone(folderName(change)));
+  if (!path) throw changeWords.refusal((t) => t.notInArchive(folderName(change)));
   // A run may still be paused, or blocked on a task that someone has since done by hand.
   await deps.stages.stopWork(change, ctx.person);
   writeJournal(change);
