@@ -137,6 +137,16 @@ test('a sandbox at work in the project leaves no trace in a new branch', async (
   expect(sh(root, 'git status --short')).toBe('?? .husky/\n?? .mcp.json');
 });
 
+test("ClawSpec's notes are not work to ship, but the plan of a cancelled change keeps its branch", async ({
+  world: { branches, repository, create },
+}) => {
+  const branch = await create(repository('shop'));
+  const plan = '.openclaw/clawspec/archives/greet-1/change/tasks.md';
+  writeFiles(join(branch.root, '.openclaw/clawspec'), { '.gitignore': '*', 'progress.md': 'done' });
+  writeFiles(branch.root, { [plan]: '- [ ] Greet' });
+  expect(await branches.unshipped({ ...branch, preparedAt: 0 })).toEqual({ files: [plan], commits: 0 });
+});
+
 test('a branch commits under the name that its project’s folder has', async ({
   world: { home, sh, repository, create },
 }) => {

@@ -24,6 +24,9 @@ export const isNothing = ({ files, commits }: Unshipped): boolean => files.lengt
 /** By its own name alone, since an ignored file in a tracked folder called `build` may be somebody's work. */
 const isWorthKeeping = (path: string): boolean => !isGenerated(`${basename(path)}/`) && !path.endsWith('.log');
 
+/** What ClawSpec writes about its own progress. The plan of a cancelled change is kept there too, and is work. */
+const CLAWSPEC_NOTE = /(^|\/)\.openclaw\/clawspec\/(?!archives\/[^/]+\/change\/)/;
+
 const WITHOUT_SIDE_EFFECTS = ['--no-optional-locks', '-c', 'core.fsmonitor=false'];
 
 /** For a project's own folder only: in a branch's, it would run whatever an agent has put in a git setting. */
@@ -59,7 +62,7 @@ async function ignoredWork(config: Config, { root, preparedAt }: Branch): Promis
   }
   const list = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
   const ignored = splitNul(await git(config, [...WITHOUT_SIDE_EFFECTS, ...list], { cwd: root }));
-  return [...new Set(await writtenSince(ignored))];
+  return [...new Set(await writtenSince(ignored))].filter((path) => !CLAWSPEC_NOTE.test(path));
 }
 
 async function countCommits(config: Config, { project, root, baseCommit }: Branch): Promise<number> {
