@@ -163,6 +163,9 @@ export const isMoving = ({ phase }: Run): boolean => phase.state === 'idle' || i
 /** It stands still until a person continues it. */
 export const isHalted = ({ phase }: Run): boolean => phase.state === 'paused' || phase.state === 'blocked';
 
+/** It stands still, or will when its step ends. */
+export const canContinue = (run: Run): boolean => (isActive(run.phase) ? run.phase.halt !== undefined : isHalted(run));
+
 export const hasEnded = ({ phase }: Run): boolean => phase.state === 'completed' || phase.state === 'cancelled';
 
 export function progressOf({ log, queue }: Run): { done: number; total: number } {

@@ -59,6 +59,7 @@ test('discussion changes nothing, and planning only its own folder, with errors 
   await chat.ask('cs-work', '开始任务');
   await chat.say('sent while working', { mention: false });
   await chat.ask('cs-plan', '任务正在执行');
+  await chat.ask('cs-continue', { button: '暂停', text: '0/' });
   working.open();
   const end = await chat.next({ tone: 'done', text: /规划已过期[\s\S]*sent while working/ });
   expect(end.buttons).not.toContain('归档');

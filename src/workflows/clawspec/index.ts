@@ -7,6 +7,7 @@ import { excerpt } from '../../../cards/common.ts';
 import { hasWords, nearest, unquote } from '../../chat/parse.ts';
 import { action, type Command, type Context, type Workflow } from '../../chat/workflow.ts';
 import { takesAnswer } from '../../runs/answer.ts';
+import { canContinue } from '../../runs/run.ts';
 import { archive } from './archive.ts';
 import { type CancelDependencies, Canceller } from './cancel.ts';
 import { showDocuments } from './documents.ts';
@@ -59,6 +60,7 @@ export function clawspec(given: Omit<Dependencies, 'stages'>): Workflow {
     // A program's words must not steer a run that has a person's rights.
     if (run && args && takesAnswer(run) && !ctx.ceiling) return runs.answer(run.id, args, ctx.person, ctx.id);
     requireNoArgument(ctx, 'continue', args);
+    if (run && !canContinue(run)) return status(deps, work, ctx);
     if (!change || run) return router.run(ctx, '/continue', run?.id);
     const now = deps.stages.of(change);
     if (now === 'discussing' || now === 'outdated') return planner.plan(ctx, '');

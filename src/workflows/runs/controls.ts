@@ -10,7 +10,7 @@ import { action, type Context, type Workflow } from '../../chat/workflow.ts';
 import { isWider } from '../../permissions/modes.ts';
 import { takesAnswer, waitsAfterTurnIn } from '../../runs/answer.ts';
 import { aboutRun, callCardKey, decorated } from '../../runs/display.ts';
-import { hasEnded, isActive, isHalted, isMoving, type Run, typedRunId } from '../../runs/run.ts';
+import { canContinue, hasEnded, isMoving, type Run, typedRunId } from '../../runs/run.ts';
 import { runBehind } from '../../runs/turns.ts';
 import type { Needs } from '../needs.ts';
 import { isComplaint } from '../promises/detect.ts';
@@ -27,7 +27,7 @@ const Answered = Ref.extend({ answer: z.string().optional() });
 /** The runs that each control applies to. */
 const APPLIES: Record<z.infer<typeof Control>['wish'], (run: Run) => boolean> = {
   pause: isMoving,
-  continue: (run) => (isActive(run.phase) ? run.phase.halt !== undefined : isHalted(run)),
+  continue: canContinue,
   skip: ({ phase }) => phase.state === 'blocked',
   cancel: (run) => !hasEnded(run),
 };
