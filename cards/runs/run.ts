@@ -31,6 +31,8 @@ import {
   resultWords,
   type Unlisted,
 } from '../result.ts';
+import { shipButton } from '../ship/parts.ts';
+import { shipWords } from '../ship/words.ts';
 import { joined, lastLines, listed, STEP_MARKS } from '../text.ts';
 import { type ActivityView, activityBlocks, turnWords } from '../turn.ts';
 import type { Lang } from '../wording.ts';
@@ -92,6 +94,8 @@ export interface RunView {
   answer?: string;
   /** What it wrote before that answer. */
   earlier?: string[];
+  /** The checkout that it works in, if that is a branch, which can be shipped. */
+  branch?: object;
   /** What its turns have left running. */
   jobs?: JobView[];
   changes?: ChangesView;
@@ -227,6 +231,7 @@ export function finalCard(lang: Lang, view: RunView): Card {
   const failed = check !== undefined && !check.ok;
   const changed = Boolean(changes?.files.length);
   const unchecked = verdict === 'unverified' && !check;
+  const isReady = state === 'completed' && changed && !failed && !view.failure;
   return card((failed || view.failure) && state === 'completed' ? 'failed' : TONES[state], heading(lang, view), [
     state === 'completed' && view.asker && mention([view.asker]),
     view.by && named([view.by], t.cancelledBy),
@@ -244,6 +249,7 @@ export function finalCard(lang: Lang, view: RunView): Card {
     footer(view, words.took(duration(lang, view.elapsedMs))),
     failed && repairButton(lang, view.id),
     changed && changeButtons(lang, view.id),
+    isReady && view.branch && shipButton(shipWords[lang].ship, view.branch),
     (failed || unchecked) && shortcut(failed ? t.recheck : t.checkIt, command('/check')),
     !changed && !failed && shortcut(t.runs, command('/runs')),
   ]);

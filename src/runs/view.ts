@@ -88,7 +88,8 @@ export function viewOf(deps: RunDependencies, kind: Kind, run: Run, live: RunAct
     lang,
     state: turn && session?.state === 'waiting' ? 'waiting-user' : phase.state,
     halting: active?.halt?.state,
-    where: joined([run.checkout.project.name, session && agents.title(session.agent)]),
+    where: joined([run.checkout.project.name, run.checkout.branch, session && agents.title(session.agent)]),
+    branch: run.checkout.branch ? run.checkout : undefined,
     elapsedMs: now - run.createdAt,
     silentMs: now - (aliveAt ?? now),
     steps: [

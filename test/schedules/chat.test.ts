@@ -69,6 +69,8 @@ test('a schedule is asked about, confirmed, and runs once on a branch that can b
   await chat.click(result, '看改动');
   await chat.next('+done');
   await chat.turn('@@bash cat report.md', 'RESULT: done', { replyTo: result.id });
+  expect(result.buttons).toContain('交付');
+  expect(result.text).toContain('shop · write-report-md');
   await chat.click(kept, '交付');
   await chat.next({ text: 'report.md', button: '确认' });
   await chat.ask('/schedule', '还没有定时任务');
