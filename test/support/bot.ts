@@ -5,6 +5,14 @@ import { signal } from './processes.ts';
 import { makeProject } from './projects.ts';
 import { until } from './until.ts';
 
+/**
+ * A test's bot lives for seconds, and would spend about a fifth of its work on keeping its memory small. The benchmark and the
+ * soak run it without these.
+ */
+const NODE_FLAGS = process.env.VITEST
+  ? ['--initial-heap-size=128', '--min-semi-space-size=16', '--no-memory-reducer']
+  : [];
+
 /** The built program, run as a user runs it. Without `feishu` it has only its local chat. */
 export function createBot({ program, sandbox, feishu = undefined, settings = {} }) {
   let child = null;
@@ -41,7 +49,7 @@ export function createBot({ program, sandbox, feishu = undefined, settings = {} 
       Object.assign(bot.env, overrides);
       Object.assign(bot, { stdout: '', starts: bot.starts + 1 });
       const options = { cwd: sandbox.root, env: bot.env, stdio: ['ignore', 'pipe', 'pipe'] };
-      child = spawn(process.execPath, [program, 'start'], options);
+      child = spawn(process.execPath, [...NODE_FLAGS, program, 'start'], options);
       exited = once(child, 'close');
       child.stdout.setEncoding('utf8').on('data', (text) => {
         bot.stdout += text;
