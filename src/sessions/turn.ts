@@ -60,8 +60,7 @@ export type TurnSpec = z.input<typeof TurnSpec>;
 export const Ending = z.discriminatedUnion('kind', [
   Answered,
   Failed,
-  /** `by` is absent when it was stopped at the desk. */
-  /** With `lostAccess`, `by` is its asker, who may no longer give work. */
+  /** `by` is absent when it was stopped at the desk. With `lostAccess`, it is the asker, who may no longer give work. */
   z.object({ kind: z.literal('stopped'), by: PersonSchema.optional(), lostAccess: z.boolean().optional() }),
   /** Taken back before the agent began it. `steered`: its text went into the running turn. */
   z.object({ kind: z.literal('withdrawn'), steered: z.boolean() }),

@@ -34,12 +34,17 @@ export async function findSource(config: Config, project: Project): Promise<Sour
   return { root, gitDir: resolve(project.path, gitDir), prefix, commit, branch: /^refs\/heads\/(.+)/.exec(ref)?.[1] };
 }
 
+/** The output of `git config -z`. A name with no value is true. */
+const parseSettings = (listed: string): Setting[] =>
+  splitNul(listed).map((entry) => {
+    const [name = '', ...lines] = entry.split('\n');
+    return [name, lines.length > 0 ? lines.join('\n') : 'true'];
+  });
+
 /** A repository's own settings, in order. A remote given as a relative path is made to work from anywhere. */
 export async function settingsOf(config: Config, root: string): Promise<Setting[]> {
   const listed = await git(config, ['config', '--local', '--includes', '--list', '-z'], { cwd: root });
-  return splitNul(listed).map((entry) => {
-    const [name = '', ...lines] = entry.split('\n');
-    const value = lines.length > 0 ? lines.join('\n') : 'true';
+  return parseSettings(listed).map(([name, value]) => {
     const isRelativeRemote = /^remote\..+\.(push)?url$/.test(name) && /^\.\.?\//.test(value);
     return [name, isRelativeRemote ? resolve(root, value) : value];
   });
@@ -48,10 +53,7 @@ export async function settingsOf(config: Config, root: string): Promise<Setting[
 /** Who commits in a repository. The user's settings may choose that by its folder, with `includeIf`. */
 export async function identityIn(config: Config, root: string): Promise<Setting[]> {
   const args = ['config', '-z', '--get-regexp', '^user\\.(name|email)$'];
-  return splitNul((await git(config, args, { cwd: root }).catch(answeredNo)) ?? '').map((entry) => {
-    const [name = '', value = ''] = entry.split('\n');
-    return [name, value];
-  });
+  return parseSettings((await git(config, args, { cwd: root }).catch(answeredNo)) ?? '');
 }
 
 export const settingIn = (settings: Setting[], name: string): string | undefined =>
