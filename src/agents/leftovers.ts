@@ -54,10 +54,8 @@ export class Leftovers {
 
   /** Reports the new ones as jobs of this turn. Call it before `ended`, if the turn ran a command. */
   report(turn: string, chosen: Choice = all): void {
-    for (const found of this.unreported().filter(chosen)) {
-      const title = this.deps.titleOf(found);
-      if (!title || this.released) continue;
-      const { id, group, pid } = found;
+    for (const { id, group, pid, title } of this.unreported().filter(chosen)) {
+      if (this.released) return;
       this.deps.host.emit({ type: 'job', turn, job: { id, kind: 'command', title } });
       this.save([...this.reported, { id, group, pid }]);
     }
@@ -126,7 +124,11 @@ export class Leftovers {
     writeJson(this.path, reported);
   }
 
-  private unreported(): RunningProcess[] {
-    return leftBehind(processesOf(this.deps.dir)).filter(({ group }) => !this.groups().includes(group));
+  /** Leaves out what only looks left behind, such as the agent's own helpers: those are neither reported nor stopped. */
+  private unreported(): (RunningProcess & { title: string })[] {
+    return leftBehind(processesOf(this.deps.dir)).flatMap((found) => {
+      const title = this.deps.titleOf(found);
+      return title && !this.groups().includes(found.group) ? [{ ...found, title }] : [];
+    });
   }
 }

@@ -30,14 +30,18 @@ describe('Codex', () => {
 
     await chat.click(await chat.ask(`@@escalate ${LONG_COMMAND}`, { button: '允许' }), '允许');
     const pid = Number(await until(() => read(project, 'pid')));
+    const terminalPid = () => bot.tmux(['display', '-p', '-t', 'gsd-shop:main', '#{pane_pid}']);
+    const waiting = await until(terminalPid);
     await chat.say('/stop');
     await until(() => !processesIn(project).includes(pid), 'the command to end');
     await chat.turn('carry on', 'ECHO: carry on');
 
-    // Nobody has looked yet, so the terminal program has not started. A second tmux session is the person's terminal.
+    // Nobody has looked yet, so the terminal program has not started, and the stop has left its pane alone.
+    expect(await terminalPid()).toBe(waiting);
     expect((await sandbox.run('ps', ['-o', 'args=', '-p', processesIn(project).join()])).stdout).not.toMatch(
       /codex resume/,
     );
+    // A second tmux session is the person's terminal.
     const attach = [process.execPath, bot.program, 'attach', 'shop'];
     await bot.tmux(['new-session', '-d', '-s', 'desk', '-e', `LARKMUX_HOME=${sandbox.workspace}`, ...attach]);
 

@@ -67,6 +67,9 @@ test('a background command is a job, and its end wakes a turn that is gated even
 test('stopping a job or a turn spares the other jobs and wakes nobody, and a relaunch says what it ends', async ({
   rig,
 }) => {
+  const command = `setsid sh -c 'echo $$ > helper; exec sleep 604' >/dev/null 2>&1 &`;
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command }] }] };
+  writeFiles(rig.sandbox.home, { '.claude/settings.json': JSON.stringify({ hooks }) });
   await rig.start();
   const steps = [
     background(server('first')),
@@ -106,6 +109,7 @@ test('stopping a job or a turn spares the other jobs and wakes nobody, and a rel
     expect([await rig.outcome(turn), isRunning(own)]).toEqual([{ kind: 'stopped' }, false]);
   }
   expect(await endOf(rig, '> own')).toEqual({ kind: 'stopped' });
+  expect(isRunning(await pidOf(rig, 'helper')), "what the user's hook started").toBe(true);
 
   // The news of a job that ends during a command waits in Claude Code's queue, and Esc sets it off.
   const last = await rig.send(`${background(after('busy'))} ;; @@bash touch busy; sleep 600`, BYPASS);
