@@ -27,6 +27,7 @@ const KEPT_DAYS = {
   names: 30,
   'feishu-concessions': 15,
   'machine-messages': 90,
+  'machine-cards': 90,
   outgoing: 7,
   restores: 90,
   spares: 14,

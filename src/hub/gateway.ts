@@ -142,7 +142,7 @@ export class Gateway implements RemoteChannel {
     return this.calls.run(chat, async () => {
       const message = await send(checked);
       grants.sent(message, chat);
-      placements.assign(message, name);
+      placements.noteMaker(message, name);
       return message;
     });
   }

@@ -18,6 +18,7 @@ export class Placements {
   /** What each person last chose in each group. */
   private readonly choices: Collection<string>;
   private readonly byMessage: Marks;
+  private readonly byCard: Marks;
 
   constructor(
     store: Store,
@@ -26,6 +27,7 @@ export class Placements {
     this.byChat = store.collection('machine-chats', Placement);
     this.choices = store.collection('machine-choices', z.string());
     this.byMessage = store.marks('machine-messages');
+    this.byCard = store.marks('machine-cards');
   }
 
   /** A new topic goes where this person last chose in its group, or else where the group is. */
@@ -53,13 +55,22 @@ export class Placements {
     this.choices.put(choiceKey(chat, by), machine);
   }
 
-  /** The machine that a person's message was passed to, or that made a card. */
+  /** The machine that a person's message was passed to. */
   ownerOf(message: string): string | undefined {
     return this.byMessage.get(message);
   }
 
   assign(message: string, machine: string): void {
     this.byMessage.add(message, machine);
+  }
+
+  /** The machine that made a card, even if it has since been removed. */
+  makerOf(card: string): string | undefined {
+    return this.byCard.get(card);
+  }
+
+  noteMaker(card: string, machine: string): void {
+    this.byCard.add(card, machine);
   }
 
   private isNewTopic(chat: ChatId): boolean {

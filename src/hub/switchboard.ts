@@ -43,7 +43,7 @@ export class Switchboard implements RelaySink {
 
   recalled(message: string): void {
     const { reception, machines, placements } = this.deps;
-    machines.get(placements.ownerOf(message) ?? HUB)?.recalled(message);
+    machines.get(placements.ownerOf(message) ?? placements.makerOf(message) ?? HUB)?.recalled(message);
     reception.recalled(message);
   }
 
@@ -103,10 +103,8 @@ export class Switchboard implements RelaySink {
 
   /** A reply to a card goes to the machine that made it. In a topic, every message is a reply to the first. */
   private ownerOfCardAnswered({ chat, parent }: Message): string | undefined {
-    const { outbox, machines, placements } = this.deps;
+    const { outbox, placements } = this.deps;
     if (!parent || chat !== roomOf(chat)) return undefined;
-    if (outbox.shownIn(parent)) return HUB;
-    const machine = machines.get(placements.ownerOf(parent) ?? HUB);
-    return machine?.grants.chatOfOwn(parent) ? machine.name : undefined;
+    return outbox.shownIn(parent) ? HUB : placements.makerOf(parent);
   }
 }

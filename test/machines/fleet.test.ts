@@ -130,7 +130,7 @@ test('nothing is lost or doubled when the hub, a machine, the broker or the netw
   await feishu.recall((await chat.say('@@say recalled')).messageId);
   await chat.say('@@say old', { createTime: Date.now() - 20 * 60_000 });
   await chat.ask('/machine', /laptop · 当前.*离线/s);
-  await lab.ask('/status', from('gpu'));
+  const gpuCard = await lab.ask('/status', from('gpu'));
 
   // As in a power cut on the server, which also loses what the broker had not yet synced.
   await hub.kill();
@@ -197,6 +197,7 @@ test('nothing is lost or doubled when the hub, a machine, the broker or the netw
   await fleet.connected([desk, laptop]);
   await lab.ask('/machine desk', /desk/);
   await lab.ask('/help', from('desk'));
+  await lab.ask('do that again', /gpu 已被移除.*没有执行/s, { replyTo: gpuCard.id });
   await hub.cli(['machine', 'add', 'desk', '--replace', '--address', `127.0.0.1:${desk.relay.port}`]);
   await expect.poll(async () => (await healthOf(desk)).channels.nats.problem).toContain('it may have been removed');
 });
