@@ -112,9 +112,9 @@ export class Gate {
   private arrangePlaceholders({ kind, sandbox: place, paths }: ToolCall): void {
     const { sandbox, machine } = this.deps;
     const { folder } = machine.record.checkout;
-    const editsProtected = kind === 'edit' && paths.some((path) => hasRunsLaterName(relative(folder, path)));
+    const edited = kind === 'edit' ? paths.filter((path) => hasRunsLaterName(relative(folder, path))) : [];
     if (place === 'inside') sandbox.expectPlaceholders(folder);
-    else if (place || editsProtected) sandbox.liftPlaceholders(folder);
+    else if (place || edited.length > 0) sandbox.liftPlaceholders(folder, edited);
   }
 
   private actingTurn(): Turn | undefined {

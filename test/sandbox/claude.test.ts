@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -274,6 +283,11 @@ test('a waiting turn moves into the sandbox, its jobs can be stopped, and a kill
   // A job's placeholders are not in the way of an allowed edit.
   await chat.click(await chat.ask(`@@write ${shop}/.vscode/tasks.json {}`, REQUEST), '允许');
   await chat.next({ ...RESULT, text: 'A .vscode/tasks.json' });
+  const zshrc = join(shop, '.zshrc');
+  const overwrite = steps(tool('Read', { file_path: zshrc }), `@@write ${zshrc} alias`);
+  await chat.click(await chat.ask(overwrite, REQUEST), '允许');
+  await chat.next({ ...RESULT, text: 'A .zshrc' });
+  expect(statSync(zshrc).mode & 0o777).toBe(0o644);
 
   const pid = await bot.panePid('gsd-shop');
   await bot.kill();
@@ -281,7 +295,7 @@ test('a waiting turn moves into the sandbox, its jobs can be stopped, and a kill
   await bot.killTmux();
   await bot.start();
   await until(() => !existsSync(join(shop, '.bashrc')), 'the placeholders to go');
-  expect(listing()).toEqual([['.git', '.vscode', 'a.txt', 'first', 'go', 'inside', 'second'], []]);
+  expect(listing()).toEqual([['.git', '.vscode', '.zshrc', 'a.txt', 'first', 'go', 'inside', 'second'], []]);
 
   await chat.ask('@@bash true', RESULT);
   await chat.ask('/mode ask', /模式已设为 ask/);

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import {
   CLAUDE_DRAFTS,
@@ -50,6 +50,11 @@ export function makePlaceholderFolders(folder: string): void {
   if (process.platform !== 'linux') return;
   const paths = RUNS_LATER_NAMES.filter((name) => PLACEHOLDER_FOLDERS.includes(name)).map((name) => join(folder, name));
   for (const path of paths) if (!lstatOf(path)) mkdirSync(path);
+}
+
+/** A file that is written over one of Claude Code's placeholders would be read-only like it. */
+export function makeWritable(path: string): void {
+  if (isPlaceholder(path)) chmodSync(path, OWN_MODE);
 }
 
 /** The folders that look like placeholders. Those that are there before any sandbox are a person's own. */

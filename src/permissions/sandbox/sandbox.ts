@@ -19,6 +19,7 @@ import {
   excludePlaceholders,
   makePlaceholderFolders,
   makePlaceholders,
+  makeWritable,
   removePlaceholders,
   tidyUp,
 } from './placeholders.ts';
@@ -97,10 +98,12 @@ export class Sandbox {
     return folder in this.untidy.data.folders;
   }
 
-  /** Frees the protected names for a call that may write them, unless a sandbox is running there. */
-  liftPlaceholders(folder: string): void {
+  /** Frees the protected names for a call that may write them. While a sandbox runs, those `edited` only turn writable. */
+  liftPlaceholders(folder: string, edited: string[] = []): void {
     const ownFolders = this.untidy.data.folders[folder];
-    if (ownFolders) bestEffort(() => this.topsOf(folder).every((top) => removePlaceholders(top, ownFolders)));
+    if (!ownFolders) return;
+    bestEffort(() => this.topsOf(folder).every((top) => removePlaceholders(top, ownFolders)));
+    bestEffort(() => edited.forEach(makeWritable));
   }
 
   /** Has git and the snapshots stop ignoring each protected name that now holds something real. */
