@@ -100,9 +100,22 @@ const endsOf = (text: string, length: number): [string, string] => [
 const clip = (text: string, length: number): string =>
   text.length <= length ? text : endsOf(text, length).join('\n…\n');
 
-/** A cut inside a block of code closes it, or opens it again, so that the rest is not taken for code. */
+/** A block of code that is cut is closed and opened again, and a table gets its head again, so the rest reads the same. */
 function clipMarkdown(text: string, length: number): string {
   const [start, end] = endsOf(text, length);
-  const fenceAfter = (before: string): string => ((before.match(/^ *```/gm)?.length ?? 0) % 2 ? '```\n' : '');
-  return `${start}\n${fenceAfter(start)}\n…\n\n${fenceAfter(text.slice(0, text.length - end.length))}${end}`;
+  const beforeEnd = text.slice(0, text.length - end.length);
+  return `${start}\n${openFence(start)}\n…\n\n${openFence(beforeEnd) || openTableHead(beforeEnd)}${end}`;
+}
+
+const openFence = (text: string): string => ((text.match(/^ *```/gm)?.length ?? 0) % 2 ? '```\n' : '');
+
+/** The first two lines of the table in which a text breaks off, if it does. */
+function openTableHead(text: string): string {
+  const lines =
+    text
+      .split(/\n\s*\n/)
+      .at(-1)
+      ?.split('\n') ?? [];
+  const rule = lines.findLastIndex((line) => /^[\s|:-]+$/.test(line) && line.includes('|'));
+  return rule > 0 ? `${lines[rule - 1]}\n${lines[rule]}\n` : '';
 }

@@ -39,6 +39,14 @@ test('a long answer keeps its conclusion, outside the code that was cut', () => 
   expect(page.content[0].text).toMatch(/^Intro\n\n```js\n[^`]+```\n\n…\n\n```\n[^`]+```\n\nConclusion$/);
 });
 
+test('the end of a table that was cut is still a table', () => {
+  const head = '| name | price |\n|---|--:|\n';
+  const answer = `| other |\n|---|\n| 1 |\n\n${head}${lines(20_000, '| tea |')}\n\nConclusion`;
+  const card = { title: { text: 'title', tone: 'done' }, content: [markdown(answer)], actions: [] };
+  const [page] = layOut(card, (whole) => [whole], 1, 'attached').pages;
+  expect(page.content[0].text).toContain(`\n…\n\n${head}| tea |`);
+});
+
 test('a card with more buttons than three messages hold still has them all', () => {
   const rows = Array.from({ length: 300 }, (_, at) => ({
     kind: 'row',
