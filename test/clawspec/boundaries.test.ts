@@ -2,6 +2,7 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { isAcknowledgement, splitProposal } from '../../src/workflows/clawspec/parse.ts';
+import { freshCounts, next } from '../../src/workflows/clawspec/progress.ts';
 import { parseTasks } from '../../src/workflows/clawspec/tasks.ts';
 import { REPO } from '../support/sandbox.ts';
 import { expect, test, until } from '../support/test.ts';
@@ -119,6 +120,15 @@ test.each([
   ['“登录，注册”：都用邮箱', '登录，注册', '都用邮箱'],
 ])('the proposal %s has a name and a description', (typed, title, description) => {
   expect(splitProposal(typed)).toEqual({ title, description });
+});
+
+test('a task counts as done once it is ticked, even if the same turn has reopened another', () => {
+  const task = (tag) => ({ type: 'spawn_subtask', title: tag, tag });
+  const run = { lang: 'en', data: freshCounts({ done: 1, total: 2 }) };
+  const after = (open, doneTags) =>
+    next(run, { step: task('two'), text: '' }, { done: 1, total: 2, step: task(open), doneTags }).data.last;
+  expect(after('one', ['two'])).toMatchObject({ title: 'two', ticked: true });
+  expect(after('two', ['one'])).toMatchObject({ title: 'two', ticked: false });
 });
 
 test('a bare acknowledgement is no requirement, but a short requirement is', () => {

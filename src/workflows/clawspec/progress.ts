@@ -46,6 +46,8 @@ export interface TaskList {
   total: number;
   /** For the first task that is open. */
   step?: Step;
+  /** The tags of the tasks that are ticked. */
+  doneTags: string[];
 }
 
 export const freshCounts = ({ done, total }: TaskList): Omit<WorkData, 'change' | 'last'> => ({
@@ -67,8 +69,10 @@ export function next({ data, lang }: Run<WorkData>, result: StepResult, tasks: T
   const unticked = !wasTask || ticked ? 0 : data.unticked + 1;
   const open = total - done;
   const best = !wasTask || open < data.best.open ? { open, since: 0 } : { ...data.best, since: data.best.since + 1 };
+  const { tag, title } = result.step;
+  // The count stands still if the same turn has reopened another task.
   const last = wasTask
-    ? { tag: result.step.tag, title: result.step.title, ticked, said: ending(result.text), files }
+    ? { tag, title, ticked: ticked || tasks.doneTags.includes(tag ?? ''), said: ending(result.text), files }
     : data.last;
   const block = (reason: string, suggestion: string, asks?: boolean): Step => ({
     type: 'mark_blocked',
@@ -77,7 +81,7 @@ export function next({ data, lang }: Run<WorkData>, result: StepResult, tasks: T
     suggestion,
     asks,
   });
-  const unmet = wasTask && step?.tag === result.step.tag;
+  const unmet = wasTask && step?.tag === tag;
   let then = step;
   if (total === 0) then = block(t.noTasks, t.replan);
   else if (unmet && endsInQuestion(result.text)) then = block(t.asks(ending(result.text)), t.answer, true);

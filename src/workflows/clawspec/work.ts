@@ -19,7 +19,7 @@ import { writeNotes } from './notes.ts';
 import { freshCounts, next, type TaskList, WorkData } from './progress.ts';
 import { skills } from './skills.ts';
 import type { Stages } from './stages.ts';
-import { countDone } from './tasks.ts';
+import type { ChangeTask } from './tasks.ts';
 
 export interface WorkDependencies
   extends Needs<'changes' | 'store' | 'runs' | 'config' | 'router' | 'chats' | 'outbox'> {
@@ -119,7 +119,8 @@ export class WorkRuns {
 
   private read(change: Change): TaskList {
     const tasks = tasksOf(change);
-    const count = { done: countDone(tasks), total: tasks.length };
+    const doneTags = tasks.flatMap((task, index) => (task.done ? tagOf(task, index) : []));
+    const count = { done: doneTags.length, total: tasks.length, doneTags };
     const index = tasks.findIndex(({ done }) => !done);
     const task = tasks[index];
     if (!task) return count;
@@ -134,7 +135,7 @@ export class WorkRuns {
       total: count.total,
     });
     const turn = this.workerTurn(change, task.text || `#${index + 1}`, text);
-    return { ...count, step: { ...turn, tag: digest(`${index} ${task.text}`) } };
+    return { ...count, step: { ...turn, tag: tagOf(task, index) } };
   }
 
   /** The plan may have been rewritten while the run stood still. A check that was under way is left to finish. */
@@ -166,5 +167,7 @@ export class WorkRuns {
     if (change) writeNotes(lang, change, this.deps.stages.runsOf(change));
   }
 }
+
+const tagOf = ({ text }: ChangeTask, index: number): string => digest(`${index} ${text}`);
 
 const keyOf = ({ id, checkout }: Chat): string => digest(`${id} ${checkout?.folder}`);
