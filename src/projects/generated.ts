@@ -1,5 +1,8 @@
 // Which of a project's ignored files are nobody's work. In the paths given here, a folder ends in `/`.
 
+/** Where ClawSpec keeps its journal, its notes and the records of closed changes. */
+export const CLAWSPEC_FOLDER = '.openclaw/clawspec';
+
 /** Too large or too changeable for a snapshot, so they are left out even if the project does not ignore them. */
 export const DEPENDENCIES_AND_CACHES = [
   ...['node_modules/', '.pnpm-store/', '.venv/', '.tox/', '.gradle/', '.next/'],

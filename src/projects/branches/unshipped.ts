@@ -1,7 +1,8 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Config } from '../../config.ts';
-import { isGenerated } from '../generated.ts';
+import { escapeRegExp } from '../../regexp.ts';
+import { CLAWSPEC_FOLDER, isGenerated } from '../generated.ts';
 import { git } from '../git.ts';
 import { isFolder } from '../projects.ts';
 import { SHIPPED_REFS } from '../shipping/credit.ts';
@@ -25,7 +26,7 @@ export const isNothing = ({ files, commits }: Unshipped): boolean => files.lengt
 const isWorthKeeping = (path: string): boolean => !isGenerated(`${basename(path)}/`) && !path.endsWith('.log');
 
 /** What ClawSpec writes about its own progress. The plan of a cancelled change is kept there too, and is work. */
-const CLAWSPEC_NOTE = /(^|\/)\.openclaw\/clawspec\/(?!archives\/[^/]+\/change\/)/;
+const CLAWSPEC_NOTE = new RegExp(`(^|/)${escapeRegExp(CLAWSPEC_FOLDER)}/(?!archives/[^/]+/change/)`);
 
 const WITHOUT_SIDE_EFFECTS = ['--no-optional-locks', '-c', 'core.fsmonitor=false'];
 

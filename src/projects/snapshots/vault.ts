@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import { snapshotWords } from '../../../cards/snapshots.ts';
 import type { Config } from '../../config.ts';
 import { replaceFile } from '../../store/replace-file.ts';
-import { DEPENDENCIES_AND_CACHES } from '../generated.ts';
+import { CLAWSPEC_FOLDER, DEPENDENCIES_AND_CACHES } from '../generated.ts';
 import { answeredNo, type GitOptions, gitBytes } from '../git.ts';
 import { realPath } from '../paths.ts';
 import { indexEntry, type Version } from './differences.ts';
@@ -40,7 +40,7 @@ export interface Snapshot {
 export const DRAFT = '.larkmux-draft';
 
 /** Never worth saving, whether or not the project has a `.gitignore`. One that it has can bring them back with `!`. */
-export const IGNORED = [...DEPENDENCIES_AND_CACHES, '.larkmux/', DRAFT, '/.claude/worktrees/', '/.openclaw/clawspec/'];
+export const IGNORED = [...DEPENDENCIES_AND_CACHES, '.larkmux/', DRAFT, '/.claude/worktrees/', `/${CLAWSPEC_FOLDER}/`];
 
 /** These outrank the project's `.gitattributes`, so bytes go in and come out unchanged. */
 const ATTRIBUTES = '* -text -eol -filter -ident -working-tree-encoding !diff !merge';

@@ -3,20 +3,20 @@ import { join } from 'node:path';
 import { changeWords } from '../../../cards/clawspec/change.ts';
 import { type NotesView, noteFiles } from '../../../cards/clawspec/notes.ts';
 import type { Lang } from '../../../cards/wording.ts';
+import { CLAWSPEC_FOLDER } from '../../projects/generated.ts';
 import { realPath } from '../../projects/paths.ts';
 import { ownFiles } from '../../runs/evidence.ts';
 import type { Run } from '../../runs/run.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { type Change, folderOf, tasksOf } from './change.ts';
 
-const FOLDER = '.openclaw/clawspec';
 const JOURNAL = 'planning-journal.jsonl';
 const NAMES = [JOURNAL, 'progress.md', 'changed-files.md', 'decision-log.md', 'latest-summary.md'];
 
-export const journalFile = ({ checkout }: Change): string => join(checkout.folder, FOLDER, JOURNAL);
+export const journalFile = ({ checkout }: Change): string => join(checkout.folder, CLAWSPEC_FOLDER, JOURNAL);
 
 /** Where a finished change's notes are kept, relative to the checkout. */
-export const bundleName = ({ name, id }: Change): string => `${FOLDER}/archives/${name}-${id}`;
+export const bundleName = ({ name, id }: Change): string => `${CLAWSPEC_FOLDER}/archives/${name}-${id}`;
 
 /** A path in the checkout to write to. It is refused if it leads through a link, which a clone could have planted. */
 export function ownFolder({ checkout }: Pick<Change, 'checkout'>, name: string): string {
@@ -27,7 +27,7 @@ export function ownFolder({ checkout }: Pick<Change, 'checkout'>, name: string):
 
 function write(change: Change, name: string, content: string): void {
   if (!existsSync(change.checkout.folder)) return;
-  const folder = ownFolder(change, FOLDER);
+  const folder = ownFolder(change, CLAWSPEC_FOLDER);
   mkdirSync(folder, { recursive: true });
   // The folder ignores itself, which keeps it out of `git status` without touching the project's own files.
   for (const [file, text] of Object.entries({ '.gitignore': '*\n', [name]: content })) {
@@ -61,7 +61,7 @@ export function writeNotes(lang: Lang, change: Change, runs: Run[], tasks = task
 
 /** Each thing that a finished change leaves, and where it is kept. A cancelled change's plan is kept too. */
 function bundlePaths(change: Change): [live: string, kept: string][] {
-  const notes = ownFolder(change, FOLDER);
+  const notes = ownFolder(change, CLAWSPEC_FOLDER);
   const bundle = ownFolder(change, bundleName(change));
   return [
     ...NAMES.map((name): [string, string] => [join(notes, name), join(bundle, name)]),

@@ -6,6 +6,8 @@ import { fileWords, textFileCard } from '../../../cards/files.ts';
 import { fileSize } from '../../../cards/text.ts';
 import { isOwnerAlone } from '../../chat/privacy.ts';
 import type { Context } from '../../chat/workflow.ts';
+import { CLAWSPEC_FOLDER } from '../../projects/generated.ts';
+import { escapeRegExp } from '../../regexp.ts';
 import { isSecretFile } from '../../secrets/names.ts';
 import { secretsInFile } from '../../secrets/values.ts';
 import type { Needs } from '../needs.ts';
@@ -18,7 +20,7 @@ export const FILE_BYTES = 30 * 2 ** 20;
 export const INLINE_BYTES = 12_000;
 const SETTINGS_FILE = /\.(json|ya?ml|toml|ini|properties|conf|cfg)$/i;
 const SETTINGS_BYTES = 256 * 1024;
-const CLAWSPEC_NOTES = /(?:^|\/)\.openclaw\/clawspec\/(?:archives\/[^/]*-([^/-]+)\/)?/;
+const CLAWSPEC_NOTES = new RegExp(`(?:^|/)${escapeRegExp(CLAWSPEC_FOLDER)}/(?:archives/[^/]*-([^/-]+)/)?`);
 
 export interface WantedFile {
   /** As it was asked for, which may be a link. */
