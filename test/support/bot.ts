@@ -6,11 +6,11 @@ import { makeProject } from './projects.ts';
 import { until } from './until.ts';
 
 /**
- * A test's bot lives for seconds, and would spend about a fifth of its work on keeping its memory small. The benchmark and the
- * soak run it without these.
+ * A test's bot lives for seconds, and would spend about a fifth of its work on keeping its memory small and on optimising
+ * code that soon ends. The benchmark and the soak run it without these.
  */
 const NODE_FLAGS = process.env.VITEST
-  ? ['--initial-heap-size=128', '--min-semi-space-size=16', '--no-memory-reducer']
+  ? ['--initial-heap-size=128', '--min-semi-space-size=16', '--no-memory-reducer', '--no-opt']
   : [];
 
 /** The built program, run as a user runs it. Without `feishu` it has only its local chat. */
