@@ -61,6 +61,8 @@ export async function createSandbox() {
     ANTHROPIC_AUTH_TOKEN: 'dummy-token',
     SCRIPTED_MODEL_KEY: 'dummy-key',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // The setting above does not keep it from cloning its list of plugins from GitHub.
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
     DISABLE_AUTOUPDATER: '1',
     DISABLE_TELEMETRY: '1',
     DO_NOT_TRACK: '1',
