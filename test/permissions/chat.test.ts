@@ -126,4 +126,10 @@ test("a deleted project's rules do not pass to a new one of its name", async ({ 
   rmSync(shop, { recursive: true });
   await chat.ask('/project shop', /shop/);
   await chat.ask('/rules', /还没有规则/);
+
+  await chat.ask('/rules add touch', /touch/);
+  await chat.ask('/rules', /touch/);
+  rmSync(shop, { recursive: true });
+  await chat.ask('/clawspec use shop', { tone: 'done', text: /shop/ });
+  await chat.ask('/rules', /还没有规则/);
 });
