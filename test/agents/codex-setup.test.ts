@@ -82,7 +82,7 @@ test('being killed as it starts is a fault worth another try', async ({ stopped:
 });
 
 test('names what is wrong with an installation', async ({ stopped: seat }) => {
-  const { env, root, pathWithoutAgents } = seat.sandbox;
+  const { env, root, pathWithoutAgents, offline } = seat.sandbox;
   const health = (more) => codexAgent({ ...seat.context, env: { ...env, ...more } }).check();
   expect(await health({})).toEqual({ state: 'ready', version: '0.177.4' });
   expect(await health({ PATH: pathWithoutAgents })).toMatchObject({ state: 'missing' });
@@ -98,8 +98,8 @@ test('names what is wrong with an installation', async ({ stopped: seat }) => {
   expect(await health({ PATH })).toMatchObject({ state: 'unsupported', version: '0.46.0' });
   await expect(seat.start({ env: { ...env, PATH } })).rejects.toThrow('0.46.0');
   writeFileSync(seat.configPath, 'model = [');
-  await expect(seat.start()).rejects.toThrow('config.toml');
-  expect((await health({})).fix).toContain('config.toml');
+  await expect(seat.start({ env: { ...env, ...offline } })).rejects.toThrow('config.toml');
+  expect((await health(offline)).fix).toContain('config.toml');
   expect(await seat.sandbox.panes()).toEqual([]);
 });
 

@@ -98,7 +98,7 @@ test("a start names a logged-out agent, and the doctor names a project's setting
   chat,
   sandbox,
 }) => {
-  await bot.start({ ANTHROPIC_AUTH_TOKEN: undefined });
+  await bot.start({ ANTHROPIC_AUTH_TOKEN: undefined, ...sandbox.offline });
   await expect.poll(() => bot.stdout).toMatch(/Claude Code \S+ Not logged in.*\n +claude auth login/);
 
   const shop = await inShop(bot, chat, { files: { '.claude/settings.json': '{"disableAllHooks":true}' } });

@@ -105,6 +105,8 @@ export async function createSandbox() {
     bin,
     env,
     pathWithoutAgents,
+    /** For a Codex whose settings are broken, and which would fetch its plugins. The model's server refuses to tunnel. */
+    offline: { HTTPS_PROXY: new URL(codex.url).origin, NO_PROXY: '127.0.0.1' },
     claude,
     codex,
     run,
