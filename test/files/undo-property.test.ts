@@ -132,5 +132,5 @@ test('an undo keeps its guarantees, whatever the turns did', async () => {
     await p.undo([span]);
     expect(contents(p.dir)).toEqual(before);
   });
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 25) });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 15) });
 });

@@ -10,7 +10,7 @@ import { until } from './until.ts';
  * code that soon ends. The benchmark and the soak run it without these.
  */
 const NODE_FLAGS = process.env.VITEST
-  ? ['--initial-heap-size=128', '--min-semi-space-size=16', '--no-memory-reducer', '--no-opt']
+  ? ['--initial-heap-size=128', '--min-semi-space-size=4', '--no-memory-reducer', '--no-opt', '--single-threaded']
   : [];
 
 /** The built program, run as a user runs it. Without `feishu` it has only its local chat. */
