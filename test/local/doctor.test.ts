@@ -27,6 +27,9 @@ test('a first start says where to chat, how to connect Feishu and what to instal
     .poll(() => bot.stdout)
     .toMatch(/Claude Code: Not installed.*\n +npm install -g @anthropic-ai\/claude-code/);
   await expect.poll(() => bot.stdout).toMatch(/Codex 0\.1\.0: larkmux cannot drive this version/);
+
+  addProgram(bin, 'claude', 'echo "2.1.199 (Claude Code)"');
+  expect((await bot.cli(['doctor'])).stdout).toContain('Claude Code 2.1.199: larkmux cannot drive this version');
 });
 
 test('the doctor names each fault with the bot stopped and its settings wrong, and repairs only what is safe', async ({

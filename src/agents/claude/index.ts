@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Env } from '../../env.ts';
+import { isOlder } from '../../versions.ts';
 import type { Agent, AgentContext, AgentHealth } from '../agent.ts';
 import { HookRouter } from '../hook-routing.ts';
 import { findProgram, outputOf, versionIn } from '../processes.ts';
@@ -11,6 +12,9 @@ import { INSTALL } from './launch.ts';
 import { cannotJudge } from './screen.ts';
 import { pastConversations } from './transcripts.ts';
 import { extendTrust } from './trust.ts';
+
+/** The first version that knows the asking mode as `manual`, which is how it is launched. */
+const OLDEST = '2.1.200';
 
 export function claudeAgent(context: AgentContext): Agent {
   const hooks = new HookRouter<ClaudeDriver>();
@@ -40,8 +44,7 @@ export function claudeAgent(context: AgentContext): Agent {
 async function checkVersion(env: Env): Promise<AgentHealth> {
   if (!findProgram('claude', env)) return { state: 'missing', fix: INSTALL };
   const version = versionIn(await outputOf('claude', ['--version'], env));
-  // Versions without this name for the asking mode cannot be launched in it.
-  const supported = version && (await outputOf('claude', ['--help'], env)).includes('"manual"');
+  const supported = version && !isOlder(version, OLDEST);
   return supported ? { state: 'ready', version } : { state: 'unsupported', version, fix: `${INSTALL}@latest` };
 }
 
