@@ -1,5 +1,16 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+const SMALL_BUT_SLOW = /\/(chaos|demo|package)\.test\.ts$/;
+
+/** On a first run Vitest leaves small files for last, where a slow one would keep the other cores idle. */
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (SMALL_BUT_SLOW.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -13,5 +24,6 @@ export default defineConfig({
     // End-to-end tests spend much of their time waiting, so one more worker than there are cores pays.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     maxConcurrency: 2,
+    sequence: { sequencer: SlowFirst },
   },
 });
