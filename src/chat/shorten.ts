@@ -111,11 +111,8 @@ const openFence = (text: string): string => ((text.match(/^ *```/gm)?.length ?? 
 
 /** The first two lines of the table in which a text breaks off, if it does. */
 function openTableHead(text: string): string {
-  const lines =
-    text
-      .split(/\n\s*\n/)
-      .at(-1)
-      ?.split('\n') ?? [];
+  const paragraph = text.split(/\n\s*\n/).at(-1) ?? '';
+  const lines = paragraph.split('\n');
   const rule = lines.findLastIndex((line) => /^[\s|:-]+$/.test(line) && line.includes('|'));
   return rule > 0 ? `${lines[rule - 1]}\n${lines[rule]}\n` : '';
 }
